@@ -12,9 +12,16 @@ from benchmarks.speed.bench import Bench, require
 JEDI = "jedi-language-server==0.47.0"
 TECHLEAD = Path(sys.executable).with_name("techlead")
 _BARE = "import pygls.lsp.server; print(flush=True)"
+_STARTS = 5
+"""One start can take half as long again as the next, which is more than the tools differ by."""
 
 
 def measure_startup(bench: Bench) -> None:
+    for _ in range(_STARTS):
+        _start_each(bench)
+
+
+def _start_each(bench: Bench) -> None:
     bench.record("start", _until_initialized(bench, [TECHLEAD, "serve"]))
     bench.record(
         "start_jedi", _until_initialized(bench, [installed(JEDI) / "jedi-language-server"])
