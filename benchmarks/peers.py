@@ -40,6 +40,8 @@ def aider(url: str, model: str, home: Path, window: int = 8192) -> tuple[list[st
     prices.write_text(metadata.read_text())
     words = [str(installed(AIDER) / "aider"), *_QUIET, "--model", name]
     words += ["--model-metadata-file", str(metadata)]
+    # All of its tries fit in the window, and summing them up would double its time.
+    words += ["--max-chat-history-tokens", str(window)]
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": str(home),

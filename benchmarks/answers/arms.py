@@ -51,8 +51,6 @@ def one_call(trial: Trial) -> None:
 
 def with_aider(trial: Trial) -> None:
     words, environment = aider(trial.url, trial.model, trial.home)
-    # All of its tries fit in the window, and summing them up would double its time.
-    words += ["--max-chat-history-tokens", "8192"]
     # Aider has no sandbox of its own.
     box = "bwrap --ro-bind / / --dev /dev --unshare-net " if shutil.which("bwrap") else ""
     tests = f"ulimit -v 2000000; {box}timeout 10 {sys.executable} -B -m doctest app.py"
