@@ -12,6 +12,7 @@ from techlead.core.changes import FileChange
 from techlead.core.document import split_lines
 from techlead.core.host import Host
 from techlead.core.outcome import CheckResult, Finding
+from techlead.core.parsing import parse_python
 from techlead.guard.pipeline import Evidence, run_guard, stopped_at
 from techlead.guard.shape import check_shape
 from techlead.guard.submission import Submission
@@ -79,7 +80,7 @@ def fingerprint(job: Job, reply: Reply) -> str:
     """Equal for answers that have the same syntax tree once they are in place."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return f"{reply.cut_off} {ast.dump(ast.parse(job.splice(reply.text).change.after))}"
+            return f"{reply.cut_off} {ast.dump(parse_python(job.splice(reply.text).change.after))}"
     except (MisfitError, SyntaxError, ValueError, RecursionError):
         return repr(reply)
 

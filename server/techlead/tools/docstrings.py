@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from techlead.core.parsing import parse_literal, parse_python
 from techlead.workspace.outline import Statement, in_scope, outline, walk
 
 _MOST_OVERLOADS = 3
@@ -61,7 +62,7 @@ def _docstring(block: Sequence[Statement]) -> str:
         return ""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return inspect.cleandoc(str(ast.literal_eval(block[0].source)))
+            return inspect.cleandoc(str(parse_literal(block[0].source)))
     except (SyntaxError, ValueError):
         return ""
 
@@ -82,7 +83,7 @@ def _is_telling(decorator: str) -> bool:
 def _without_annotations(head: str) -> str:
     """The names of all the parameters are worth more than the types of a few."""
     try:
-        function = ast.parse(f"{head}: ...").body[0]
+        function = parse_python(f"{head}: ...").body[0]
     except (SyntaxError, ValueError):
         return ""
     for node in ast.walk(function):

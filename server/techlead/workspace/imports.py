@@ -4,6 +4,7 @@ import ast
 import sys
 from dataclasses import dataclass
 
+from techlead.core.parsing import parse_python
 from techlead.workspace.answer import MisfitError
 from techlead.workspace.lexing import Kind
 from techlead.workspace.outline import Outline, Statement, in_scope, outline
@@ -52,7 +53,7 @@ class Import:
 def parse_import(source: str) -> list[Import]:
     """The names in one import statement; none if it is malformed."""
     try:
-        node = ast.parse(source).body[0]
+        node = parse_python(source).body[0]
     except (SyntaxError, ValueError):
         return []
     if isinstance(node, ast.ImportFrom):

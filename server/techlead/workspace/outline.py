@@ -1,6 +1,5 @@
 """The tree of a file's statements, from indentation alone, so that it survives syntax errors."""
 
-import ast
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from techlead.core.document import Span
+from techlead.core.parsing import parse_python
 from techlead.workspace.lexing import Kind, Line, scan
 
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
@@ -211,8 +211,10 @@ def syntax_error(text: str, *, whole_file: bool = True) -> SyntaxError | None:
     """Why this interpreter would not compile `text`. A fragment may `return` or `break`."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            flags = 0 if whole_file else ast.PyCF_ONLY_AST
-            compile(text, "<code>", "exec", flags, dont_inherit=True)
+            if whole_file:
+                compile(text, "<code>", "exec", dont_inherit=True)
+            else:
+                parse_python(text)
     except SyntaxError as error:
         return error.with_traceback(None)
     except (ValueError, RecursionError, MemoryError) as error:

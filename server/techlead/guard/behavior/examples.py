@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from techlead.core.parsing import parse_python
 from techlead.workspace.modules import module_stem
 from techlead.workspace.secret_files import is_secret_file
 from techlead.workspace.tests_layout import find_python_files
@@ -51,7 +52,7 @@ def find_examples(
         by_last.setdefault(name.rpartition(".")[2], []).append(name)
     for text in (*texts, *callers):
         with contextlib.suppress(SyntaxError, ValueError):
-            tree = ast.parse(text)
+            tree = parse_python(text)
             imports, modules = _imports(tree), _modules(tree)
             for call, values in _calls(tree, by_last):
                 last = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
@@ -161,7 +162,7 @@ def _code_in(docstring: str, names: Collection[str]) -> Iterator[ast.AST]:
         rest = text[start : start + _LONGEST] + "\n"
         for end in list(re.finditer(r"\n" if found[1] else r"\)", rest))[:40]:
             with contextlib.suppress(SyntaxError, ValueError):
-                yield ast.parse(rest[: end.end()])
+                yield parse_python(rest[: end.end()])
                 break
 
 

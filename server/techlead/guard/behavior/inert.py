@@ -8,6 +8,7 @@ from typing import Any
 
 from techlead.core.changes import FileChange
 from techlead.core.outcome import CheckResult, Finding
+from techlead.core.parsing import parse_python
 from techlead.guard.behavior.source import Function, without_docstrings
 from techlead.guard.verdict import conclude
 
@@ -19,7 +20,7 @@ _HOLDERS = (ast.Module, ast.stmt, ast.ExceptHandler, ast.match_case)
 
 def check_inert(change: FileChange, hints: bool) -> CheckResult:
     """Raises SyntaxError or ValueError if either text is not Python."""
-    old, new = ast.parse(change.before.text), ast.parse(change.after)
+    old, new = parse_python(change.before.text), parse_python(change.after)
     if hints:
         hinted = _names(old) | _names(new) | _quoted_names(new) | {"annotations"}
         _WithoutHints().visit(old)

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from techlead.core.parsing import parse_python
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -67,7 +69,7 @@ class Source:
 
 def read_source(text: str) -> Source:
     """Raises SyntaxError or ValueError. Docstrings are left out, as they do nothing."""
-    source = Source(without_docstrings(ast.parse(text)))
+    source = Source(without_docstrings(parse_python(text)))
     _collect(source, source.tree.body, "", ())
     return source
 

@@ -1,6 +1,5 @@
 """A file's docstring examples, read without running it."""
 
-import ast
 import doctest
 import inspect
 import warnings
@@ -9,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from techlead.core.parsing import parse_literal
 from techlead.workspace.outline import Statement, definitions, names_in, outline, walk
 
 MODULE = "the module"
@@ -67,7 +67,7 @@ def _read(path: Path, name: str, owner: Statement, string: Statement) -> Docstri
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            text = inspect.cleandoc(ast.literal_eval(string.source))
+            text = inspect.cleandoc(parse_literal(string.source))
         parsed = doctest.DocTestParser().get_examples(text)
     except (SyntaxError, ValueError):
         return None

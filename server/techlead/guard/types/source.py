@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from techlead.core.parsing import parse_python
 from techlead.guard.types.server import Position
 
 _ENVIRONMENT = re.compile(
@@ -76,7 +77,7 @@ def parse(text: str) -> Source | None:
 def _parse(text: str) -> Source | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Source(text, ast.parse(text))
+            return Source(text, parse_python(text))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
