@@ -22,6 +22,10 @@ _LONGEST_REPLY = 1024
 """Tokens, for a client that sets no limit. Aider is told the same."""
 
 
+def _prompt_in(body: dict[str, Any]) -> object:
+    return body.get("messages") or body["prompt"]
+
+
 @dataclass
 class Meter:
     calls: int = 0
@@ -33,7 +37,7 @@ class Meter:
 
     def count(self, body: dict[str, Any], events: list[str]) -> None:
         """A stream that was stopped early has no usage, and then only llama.cpp says how many."""
-        prompt, reply = len(json.dumps(body["messages"])) // 4, len(events)
+        prompt, reply = len(json.dumps(_prompt_in(body))) // 4, len(events)
         for event in (json.loads(each[5:]) for each in events if each[5:].strip() != "[DONE]"):
             if timings := event.get("timings"):
                 prompt, reply = timings["cache_n"] + timings["prompt_n"], timings["predicted_n"]
@@ -59,10 +63,10 @@ class Relay(ThreadingHTTPServer):
         cache.mkdir(parents=True, exist_ok=True)
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def fresh_events(self, body: dict[str, Any], seed: int) -> Iterator[str]:
+    def fresh_events(self, path: str, body: dict[str, Any], seed: int) -> Iterator[str]:
         more = {"timings_per_token": True, "seed": seed} if self.is_llama_cpp else {}
         limit = {} if "max_completion_tokens" in body else {"max_tokens": _LONGEST_REPLY}
-        with self.client.stream("POST", "/v1/chat/completions", json=limit | body | more) as reply:
+        with self.client.stream("POST", path, json=limit | body | more) as reply:
             if reply.is_error:
                 reply.read()
                 reply.raise_for_status()
@@ -96,8 +100,9 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 started = time.monotonic()
                 try:
-                    with contextlib.closing(relay.fresh_events(body, meter.seen[digest])) as events:
-                        kept = {"events": self._send(events, body), "messages": body["messages"]}
+                    fresh = relay.fresh_events(self.path, body, meter.seen[digest])
+                    with contextlib.closing(fresh) as events:
+                        kept = {"events": self._send(events, body), "messages": _prompt_in(body)}
                 except httpx2.HTTPStatusError as error:
                     self._pass_back(error.response)
                     return

@@ -68,3 +68,18 @@ def test_no_answer_is_begun_with_an_instruction_or_at_another_server(run, endpoi
     )
     assert "square" in endpoint.requests[0]["messages"][-1]["content"]
     assert endpoint.requests[0]["messages"][-1]["role"] == "user"
+
+
+@pytest.mark.parametrize(
+    ("above", "body", "is_added"),
+    [
+        ("", "return sqrt(area)", True),
+        ("from cmath import sqrt\n\n\n", "return sqrt(area).real", False),
+        ("", "from math import sqrt\n\n    return sqrt(area)", False),
+        ("", "def sqrt(x):\n        return x**0.5\n\n    return sqrt(area)", False),
+        ("", "return next(sqrt(area, 0.5) for sqrt in [pow])", False),
+    ],
+)
+def test_a_standard_function_is_imported_if_nothing_else_has_its_name(run, above, body, is_added):
+    text = run("implement", above + HEAD, f"\n    {body}")
+    assert text.startswith("from math import sqrt\n") == is_added

@@ -69,6 +69,11 @@ class Drop:
     """The connection closes with no response."""
 
 
+@dataclass(frozen=True)
+class _Continuation:
+    text: str
+
+
 HTML_PAGE = HttpFault(200, "<!doctype html><h1>Sign in</h1>", {"Content-Type": "text/html"})
 
 
@@ -135,6 +140,9 @@ class ScriptedEndpoint:
         """The response of the transcription route."""
         self.transcribed: list[dict[str, bytes]] = []
         """The fields of every form that was sent there."""
+        self.continued: list[dict] = []
+        """The bodies of the requests for a plain completion."""
+        self._continuations: list[str] = []
         self.disconnects = 0
         """How many clients left before their answer was complete."""
         self._scripts: dict[bool, list[Any]] = {False: [], True: []}
@@ -163,6 +171,10 @@ class ScriptedEndpoint:
         """Replace the replies to calls that ask for JSON."""
         self._scripts[True] = list(replies)
 
+    def script_continuations(self, *texts: str) -> None:
+        """Replace the plain completions. With none, there is no such route."""
+        self._continuations = list(texts)
+
     def wait_for_requests(self, count: int, timeout: float = 60) -> None:
         """Blocks: from a test that runs the client on its own loop, use `asyncio.to_thread`."""
         self._wait(lambda: len(self.requests) >= count, timeout, f"{count} chat requests")
@@ -189,6 +201,11 @@ class ScriptedEndpoint:
         if body is not None and path == f"{self.prefix}/audio/transcriptions":
             self.transcribed.append(body)
             return self.transcript
+        if body is not None and path == f"{self.prefix}/completions" and self._continuations:
+            with self._changed:
+                self.continued.append(body)
+                texts = self._continuations
+                return _Continuation(texts.pop(0) if len(texts) > 1 else texts[0])
         if body is None or path != f"{self.prefix}/chat/completions":
             return HttpFault(404, "404 page not found")
         structured = asks_for_json(body)
@@ -252,6 +269,12 @@ class _Handler(BaseHTTPRequestHandler):
                 if reply.hold:
                     self._wait_for(reply.hold)
                 self._answer(reply, body)
+            case _Continuation():
+                self._start_stream("")
+                for piece in re.findall(r"(?s).{1,7}", reply.text):
+                    self._send_event({"choices": [{"index": 0, "text": piece}]})
+                self._send_event({"choices": [{"index": 0, "text": "", "finish_reason": "stop"}]})
+                self._write(b"")
             case CutStream():
                 self._start_stream(reply.text)
                 if not reply.abrupt:

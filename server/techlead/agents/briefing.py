@@ -48,6 +48,8 @@ class Briefing:
     window: int
     reply_tokens: int
     shortcut: Shortcut | None = None
+    has_guidance: bool = False
+    """Whether it tells of the team's rules, or of anything remembered."""
 
     def messages(self, turns: Sequence[Turn]) -> list[Message]:
         """The opening and `turns`. Where they do not fit, the oldest answers go first."""
@@ -73,7 +75,8 @@ class Briefing:
 async def brief(job: Job, gateway: Gateway, role: Role = "writer") -> Briefing:
     target, path = job.target, job.target.document.path
     gateway.learn_secrets(target.document.text)
-    system = Message("system", "\n".join((render("writer"), *_rules(job))))
+    rules = _rules(job)
+    system = Message("system", "\n".join((render("writer"), *rules)))
     problems, facts = await _problems(job), await gateway.facts(role)
     shortcut = find_shortcut(job, facts)
     task = "\n\n".join((*problems, *_task(job, shortcut.shown if shortcut else target.code)))
@@ -101,7 +104,8 @@ async def brief(job: Job, gateway: Gateway, role: Role = "writer") -> Briefing:
         code = fence("".join(piece.text for piece in pieces))
         task = f"{render('context', file=job.project.name_of(path), context=code)}\n\n{task}"
     sources = tuple(dict.fromkeys((path, *(piece.source for piece in pieces))))
-    return Briefing((system, Message("user", task, sources)), facts.window, reply_tokens, shortcut)
+    opening = (system, Message("user", task, sources))
+    return Briefing(opening, facts.window, reply_tokens, shortcut, bool(rules or known))
 
 
 def _rules(job: Job) -> list[str]:

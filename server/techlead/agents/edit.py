@@ -144,10 +144,7 @@ async def write(
         enough=enough,
         start=shortcut.start if shortcut else "",
     )
-    if shortcut and shortcut.is_lost(reply.text):
-        return replace(reply, cut_off=True)
-    whole = shortcut and not reply.cut_off and shortcut.whole(f"{reply.text}\n```")
-    return Reply(whole, cut_off=False) if whole else reply
+    return shortcut.finished(reply) if shortcut else reply
 
 
 async def _converse(

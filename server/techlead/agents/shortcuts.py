@@ -3,16 +3,14 @@
 A processor reads about three times as fast as it writes, and reads a repeated prompt in no time.
 """
 
-import re
-import sys
-import typing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from techlead.agents.forgotten_imports import forgotten_hints, forgotten_imports
 from techlead.agents.job import Job
 from techlead.core.document import Span
 from techlead.llm.circling import goes_in_circles
-from techlead.llm.messages import ModelFacts
+from techlead.llm.messages import ModelFacts, Reply
 from techlead.llm.tokens import count_tokens
 from techlead.workspace.fences import fence, find_blocks
 from techlead.workspace.indentation import dedent
@@ -30,7 +28,6 @@ _PARTS: dict[str, Part] = {
 _ROOM_TO_GROW = 260
 _OPENING = "```python\n"
 _MAY_FOLLOW = ("def ", "async def ", "class ", "import ", "from ", "@")
-_QUALIFIER = re.compile(r"(?<![\w.])([a-z]\w+)\.\w")
 
 
 @dataclass(frozen=True)
@@ -41,6 +38,8 @@ class Shortcut:
     """One function, at the left margin."""
     continues: bool
     words_in_file: frozenset[str]
+    may_follow: tuple[str, ...] = _MAY_FOLLOW
+    """What may begin a line at the margin, after a body, and still be part of the answer."""
 
     @property
     def shown(self) -> str:
@@ -63,8 +62,20 @@ class Shortcut:
         if self.part == "docstring":
             head = self.old.text(Span(0, function.head.stop))
             return f'{_OPENING}{head}{function.children[0].indent}"""'
+        return _OPENING + self.kept
+
+    @property
+    def kept(self) -> str:
+        """What comes before a new body."""
+        function = self._function
         stop = function.docstring.span.stop if function.docstring else function.head.stop
-        return _OPENING + self.old.text(Span(0, stop)).rstrip()
+        return self.old.text(Span(0, stop)).rstrip()
+
+    def finished(self, reply: Reply) -> Reply:
+        if self.is_lost(reply.text):
+            return replace(reply, cut_off=True)
+        whole = not reply.cut_off and self.whole(f"{reply.text}\n```")
+        return Reply(whole, cut_off=False) if whole else reply
 
     def whole(self, text: str) -> str | None:
         """The answer that `text` stands for, as soon as it holds all that is needed."""
@@ -111,7 +122,7 @@ class Shortcut:
         ):
             is_at_the_margin = line.kind is Kind.START and not line.indent
             may_follow = any(
-                line.text[: len(each)] == each[: len(line.text)] for each in _MAY_FOLLOW
+                line.text[: len(each)] == each[: len(line.text)] for each in self.may_follow
             )
             if is_at_the_margin and not may_follow:
                 while new.lines[number - 1].text[:1] in ("", "#"):
@@ -122,13 +133,10 @@ class Shortcut:
     def _imports(self, new: Outline, stop: int) -> str:
         """It forgets them, or began below their place: the standard ones are added for it."""
         code = "\n".join(line.code for line in new.lines[:stop])
-        bare = names_in(re.sub(r"\w+\.", "", code))
-        used = set(_QUALIFIER.findall(code)) & sys.stdlib_module_names
-        rows = [f"import {name}\n" for name in sorted(used - bare - self.words_in_file)]
-        imported = names_in(" ".join(each.code for each in new.statements if each.is_import))
-        hints = (bare & set(typing.__all__)) - imported - self.words_in_file
-        if self.part == "signature" and hints:
-            rows.append(f"from typing import {', '.join(sorted(hints))}\n")
+        rows = forgotten_imports(code, self.words_in_file)
+        if self.part == "signature":
+            imported = names_in(" ".join(each.code for each in new.statements if each.is_import))
+            rows += forgotten_hints(code, self.words_in_file | imported)
         return "".join(rows)
 
 

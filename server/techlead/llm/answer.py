@@ -26,7 +26,9 @@ class Answer:
         """Take in one chunk of a stream, or a whole completion."""
         try:
             for choice in (event.get("choices") or [])[:1]:
-                part = choice.get("delta") or choice.get("message") or {}
+                part = (
+                    choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
+                )
                 self.content += _text_of(part.get("content") or part.get("refusal"))
                 self.reasoning += _text_of(part.get("reasoning_content") or part.get("reasoning"))
                 self.finish = choice.get("finish_reason") or self.finish

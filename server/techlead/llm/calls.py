@@ -44,6 +44,8 @@ class Question:
     enough: Callable[[str], bool] | None = None
     wants_odds: bool = False
     """Ask how likely the first token's rivals were."""
+    is_plain: bool = False
+    """The one message is a text to go on with, outside any chat."""
 
 
 class Caller:
@@ -184,7 +186,8 @@ def _reply_limit(max_tokens: int, room: int, quirks: set[Quirk]) -> int:
 def _body(route: Route, question: Question, limit: int | None) -> dict[str, Any]:
     body = {
         "model": route.facts.name,
-        "messages": question.messages,
+        "messages": None if question.is_plain else question.messages,
+        "prompt": question.messages[0]["content"] if question.is_plain else None,
         "temperature": question.temperature,
         "max_tokens": limit,
         "response_format": question.response_format,

@@ -52,7 +52,7 @@ class Connection:
         with _as_call_errors(silence, answer):
             # The typed `chat.completions` costs more imports, and trusts the reply's shape.
             stream = await self._client.post(
-                "/chat/completions",
+                "/completions" if "prompt" in body else "/chat/completions",
                 body=body,
                 cast_to=object,
                 options={"timeout": _timeout(silence)},

@@ -141,6 +141,28 @@ class Gateway:
             answer = await self._caller.ask(route, question)
         return Reply(whole(answer.text), answer.cut_off)
 
+    async def go_on(
+        self,
+        role: Role,
+        text: Message,
+        *,
+        max_tokens: int,
+        temperature: float | None,
+        enough: Callable[[str], bool],
+    ) -> Reply:
+        """What follows `text`, with no chat around it. Only for a model that `continues`."""
+        question = Question(
+            self._through_gate([text]),
+            max_tokens,
+            self._settings.role(role).temperature if temperature is None else temperature,
+            _ACTIVITIES[role],
+            enough=lambda more: enough(self._masks.restore(more)),
+            is_plain=True,
+        )
+        async with self._route(role) as route:
+            answer = await self._caller.ask(route, question)
+        return Reply(self._masks.restore(answer.text), answer.cut_off)
+
     async def structured(
         self, role: Role, messages: Sequence[Message], schema: type[Schema], *, max_tokens: int
     ) -> Schema:

@@ -32,7 +32,7 @@ class ModelFacts:
     team_rules_block: bool = True
     """Whether that goes for a team's own rules too, and not only for the built-in ones."""
     continues: bool = False
-    """Whether it goes on from an answer that has been begun for it."""
+    """Whether it goes on from an answer that has been begun for it, and from a plain text."""
 
     @property
     def is_small(self) -> bool:

@@ -79,7 +79,7 @@ def adapted(body: dict[str, Any], quirks: set[Quirk]) -> dict[str, Any]:
         del body["stream"]
     if quirks & {Quirk.NO_STREAM, Quirk.NO_STREAM_OPTIONS}:
         del body["stream_options"]
-    if Quirk.NO_SYSTEM_ROLE in quirks:
+    if Quirk.NO_SYSTEM_ROLE in quirks and "messages" in body:
         body["messages"] = _without_system_role(body["messages"])
     return body
 

@@ -1,5 +1,6 @@
 """Refining a selection of code."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,8 +11,9 @@ from techlead.agents.edit import Exchange, conclude, write
 from techlead.agents.job import Job
 from techlead.agents.refine.medium import Draft
 from techlead.agents.refine.stages import Plan, Refiner
+from techlead.agents.refine.writing_on import LeadIn, find_lead_in
 from techlead.core.actions import ACTIONS
-from techlead.core.errors import InputError, suggestion
+from techlead.core.errors import InputError, ModelError, suggestion
 from techlead.core.host import Host
 from techlead.core.outcome import Outcome
 from techlead.core.user_settings import MAX_IDEAS, Role
@@ -34,10 +36,10 @@ async def refine_code(job: Job, ideas: int, fast: bool, gateway: Gateway, host: 
     elif not job.instruction:
         request = replace(request, same_behavior=True)
     job = replace(job, request=request)
-    medium = _Code(job, await brief(job, gateway, "ideator"), gateway, host)
-    return await Refiner(
-        medium, Plan(ideas, job.project.settings.retries, fast), gateway, host
-    ).run()
+    briefing = await brief(job, gateway, "ideator")
+    lead_in, rounds = find_lead_in(job, briefing), job.project.settings.retries
+    plan = Plan(ideas, rounds, fast, last_try=bool(lead_in and rounds))
+    return await Refiner(_Code(job, briefing, lead_in, gateway, host), plan, gateway, host).run()
 
 
 def choose_idea(outcome: Outcome, label: str) -> Outcome:
@@ -60,6 +62,7 @@ def _is_a_stub(job: Job) -> bool:
 class _Code:
     job: Job
     briefing: Briefing
+    lead_in: LeadIn | None
     gateway: Gateway
     host: Host
 
@@ -80,6 +83,10 @@ class _Code:
         return self.job.project.settings.checks.judge != "off"
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
+        if self.lead_in and not turns and temperature != 0:
+            # A proxy may pass on chats alone. Any other fault will show in the chat too.
+            with contextlib.suppress(ModelError):
+                return await self.lead_in.write_on(self.gateway, temperature)
         return await write(self.job, self.briefing, turns, self.gateway, temperature, role)
 
     def fingerprint(self, reply: Reply) -> str:

@@ -29,6 +29,8 @@ class Plan:
     rounds: int
     """How often to repair the closest and draw more, while none has passed."""
     fast: bool = False
+    last_try: bool = False
+    """If nothing passed, spend the resolution's call on one more idea, which then needs none."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Refiner:
         await self._ideate()
         passing = self._passing()
         if not passing:
-            return self._without_a_winner()
+            return await self._last_try() or self._without_a_winner()
         if self._plan.fast and (first := next(filter(_mends, passing), None)):
             return self._won(first, "it is the first that makes the failing tests pass")
 
@@ -99,6 +101,13 @@ class Refiner:
                 _Draw(temperature=heat),
             )
             await self._draw_all([repair, *[fresh] * max(1, count // 2)])
+
+    async def _last_try(self) -> Outcome | None:
+        if self._plan.last_try and not self._errors:
+            self._host.emit(Progress("None passed: drawing one last idea"))
+            await self._draw(_Draw())
+        passing = self._passing()
+        return self._won(*best_of(passing, self._groups, None)) if passing else None
 
     async def _draw_all(self, draws: Sequence[_Draw]) -> None:
         tasks = [asyncio.create_task(self._draw(draw)) for draw in draws]
