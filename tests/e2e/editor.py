@@ -127,6 +127,15 @@ class Editor:
         action.hover(force=True)
         action.click(force=True)
 
+    def drag(self, row: Locator, onto: Locator, until: str) -> None:
+        """VS Code loses a drag that meets a redraw, and a tree is redrawn just after a change."""
+
+        def drag_once() -> None:
+            row.drag_to(onto)
+            row.filter(has_text=until).wait_for(timeout=4000)
+
+        self._keep_trying(drag_once)
+
     def save(self, file: Path) -> str:
         """Saves what the editor holds, and returns what is then on disk."""
         unsaved = self.tabs.filter(has_text=file.name).and_(self.page.locator(".dirty"))
@@ -184,7 +193,7 @@ class Editor:
         self._keep_trying(search)
 
     def _keep_trying(self, step: Callable[[], None]) -> None:
-        """For lists that are filled once, and so stay empty if they were opened too early."""
+        """For steps that are lost if made too early, as opening a list that is filled once."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:

@@ -12,6 +12,24 @@ from tests.support.task_script import CALLER, TESTER, WRITER, TaskScript
 pytestmark = [pytest.mark.e2e, pytest.mark.timeout(300)]
 
 
+def is_redrawn_on_touching(store, editor):
+    """The panel reads the store again, and finds the tasks that it already shows."""
+    editor.page.wait_for_timeout(2000)
+    redraws = editor.page.locator(".customview-tree:visible .monaco-list-rows").evaluate_handle(
+        """rows => {
+            const seen = [];
+            const observer = new MutationObserver(each => seen.push(each));
+            observer.observe(rows, {childList: true, subtree: true});
+            return seen;
+        }"""
+    )
+    runs = editor.log().count("INFO Run ")
+    store.touch()
+    editor.wait_until(lambda: editor.log().count("INFO Run ") > runs, "the tasks to be read")
+    editor.page.wait_for_timeout(1000)
+    return redraws.evaluate("seen => seen.length > 0")
+
+
 def test_an_objective_ends_in_a_working_feature(editor, model):
     folder = editor.project / "sales"
     folder.mkdir()
@@ -34,8 +52,8 @@ def test_an_objective_ends_in_a_working_feature(editor, model):
     expect(row(WRITER)).to_be_visible()
     press("Add CSV export", "Run one task")
     expect(editor.notifications.filter(has_text="Stopped after 1 step")).to_be_visible()
-    row("Explain it").drag_to(row(TESTER))
-    expect(row("Explain it")).to_contain_text("pinned")
+    editor.drag(row("Explain it"), row(TESTER), until="pinned")
+    assert not is_redrawn_on_touching(folder / ".techlead" / "tasks.sqlite", editor)
     press("Add CSV export", "Run tasks")
     expect(editor.notifications.filter(has_text="The objective is met")).to_be_visible()
     assert not (folder / "export.py").exists()

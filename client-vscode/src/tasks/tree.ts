@@ -1,5 +1,6 @@
 /** Objectives, their tasks by state, and under each task its result, diffs, evidence and cost. */
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { asText } from "../messages";
 import type { Board, Objective, Task } from "../protocol";
@@ -38,9 +39,12 @@ export class TaskTree
 
   constructor(private readonly move: (task: Task, position: number) => unknown) {}
 
-  show(board: Board): void {
-    this.board = board;
-    this.changed.fire();
+  /** VS Code loses a drag or a drop that meets a redraw, so there is none without a change. */
+  show({ objectives, tasks }: Board): void {
+    if (!isDeepStrictEqual(this.board, { objectives, tasks })) {
+      this.board = { objectives, tasks };
+      this.changed.fire();
+    }
   }
 
   getChildren(node?: Node): Node[] {
