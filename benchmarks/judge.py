@@ -25,7 +25,7 @@ from techlead.core.host import Event, Notice
 from techlead.core.project import Project, ProjectSettings
 from techlead.core.rules import BUILT_IN_RULES
 from techlead.core.user_settings import load_user_settings
-from techlead.guard.judge import check_judge
+from techlead.guard.checks.judge import check_judge
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway
 from techlead.llm.models import Models
@@ -104,7 +104,7 @@ def load_saved() -> dict[str, Result]:
 
 
 async def judge(case: Case, gateway: Gateway, first_call: bool) -> Result:
-    await gateway.facts("judge")  # Starting the model is no part of a verdict's time.
+    await gateway.profile("judge")  # Starting the model is no part of a verdict's time.
     started = time.perf_counter()
     check = await check_judge(case.submission(gateway))
     return Result(
@@ -118,7 +118,7 @@ async def judge(case: Case, gateway: Gateway, first_call: bool) -> Result:
 
 
 async def measure(models: Models, cases: list[Case], minutes: float) -> list[tuple[Case, Result]]:
-    name = (await models.open(Terminal()).facts("judge")).name
+    name = (await models.open(Terminal()).profile("judge")).name
     print(f"Judge: {name}")
     setup = (name, models.describe("judge")[1], judge_version())
     saved, deadline = load_saved(), time.monotonic() + minutes * 60

@@ -26,11 +26,11 @@ from techlead.core.host import Event, Notice
 from techlead.core.project import load_project
 from techlead.core.user_settings import UserSettings
 from techlead.llm.models import Models
-from techlead.memory.retrieval import Found, Passage, Retriever, sources, vectors
-from techlead.memory.retrieval.chunks import chunks_of
-from techlead.memory.retrieval.database import index_path, opened
-from techlead.memory.retrieval.local_model import NAME
-from techlead.memory.retrieval.ranking import Reader
+from techlead.retrieval import Found, Passage, Retriever, sources, vectors
+from techlead.retrieval.chunks import chunks_of
+from techlead.retrieval.database import index_path, opened
+from techlead.retrieval.local_model import NAME
+from techlead.retrieval.ranking import Reader
 
 HERE = Path(__file__).resolve().parent
 QUESTIONS = tomllib.loads((HERE / "retrieval_questions.toml").read_text("utf-8"))["questions"]

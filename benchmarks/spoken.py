@@ -76,13 +76,13 @@ def main() -> None:
                 audio = recording(arguments.piper, voice, text)
                 result = understood(audio, project, data["open"], arguments.model)
                 # Free text is compared without its case, which cannot be heard.
-                deeds = "; ".join(result.get("not_done", ()))
-                if deeds.lower() == wanted.lower():
+                steps = "; ".join(result.get("not_done", ()))
+                if steps.lower() == wanted.lower():
                     right += 1
                     continue
-                wrong += deeds not in ("", "Ask the agent")
+                wrong += steps not in ("", "Ask the agent")
                 print(
-                    f"  {text!r}: heard {result.get('command')!r}, so {deeds or result['reason']}"
+                    f"  {text!r}: heard {result.get('command')!r}, so {steps or result['reason']}"
                 )
             print(f"{voice}: {right} of {len(commands)} right, {wrong} another action", flush=True)
 

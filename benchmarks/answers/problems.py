@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.peers import installed
-from techlead.workspace.sandbox import Limits, open_sandbox
+from techlead.sandbox import Limits, open_sandbox
 
 _RUN_EXAMPLES = """
 import doctest

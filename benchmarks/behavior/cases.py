@@ -14,7 +14,7 @@ from pathlib import Path
 from mutants import mutants
 from rewriting import rewrites
 
-from techlead.workspace.sandbox import Limits, open_sandbox
+from techlead.sandbox import Limits, open_sandbox
 
 _MUTANTS_A_PROBLEM = 2
 _LIBRARY = (

@@ -31,11 +31,11 @@ from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
 from techlead.core.project import Project, ProjectSettings
-from techlead.guard import behavior
-from techlead.guard.behavior.check import check_behavior
-from techlead.guard.behavior.source import without_docstrings
+from techlead.guard.checks import behavior
+from techlead.guard.checks.behavior.check import check_behavior
+from techlead.guard.checks.behavior.source import without_docstrings
 from techlead.guard.submission import Submission
-from techlead.workspace.sandbox import Limits, open_sandbox
+from techlead.sandbox import Limits, open_sandbox
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 SAVED = TOOLS / "benchmarks"

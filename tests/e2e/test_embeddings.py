@@ -8,8 +8,8 @@ import pytest
 from techlead.core.project import load_project
 from techlead.core.user_settings import UserSettings
 from techlead.llm.models import Models
-from techlead.memory.retrieval import Retriever, search
-from techlead.memory.retrieval.database import index_path
+from techlead.retrieval import Retriever, search
+from techlead.retrieval.database import index_path
 from tests.support.gateways import ListeningHost
 
 pytestmark = [pytest.mark.e2e, pytest.mark.timeout(600)]

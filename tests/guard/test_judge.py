@@ -11,7 +11,7 @@ from techlead.core.document import Document, Span, split_lines
 from techlead.core.errors import BudgetError, ModelError
 from techlead.core.project import Project, ProjectSettings
 from techlead.core.user_settings import load_user_settings
-from techlead.guard.judge import check_judge
+from techlead.guard.checks.judge import check_judge
 from techlead.guard.submission import Submission
 from techlead.llm.models import Models
 from tests.support.endpoint import HttpFault, Scripted
@@ -47,10 +47,10 @@ class Unreliable:
 
     def __init__(self, gateway):
         self.structured, self.learn_secrets = gateway.structured, gateway.learn_secrets
-        self._facts = gateway.facts
+        self._profile = gateway.profile
 
-    async def facts(self, role):
-        return replace(await self._facts(role), verdicts_block=False)
+    async def profile(self, role):
+        return replace(await self._profile(role), verdicts_block=False)
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span, split_lines
 from techlead.core.project import load_project
+from techlead.guard.checks.types.check import check_types
 from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
-from techlead.guard.types.check import check_types
 
 CART = """\
 class Cart:

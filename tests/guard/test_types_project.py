@@ -3,7 +3,7 @@
 import pytest
 
 from techlead.core.document import Document
-from techlead.guard.types import check
+from techlead.guard.checks.types import check
 from tests.guard import test_types
 from tests.guard.test_types import CART, USES
 

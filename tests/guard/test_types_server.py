@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
+from techlead.analyzers.ty.pool import TyPool
 from techlead.core.folders import cache_folder
-from techlead.guard.types.pool import TyPool
 from tests.guard import test_types
 from tests.guard.test_types import USES
 
@@ -94,7 +94,7 @@ async def test_an_environment_that_ty_cannot_read_skips(bench):
 def test_the_server_ends_with_a_process_that_is_killed(tmp_path):
     script = """if True:
         import asyncio, pathlib, sys
-        from techlead.guard.types.server import Setup, TyServer
+        from techlead.analyzers.ty.server import Setup, TyServer
         async def main():
             root = pathlib.Path.cwd()
             server = TyServer(root)

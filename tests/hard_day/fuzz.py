@@ -11,10 +11,11 @@ import atheris
 with atheris.instrument_imports(include=["techlead"]):
     from techlead.core.document import Document, Span
     from techlead.core.errors import InputError
-    from techlead.workspace.answer import MisfitError, is_answered
-    from techlead.workspace.fences import fence, find_blocks
-    from techlead.workspace.splice import splice
-    from techlead.workspace.target import find_target
+    from techlead.syntax.errors import SpliceError
+    from techlead.syntax.fences import fence, find_blocks
+    from techlead.syntax.splice.blocks import is_answered
+    from techlead.syntax.splice.selection import splice
+    from techlead.syntax.target import find_target
 
 # Bytes from 128 up stand for these, since random bytes seldom spell Python.
 WORDS = (
@@ -67,7 +68,7 @@ def try_one(data: bytes) -> None:
         assert repeated == text, f"Repeating {target.span} of {text!r} gave {repeated!r}"
     try:
         after = splice(target, reply).change.after
-    except MisfitError:
+    except SpliceError:
         return
     story = f"{reply!r} for {target.span} of {text!r} gave {after!r}"
     # Imports and helpers may come between the other lines, but none of those may go.

@@ -5,7 +5,7 @@ import pytest
 from techlead.core.errors import ModelError
 from techlead.core.user_settings import UserSettings
 from techlead.llm.address import Address
-from techlead.llm.messages import ModelFacts
+from techlead.llm.messages import ModelProfile
 from techlead.llm.models import Models
 from tests.support.endpoint import HTML_PAGE, Hang, HttpFault, ScriptedEndpoint
 from tests.support.gateways import say
@@ -43,25 +43,27 @@ WINDOWS = {
 async def test_the_window_is_what_the_server_tells(endpoint, open_gateway, pages, window):
     endpoint.pages = pages
     gateway = open_gateway()
-    assert await gateway.facts("writer") == ModelFacts("scripted", window, verdicts_block=True)
+    assert await gateway.profile("writer") == ModelProfile("scripted", window, verdicts_block=True)
     assert gateway.usage.calls == 0
 
 
 async def test_the_window_comes_from_the_setting_or_else_the_name(open_gateway):
-    assert (await open_gateway(model="gpt-4o").facts("writer")).window == 128_000
-    assert (await open_gateway(model="gpt-4o", context_window=2000).facts("writer")).window == 2000
+    assert (await open_gateway(model="gpt-4o").profile("writer")).window == 128_000
+    assert (
+        await open_gateway(model="gpt-4o", context_window=2000).profile("writer")
+    ).window == 2000
 
 
 async def test_with_no_model_named_the_only_one_is_used(endpoint, open_gateway, monkeypatch):
     monkeypatch.delenv("TECHLEAD_MODEL")
     models = endpoint.pages["/v1/models"]["data"] = [{"id": "coder"}, {"id": "nomic-embed-text"}]
-    assert (await open_gateway().facts("writer")).name == "coder"
+    assert (await open_gateway().profile("writer")).name == "coder"
     models.append({"id": "chatter"})
     with pytest.raises(ModelError, match="one of `coder`, `chatter`"):
-        await open_gateway().facts("writer")
+        await open_gateway().profile("writer")
     models.clear()
     with pytest.raises(ModelError, match="lists no model"):
-        await open_gateway().facts("writer")
+        await open_gateway().profile("writer")
 
 
 async def test_an_azure_deployment_url_works_as_pasted(open_gateway, monkeypatch):

@@ -3,7 +3,7 @@
 import pytest
 
 from techlead.llm.messages import Message, UnreadableReplyError
-from techlead.llm.size import is_small
+from techlead.llm.profile import is_small
 from tests.support.endpoint import HttpFault, Scripted
 
 QUESTION = [Message("user", "Is it?")]

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from techlead.core.outcome import CheckResult
-from techlead.guard.judge.later import joined
+from techlead.guard.checks.judge.deferred import joined
 from tests.lsp.area import fix
 from tests.support.endpoint import Hang, Scripted
 from tests.support.verdicts import violation

@@ -17,7 +17,7 @@ def test_initialize_is_answered_without_the_heavy_imports(spawn, app):
 
     imported = set(re.findall(r"(?m)^import time:.*\| +(\S+)$", client.log.read_text()))
     assert "pygls" in imported
-    assert not imported & {"pydantic", "techlead.engine", "openai", "rich"}
+    assert not imported & {"pydantic", "techlead.engine.facade", "openai", "rich"}
     assert capabilities["textDocumentSync"]["change"] == 1
     assert capabilities["workspace"]["workspaceFolders"]["supported"]
     manual = (DOCS / "protocol.md").read_text(encoding="utf-8")

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from techlead.core.trust import Trust, grant_trust
-from techlead.guard.rules import functions
+from techlead.guard.checks.rules import functions
 from tests.support.cli import fenced
 from tests.support.reviews import places, unreviewed
 

@@ -5,7 +5,7 @@ import pytest
 from techlead.core.errors import SettingsError
 from techlead.core.project import load_project
 from techlead.core.rules import ignore_comment
-from techlead.guard.rules.waivers import waivers_in
+from techlead.guard.checks.rules.waivers import waivers_in
 
 PYPROJECT = '''\
 [project]

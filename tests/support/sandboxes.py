@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from techlead.workspace.sandbox import Finished, Limits, open_sandbox, opening
+from techlead.sandbox import Finished, Limits, open_sandbox, opening
 
 _BY_NAME = {backend.name: backend for backend in opening.BACKENDS}
 # CI must not pass merely because a backend has gone missing there.

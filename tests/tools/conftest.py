@@ -11,10 +11,10 @@ from techlead.core.user_settings import load_user_settings
 from techlead.guard.rig import Rig
 from techlead.llm.messages import Message
 from techlead.llm.models import Models
-from techlead.memory.retrieval import Retriever
+from techlead.retrieval import Retriever
 from techlead.tools.catalog import available_tools
+from techlead.tools.context import ToolContext
 from techlead.tools.tool import ToolError
-from techlead.tools.workbench import Workbench
 from techlead.workspace.snapshot import Snapshot
 
 
@@ -43,7 +43,7 @@ class Desk:
         settings = load_user_settings(flags=flags)
         self.models.append(Models(settings))
         project, gateway = load_project(self.root), self.models[-1].open(self)
-        self.bench = Workbench(
+        self.bench = ToolContext(
             project, Snapshot(documents), settings, self.rig, self.retriever, gateway, self
         )
         self.tools = None

@@ -1,9 +1,9 @@
 import pytest
 
 from techlead.core.errors import BudgetError
-from techlead.tools.bounds import MOST_CHARACTERS
 from techlead.tools.catalog import available_tools
 from techlead.tools.tool import ToolError, tool
+from techlead.tools.truncation import MOST_CHARACTERS
 from tests.support.reference import DOCS
 
 

@@ -1,5 +1,5 @@
-from techlead.tools.bounds import MOST_CHARACTERS
 from techlead.tools.library import describe_name, nearest_docs
+from techlead.tools.truncation import MOST_CHARACTERS
 
 KETTLE = '''\
 """Boils things."""

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from techlead.tools.bounds import MOST_CHARACTERS
+from techlead.tools.truncation import MOST_CHARACTERS
 
 CART = '''\
 LIMIT = 3

@@ -1,6 +1,6 @@
+from techlead.sandbox import Limits
 from techlead.tools import running
-from techlead.tools.bounds import MOST_CHARACTERS
-from techlead.workspace.sandbox import Limits
+from techlead.tools.truncation import MOST_CHARACTERS
 
 SHOP = {
     "src/shop/__init__.py": "def half(n):\n    return 2 / n\n",

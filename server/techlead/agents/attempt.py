@@ -6,23 +6,23 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from techlead.agents.briefing import Turn
-from techlead.agents.job import Job
+from techlead.agents.edit.job import Job
+from techlead.agents.edit.prompt import Turn
 from techlead.core.changes import FileChange
 from techlead.core.document import split_lines
 from techlead.core.host import Host
 from techlead.core.outcome import CheckResult, Finding
-from techlead.core.parsing import parse_python
+from techlead.guard.checks.shape.check import check_shape
 from techlead.guard.pipeline import Evidence, run_guard, stopped_at
-from techlead.guard.shape import check_shape
 from techlead.guard.submission import Submission
 from techlead.guard.tidy import tidy
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply
 from techlead.prompts import render
-from techlead.workspace.answer import MisfitError
-from techlead.workspace.fences import without_reasoning
-from techlead.workspace.splice import Spliced
+from techlead.syntax.errors import SpliceError
+from techlead.syntax.fences import without_reasoning
+from techlead.syntax.parsing import parse_python
+from techlead.syntax.splice.selection import Spliced
 
 _MOST_PROBLEMS = 5
 _LONGEST_REPEATED_MISFIT = 1500
@@ -81,7 +81,7 @@ def fingerprint(job: Job, reply: Reply) -> str:
     try:
         with warnings.catch_warnings(action="ignore"):
             return f"{reply.cut_off} {ast.dump(parse_python(job.splice(reply.text).change.after))}"
-    except (MisfitError, SyntaxError, ValueError, RecursionError):
+    except (SpliceError, SyntaxError, ValueError, RecursionError):
         return repr(reply)
 
 
@@ -91,14 +91,12 @@ async def examine(
     """`earlier` is the same reply, checked against older text."""
     try:
         if reply.cut_off:
-            raise MisfitError("The answer was cut off at its length limit.")
+            raise SpliceError("The answer was cut off at its length limit.")
         spliced = await asyncio.to_thread(job.splice, reply.text)
-    except MisfitError as misfit:
+    except SpliceError as error:
         target = job.target
-        finding = Finding(
-            "shape", "error", target.document.path, target.span.start + 1, str(misfit)
-        )
-        shape = CheckResult("shape", "failed", str(misfit), (finding,))
+        finding = Finding("shape", "error", target.document.path, target.span.start + 1, str(error))
+        shape = CheckResult("shape", "failed", str(error), (finding,))
         return Attempt(reply, None, Evidence(stopped_at([shape], "Not run, because shape failed.")))
     # Ruff's fixes would remove a `...` that stands for code left out, and so hide the loss.
     is_whole = (await check_shape(submit(job, spliced, gateway))).status != "failed"
@@ -123,7 +121,7 @@ def submit(job: Job, spliced: Spliced, gateway: Gateway) -> Submission:
         buffers=job.snapshot.buffers,
         same_behavior=request.same_behavior or request.action.keeps_behavior,
         subject=(target.document.path, target.span) if job.test_file else None,
-        must_obey=request.must_obey,
+        rules_to_mend=request.rules_to_mend,
         rig=job.shop.rig,
         notes=job.notes,
     )

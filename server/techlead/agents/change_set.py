@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from techlead.agents.job import refuse_withheld
+from techlead.agents.edit.job import refuse_withheld
 from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.errors import InputError
@@ -14,7 +14,7 @@ from techlead.guard.pipeline import Evidence, run_guard, stopped_at
 from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway
-from techlead.workspace.merge import carried_over
+from techlead.syntax.merge import carried_over
 from techlead.workspace.snapshot import Snapshot, is_python
 
 _JUDGED = CheckResult("judge", "skipped", "Not asked again: each task has its own verdict.")

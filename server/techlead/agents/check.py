@@ -19,8 +19,8 @@ from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway
 from techlead.prompts import render
+from techlead.syntax.merge import whole_file_change
 from techlead.workspace.git import NoRepositoryError, differs, old_data, old_versions
-from techlead.workspace.merge import whole_file_change
 from techlead.workspace.snapshot import (
     PYTHON_SUFFIXES,
     Snapshot,

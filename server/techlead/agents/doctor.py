@@ -6,17 +6,17 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from techlead.analyzers.ruff import RuffError, fatal_lints, style_lints
 from techlead.core import folders
 from techlead.core.errors import InputError, TechLeadError
 from techlead.core.outcome import CheckResult, Outcome
 from techlead.core.project import find_root, load_project
 from techlead.guard.rig import Rig
-from techlead.guard.ruff_runner import RuffError, fatal_lints, style_lints
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message, UnreadableReplyError
 from techlead.llm.models import Models
 from techlead.prompts import render
-from techlead.workspace.sandbox import NoSandboxError, open_sandbox
+from techlead.sandbox import NoSandboxError, open_sandbox
 
 
 class _Readiness(BaseModel):
@@ -84,19 +84,23 @@ async def _sandbox(root: Path, rig: Rig) -> CheckResult:
 
 async def _writer(models: Models, gateway: Gateway) -> CheckResult:
     await gateway.chat("writer", [Message("user", render("doctor"))], max_tokens=8)
-    facts, destination = await gateway.facts("writer"), models.describe()[1]
-    detail = f"{facts.name} answers, with a window of {facts.window} tokens."
+    profile, destination = await gateway.profile("writer"), models.describe()[1]
+    detail = f"{profile.name} answers, with a window of {profile.window} tokens."
     return CheckResult("model", "passed", f"{detail} Code goes to {destination}.")
 
 
 async def _judge(gateway: Gateway) -> CheckResult:
-    facts = await gateway.facts("judge")
+    profile = await gateway.profile("judge")
     question = [Message("user", render("doctor"))]
     try:
         await gateway.structured("judge", question, _Readiness, max_tokens=40)
     except UnreadableReplyError:
-        detail = f"{facts.name} gave no readable JSON, so the judge check may be skipped."
+        detail = f"{profile.name} gave no readable JSON, so the judge check may be skipped."
         return CheckResult("judge", "warned", detail)
-    if not facts.verdicts_block:
-        return CheckResult("judge", "warned", f"{facts.name} answers, but its verdicts only warn.")
-    return CheckResult("judge", "passed", f"{facts.name} answers in JSON, and its verdicts block.")
+    if not profile.verdicts_block:
+        return CheckResult(
+            "judge", "warned", f"{profile.name} answers, but its verdicts only warn."
+        )
+    return CheckResult(
+        "judge", "passed", f"{profile.name} answers in JSON, and its verdicts block."
+    )

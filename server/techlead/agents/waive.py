@@ -3,8 +3,8 @@
 from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.core.rules import ignore_comment
-from techlead.workspace.lexing import Kind
-from techlead.workspace.outline import outline
+from techlead.syntax.lexing import Kind
+from techlead.syntax.outline import outline
 
 
 def waived(document: Document, line: int, rule_id: str) -> str:

@@ -7,8 +7,8 @@ from techlead.core.project import Project
 from techlead.core.user_settings import UserSettings
 from techlead.guard.rig import Rig
 from techlead.llm.gateway import Gateway
-from techlead.memory.retrieval import Retriever
-from techlead.tools.workbench import Workbench
+from techlead.retrieval import Retriever
+from techlead.tools.context import ToolContext
 from techlead.workspace.snapshot import Snapshot
 
 
@@ -23,11 +23,13 @@ class Workshop:
         self.rig.python = settings.python
         self.retriever.configure(settings)
 
-    def bench(
+    def context(
         self, project: Project, snapshot: Snapshot, gateway: Gateway, host: Host
-    ) -> Workbench:
+    ) -> ToolContext:
         """For one run's tools."""
-        return Workbench(project, snapshot, self.settings, self.rig, self.retriever, gateway, host)
+        return ToolContext(
+            project, snapshot, self.settings, self.rig, self.retriever, gateway, host
+        )
 
     async def close(self) -> None:
         await asyncio.gather(self.rig.close(), self.retriever.close())

@@ -5,13 +5,13 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from techlead.cli.advice import show_advice
+from techlead.cli.answer import show_answer
 from techlead.cli.arguments import parse_target
 from techlead.cli.changes import decide
 from techlead.cli.report import finish
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
-from techlead.core.advice import AskRequest
+from techlead.core.answer import AskRequest
 
 
 def ask(session: Session, arguments: Namespace) -> int:
@@ -42,7 +42,7 @@ def conversations(session: Session, arguments: Namespace) -> int:
             print(json.dumps({"status": "ok", "turns": [turn.as_object() for turn in turns]}))
         for turn in () if arguments.json else turns:
             say(f"> {turn.question}\n", "bold")
-            show_advice(turn)
+            show_answer(turn)
         return 0
     listed = memory.all()
     if arguments.json:

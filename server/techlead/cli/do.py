@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from techlead.cli import report, review
-from techlead.cli.advice import show_advice
+from techlead.cli.answer import show_answer
 from techlead.cli.arguments import parse_target
 from techlead.cli.changes import discuss
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
-from techlead.core.command import Deed, DoRequest, Errand, Visit
+from techlead.core.command import CommandStep, DoRequest, OpenRequest, ToolRequest
 from techlead.core.outcome import Outcome
 from techlead.core.review import ReviewRequest
-from techlead.core.tasks import TaskOrder
+from techlead.core.tasks import TaskRequest
 
 
 def do(session: Session, arguments: Namespace) -> int:
@@ -32,25 +32,25 @@ def do(session: Session, arguments: Namespace) -> int:
     last = session.run(_understand(session, request))
     if (command := last.command) is None:
         return report.finish(last, as_json=arguments.json)
-    waiting, done, usage = deque(command.deeds), [], last.usage
+    waiting, done, usage = deque(command.steps), [], last.usage
     if arguments.dry_run:
         last = replace(last, reason="Nothing was done, as this is a dry run.")
     else:
         session.name_the_model()
     while waiting and not arguments.dry_run:
-        deed = waiting.popleft()
+        step = waiting.popleft()
         if not arguments.json:
-            say(deed.title, "bold", stderr=True)
-        last, details = _perform(session, deed, arguments)
-        done.append({"title": deed.title, **details})
+            say(step.title, "bold", stderr=True)
+        last, details = _perform(session, step, arguments)
+        done.append({"title": step.title, **details})
         usage += last.usage
-        waiting.extendleft(reversed(last.command.deeds if last.command else ()))
+        waiting.extendleft(reversed(last.command.steps if last.command else ()))
         if command.aloud:
             session.run(session.engine.speak(last, session.terminal))
         is_left_open = last.changes and not last.in_place and not details.get("applied")
         if last.status not in ("ok", "unchanged") or is_left_open:
             break
-    left = [deed.title for deed in waiting]
+    left = [step.title for step in waiting]
     if arguments.json:
         whole = {"status": last.status, "reason": last.reason, "command": command.text}
         print(json.dumps(whole | {"done": done, "not_done": left, "usage": asdict(usage)}))
@@ -78,11 +78,13 @@ async def _understand(session: Session, request: DoRequest) -> Outcome:
             loop.remove_reader(sys.stdin)
 
 
-def _perform(session: Session, deed: Deed, arguments: Namespace) -> tuple[Outcome, dict[str, Any]]:
+def _perform(
+    session: Session, step: CommandStep, arguments: Namespace
+) -> tuple[Outcome, dict[str, Any]]:
     """How it ended, and that for JSON. Without --json, it is shown."""
-    engine, terminal, request = session.engine, session.terminal, deed.request
+    engine, terminal, request = session.engine, session.terminal, step.request
     is_shown = not arguments.json
-    if isinstance(request, Visit):
+    if isinstance(request, OpenRequest):
         # A terminal has no editor to move, but most can open such a place with a click.
         place = {"path": str(request.path), "line": engine.line_of(request, {}) + 1}
         if is_shown:
@@ -93,7 +95,7 @@ def _perform(session: Session, deed: Deed, arguments: Namespace) -> tuple[Outcom
         if is_shown:
             review.show(outcome)
         return outcome, review.as_object(outcome)
-    if isinstance(request, TaskOrder):
+    if isinstance(request, TaskRequest):
         outcome = session.run(engine.tasks(request, terminal, engine.apply))
         if is_shown:
             say((outcome.reply or outcome.reason).rstrip())
@@ -103,11 +105,11 @@ def _perform(session: Session, deed: Deed, arguments: Namespace) -> tuple[Outcom
     if arguments.apply and outcome.changes and not outcome.in_place:
         fresh, applied = session.apply(outcome, force=False)
         outcome = replace(fresh, command=outcome.command)
-    if is_shown and isinstance(request, Errand) and outcome.advice and not outcome.changes:
+    if is_shown and isinstance(request, ToolRequest) and outcome.advice and not outcome.changes:
         if request.tool and not outcome.attempts:
             say(outcome.reply)
         else:
-            show_advice(outcome.advice)
+            show_answer(outcome.advice)
         if outcome.status != "ok":
             say(outcome.reason, "bold red")
     elif is_shown and (arguments.apply or not terminal.can_ask):

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.table import Table
 
-from techlead.cli.advice import show_advice
+from techlead.cli.answer import show_answer
 from techlead.cli.ideas import show_ideas
 from techlead.cli.terminal import CHECK_STYLES, console, plain, say
 from techlead.core.document import split_lines
@@ -75,7 +75,7 @@ def show(outcome: Outcome, *, with_diff: bool = True) -> None:
     if outcome.refinement:
         show_ideas(outcome.refinement)
     if outcome.advice and outcome.status == "ok":
-        show_advice(outcome.advice)
+        show_answer(outcome.advice)
     if outcome.in_place:
         names = [name_in(outcome.root, change.before.path) for change in outcome.changes]
         if names:

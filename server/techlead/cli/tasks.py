@@ -9,17 +9,17 @@ from techlead.cli.arguments import parse_target
 from techlead.cli.report import exit_code, finish
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
-from techlead.core.tasks import TaskOrder
+from techlead.core.tasks import TaskRequest
 
 
 def tasks(session: Session, arguments: Namespace) -> int:
     given = {
         each.name: getattr(arguments, each.name)
-        for each in fields(TaskOrder)
+        for each in fields(TaskRequest)
         if each.name in arguments
     }
     about = given.pop("about", None)
-    order = TaskOrder(Path.cwd(), **given, about=parse_target(about) if about else None)
+    order = TaskRequest(Path.cwd(), **given, about=parse_target(about) if about else None)
     engine, terminal = session.engine, session.terminal
     if order.verb in ("new", "run"):
         session.name_the_model()

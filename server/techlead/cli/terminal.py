@@ -16,7 +16,7 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from techlead.core.advice import Advice, Step
+from techlead.core.answer import Answer, Step
 from techlead.core.document import Document
 from techlead.core.host import Event, Heard, Notice
 from techlead.core.refinement import Refinement
@@ -90,7 +90,7 @@ class Terminal:
         if isinstance(event, Board):
             self._show_endings(event)
             return
-        if isinstance(event, Advice):
+        if isinstance(event, Answer):
             self._show_steps(event)
             return
         if isinstance(event, Refinement):
@@ -121,7 +121,7 @@ class Terminal:
                 self._print(f"Task {task.id} is {task.status}. {task.reason}", "")
         self._running = {task.id for task in board.tasks if task.status == "running"}
 
-    def _show_steps(self, advice: Advice) -> None:
+    def _show_steps(self, advice: Answer) -> None:
         for number, step in enumerate(advice.steps):
             if (
                 step.tool

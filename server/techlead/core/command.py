@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from techlead.core.advice import AskRequest
+from techlead.core.answer import AskRequest
 from techlead.core.request import CheckRequest, EditRequest, Place
 from techlead.core.review import ReviewRequest
-from techlead.core.tasks import TaskOrder
+from techlead.core.tasks import TaskRequest
 
 LISTENING = "Listening"
 """The progress message for as long as the microphone is open."""
@@ -25,7 +25,7 @@ class DoRequest:
 
 
 @dataclass(frozen=True)
-class Visit:
+class OpenRequest:
     """Put a file before the user, at a definition if one is named."""
 
     path: Path
@@ -33,7 +33,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Errand:
+class ToolRequest:
     """Work for one tool, or with none named, for the agent with all its tools."""
 
     folder: Path
@@ -43,14 +43,14 @@ class Errand:
     arguments: dict[str, str] = field(default_factory=dict)
 
 
-Work = EditRequest | CheckRequest | AskRequest | Errand
+Work = EditRequest | CheckRequest | AskRequest | ToolRequest
 """What `Engine.perform` takes."""
 
 
 @dataclass(frozen=True)
-class Deed:
+class CommandStep:
     title: str
-    request: Work | ReviewRequest | TaskOrder | Visit
+    request: Work | ReviewRequest | TaskRequest | OpenRequest
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,6 @@ class Command:
     """A front end does the deeds in order, and stops at one that does not end well."""
 
     text: str
-    deeds: tuple[Deed, ...]
+    steps: tuple[CommandStep, ...]
     aloud: bool = False
     """Each result is to be spoken."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from techlead.core.advice import Advice
+from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
@@ -35,7 +35,7 @@ class Heard:
     text: str
 
 
-Event = Progress | Notice | Heard | Advice | Board | Refinement | Reviewed
+Event = Progress | Notice | Heard | Answer | Board | Refinement | Reviewed
 
 
 class Host(Protocol):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from techlead.core.advice import Advice
+from techlead.core.answer import Answer
 from techlead.core.changes import FileChange
 from techlead.core.errors import TechLeadError
 from techlead.core.refinement import Refinement
@@ -102,7 +102,7 @@ class Outcome:
     """What ended a run with status `error`."""
     root: Path | None = None
     """The project's folder, once that is known."""
-    advice: Advice | None = None
+    advice: Answer | None = None
     board: "Board | None" = None
     command: "Command | None" = None
     """What the front end is to do next."""

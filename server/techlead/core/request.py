@@ -43,7 +43,7 @@ class EditRequest:
     required_checks: frozenset[str] = frozenset()
     """Checks whose skipping is a refusal."""
     same_behavior: bool = False
-    must_obey: tuple[str, ...] = ()
+    rules_to_mend: tuple[str, ...] = ()
     """Ids of rules that the new code may not break at all, even on lines that it keeps."""
     judge_later: bool = False
     """Leave what can only warn to `Engine.judge_the_rest`, if the outcome `awaits_judge`."""

@@ -30,7 +30,7 @@ VERBS = {
 
 
 @dataclass(frozen=True)
-class TaskOrder:
+class TaskRequest:
     folder: Path
     """Any folder of the project."""
     verb: str

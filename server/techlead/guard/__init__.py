@@ -1,1 +1,1 @@
-"""The checks that every change passes, one to a file."""
+"""The guard: the checks that every change goes through, and the pipeline that runs them."""

@@ -8,17 +8,17 @@ from techlead.core.errors import BudgetError, TechLeadError
 from techlead.core.host import Host, Progress
 from techlead.core.outcome import CheckResult, Status
 from techlead.core.rules import Rule
-from techlead.guard.behavior.check import check_behavior
+from techlead.guard.checks.behavior.check import check_behavior
+from techlead.guard.checks.judge import check_judge
+from techlead.guard.checks.judge.deferred import joined, judge_all_but, rules_that_can_wait
+from techlead.guard.checks.ruff import check_ruff
+from techlead.guard.checks.rules.check import check_rules, function_rules
+from techlead.guard.checks.shape.check import check_shape
+from techlead.guard.checks.tests.check import check_tests
+from techlead.guard.checks.types.check import check_types
 from techlead.guard.each_file import on_each_file
-from techlead.guard.judge import check_judge
-from techlead.guard.judge.later import joined, judge_all_but, rules_that_can_wait
 from techlead.guard.leaks import learn_from_output
-from techlead.guard.ruff import check_ruff
-from techlead.guard.rules.check import check_rules, function_rules
-from techlead.guard.shape import check_shape
 from techlead.guard.submission import Submission
-from techlead.guard.tests.check import check_tests
-from techlead.guard.types.check import check_types
 from techlead.workspace.tests_layout import is_test_file
 
 
@@ -140,7 +140,9 @@ async def judge_the_rest(submission: Submission, evidence: Evidence) -> Evidence
 def _checks_of_rules_to_mend(submission: Submission) -> set[str]:
     """Only these can tell that a finding is gone, so no setting or skip gets past them."""
     rules = submission.project.rules_for(submission.change.before.path)
-    return {"rules" if r.is_function else "judge" for r in rules if r.id in submission.must_obey}
+    return {
+        "rules" if r.is_function else "judge" for r in rules if r.id in submission.rules_to_mend
+    }
 
 
 def _as_warning(result: CheckResult) -> CheckResult:

@@ -1,6 +1,6 @@
 """What the checks work with, and keep warm between runs."""
 
-from techlead.guard.types.pool import TyPool
+from techlead.analyzers.ty.pool import TyPool
 
 
 class Rig:

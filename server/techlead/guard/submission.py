@@ -14,8 +14,8 @@ from techlead.core.outcome import Finding, Severity
 from techlead.core.project import Project
 from techlead.guard.rig import Rig
 from techlead.llm.gateway import Gateway
-from techlead.workspace.indentation import dedent
-from techlead.workspace.outline import Outline, Statement, outline
+from techlead.syntax.indentation import dedent
+from techlead.syntax.outline import Outline, Statement, outline
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Submission:
     """Otherwise nothing is known of what it was meant to do, so what it removes only warns."""
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
-    must_obey: tuple[str, ...] = ()
+    rules_to_mend: tuple[str, ...] = ()
     """Ids of rules that the new code may not break at all, even on lines that it keeps."""
     rig: Rig = field(default_factory=Rig)
     notes: Notes = field(default_factory=Notes)

@@ -3,13 +3,13 @@
 from itertools import accumulate
 from pathlib import Path
 
+from techlead.analyzers.ruff import Edit, Lint, RuffError, before_and_after, style_lints
 from techlead.core.changes import FileChange
 from techlead.core.document import split_lines, with_line_feeds
 from techlead.guard.introduced import introduced
-from techlead.guard.ruff_runner import Edit, Lint, RuffError, before_and_after, style_lints
 from techlead.guard.submission import Notes
-from techlead.workspace.rewrite import rewrite, stretch
-from techlead.workspace.splice import Spliced
+from techlead.syntax.rewrite import rewrite, stretch
+from techlead.syntax.splice.selection import Spliced
 
 _PASSES = 4
 """One fix can uncover the next: a newer annotation leaves an import unused."""

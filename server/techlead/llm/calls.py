@@ -11,11 +11,11 @@ from typing import Any
 
 from techlead.core.errors import ModelError
 from techlead.core.host import Host, Notice, Progress
-from techlead.llm.answer import Answer
 from techlead.llm.budget import Budget
 from techlead.llm.failures import CallError, explain
 from techlead.llm.quirks import Quirk, adapted, limit_is_too_high, refused_quirk
 from techlead.llm.routes import Route
+from techlead.llm.streaming import StreamedReply
 from techlead.llm.tokens import count_tokens
 
 _BACKOFF_SECONDS = (0.5, 1.5)
@@ -57,7 +57,7 @@ class Caller:
         self._quiet = quiet
         self._warned_of_cut = False
 
-    async def ask(self, route: Route, question: Question) -> Answer:
+    async def ask(self, route: Route, question: Question) -> StreamedReply:
         async with self._budget.waiting():
             answer = await self._persist(route, question)
         if answer.finish == "content_filter":
@@ -68,7 +68,7 @@ class Caller:
         self._warn_if_prompt_was_cut(route, question, answer)
         return answer
 
-    async def _persist(self, route: Route, question: Question) -> Answer:
+    async def _persist(self, route: Route, question: Question) -> StreamedReply:
         prompt = sum(
             count_tokens(message["content"]) + _TOKENS_AROUND_A_MESSAGE
             for message in question.messages
@@ -77,7 +77,7 @@ class Caller:
         backoffs = list(_BACKOFF_SECONDS)
         send_limit = True
         while True:
-            wanted = _reply_limit(question.max_tokens, route.facts.window - prompt, quirks)
+            wanted = _reply_limit(question.max_tokens, route.profile.window - prompt, quirks)
             limit = min(wanted, self._budget.tokens_left - prompt)
             body = adapted(_body(route, question, limit if send_limit else None), quirks)
             try:
@@ -101,14 +101,14 @@ class Caller:
                 return answer
             if limit < wanted:
                 raise self._budget.spent("tokens")
-            if _reply_limit(question.max_tokens, route.facts.window - prompt, quirks) == wanted:
+            if _reply_limit(question.max_tokens, route.profile.window - prompt, quirks) == wanted:
                 return answer
             # It turned out to think, and that took the room meant for the answer: ask again.
 
     async def _attempt(
         self, route: Route, question: Question, body: dict[str, Any], prompt: int
-    ) -> Answer:
-        answer = Answer()
+    ) -> StreamedReply:
+        answer = StreamedReply()
         next_report = 0.0
 
         def on_piece() -> bool:
@@ -143,15 +143,17 @@ class Caller:
                 self._host.emit(Progress(f"{route.address.title} is busy or failing; {again}"))
                 await asyncio.sleep(seconds)
                 return
-        raise explain(error, route.address, route.facts.name, route.offered) from None
+        raise explain(error, route.address, route.profile.name, route.offered) from None
 
-    def _warn_if_prompt_was_cut(self, route: Route, question: Question, answer: Answer) -> None:
+    def _warn_if_prompt_was_cut(
+        self, route: Route, question: Question, answer: StreamedReply
+    ) -> None:
         text = "\n".join(message["content"] for message in question.messages)
-        if not self._warned_of_cut and _seems_cut(text, answer.prompt_tokens, route.facts.window):
+        if not self._warned_of_cut and _seems_cut(text, answer.prompt_tokens, route.profile.window):
             self._warned_of_cut = True
             message = (
                 f"{route.address.title} seems to have cut the prompt to "
-                f"{answer.prompt_tokens or route.facts.window:,} tokens: raise its context size "
+                f"{answer.prompt_tokens or route.profile.window:,} tokens: raise its context size "
                 "(OLLAMA_CONTEXT_LENGTH for Ollama), or set `context_window` to match it."
             )
             self._host.emit(Notice(message, warning=True))
@@ -172,7 +174,7 @@ def _seems_cut(prompt: str, tokens_read: int | None, window: int) -> bool:
 def _expected_quirks(route: Route) -> set[Quirk]:
     """What is known beforehand, and need not cost a call to find out."""
     quirks = {Quirk.NO_MAX_TOKENS} if route.address.is_openai else set()
-    if _KNOWN_THINKERS.match(route.facts.name.rpartition("/")[2]):
+    if _KNOWN_THINKERS.match(route.profile.name.rpartition("/")[2]):
         quirks.add(Quirk.THINKS)
     return quirks
 
@@ -185,7 +187,7 @@ def _reply_limit(max_tokens: int, room: int, quirks: set[Quirk]) -> int:
 
 def _body(route: Route, question: Question, limit: int | None) -> dict[str, Any]:
     body = {
-        "model": route.facts.name,
+        "model": route.profile.name,
         "messages": None if question.is_plain else question.messages,
         "prompt": question.messages[0]["content"] if question.is_plain else None,
         "temperature": question.temperature,

@@ -12,8 +12,8 @@ import openai
 from techlead import __version__
 from techlead.core.errors import ModelError
 from techlead.llm.address import Address
-from techlead.llm.answer import Answer
 from techlead.llm.failures import CallError
+from techlead.llm.streaming import StreamedReply
 
 _CONNECT_SECONDS = 5
 _NEUTRAL_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type"}
@@ -46,7 +46,11 @@ class Connection:
             ) from error
 
     async def chat(
-        self, body: dict[str, Any], answer: Answer, silence: float | None, stop: Callable[[], bool]
+        self,
+        body: dict[str, Any],
+        answer: StreamedReply,
+        silence: float | None,
+        stop: Callable[[], bool],
     ) -> None:
         """Fill `answer` until the reply ends or `stop`, asked after each piece, says so."""
         with _as_call_errors(silence, answer):
@@ -76,7 +80,7 @@ class Connection:
             raise CallError("cut")
 
     async def embed(self, body: dict[str, Any], silence: float) -> Any:
-        with _as_call_errors(silence, Answer()):
+        with _as_call_errors(silence, StreamedReply()):
             response = await self._client.post(
                 "/embeddings",
                 body=body,
@@ -86,7 +90,7 @@ class Connection:
         return _json_in(response)
 
     async def transcribe(self, fields: dict[str, str], wav: bytes, silence: float) -> Any:
-        with _as_call_errors(silence, Answer()):
+        with _as_call_errors(silence, StreamedReply()):
             response = await self._client.post(
                 "/audio/transcriptions",
                 body=fields,
@@ -109,7 +113,7 @@ class Connection:
         return await self._get(url, silence)
 
     async def _get(self, url: str, silence: float) -> Any:
-        with _as_call_errors(silence, Answer()):
+        with _as_call_errors(silence, StreamedReply()):
             response = await self._client.get(
                 url, cast_to=httpx2.Response, options={"timeout": _timeout(silence)}
             )
@@ -157,7 +161,7 @@ def _completion_in(response: httpx2.Response) -> Any:
 
 
 @contextmanager
-def _as_call_errors(silence: float | None, answer: Answer) -> Iterator[None]:
+def _as_call_errors(silence: float | None, answer: StreamedReply) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:

@@ -17,10 +17,10 @@ from techlead.llm.calls import Caller, Question
 from techlead.llm.catalog import Listing, look_up
 from techlead.llm.embedded.catalog import CATALOG
 from techlead.llm.embeddings import ask_for_vectors
-from techlead.llm.gate import Masks
 from techlead.llm.imports import import_off_loop
-from techlead.llm.messages import Message, ModelFacts, Reply
+from techlead.llm.messages import Message, ModelProfile, Reply
 from techlead.llm.routes import Pool, Route
+from techlead.llm.secrets import Masks
 from techlead.llm.tokens import count_tokens
 from techlead.llm.transcription import ask_for_transcript
 from techlead.llm.yes_or_no import chance_of_yes
@@ -105,9 +105,9 @@ class Gateway:
         """Note the secrets in a whole file, of which a part may be sent. This sends nothing."""
         self._masks.learn(text)
 
-    async def facts(self, role: Role) -> ModelFacts:
+    async def profile(self, role: Role) -> ModelProfile:
         async with self._route(role) as route:
-            return route.facts
+            return route.profile
 
     async def chat(
         self,
@@ -141,7 +141,7 @@ class Gateway:
             answer = await self._caller.ask(route, question)
         return Reply(whole(answer.text), answer.cut_off)
 
-    async def go_on(
+    async def complete_text(
         self,
         role: Role,
         text: Message,
@@ -257,7 +257,7 @@ class Gateway:
             yield Route(
                 address,
                 await pool.connection(address),
-                _facts(served.name, window, is_llama_cpp=True),
+                _profile(served.name, window, is_llama_cpp=True),
                 pool.quirks(address, served.name),
                 # A CPU can take minutes over a prompt, and a crash closes the connection anyway.
                 silence=None,
@@ -272,14 +272,16 @@ class Gateway:
                     listing = await look_up(connection, address, model, window, silence)
                 self._listings[model] = listing
         listing = self._listings[model]
-        facts = _facts(listing.model, listing.window, is_llama_cpp=listing.is_llama_cpp)
+        profile = _profile(listing.model, listing.window, is_llama_cpp=listing.is_llama_cpp)
         quirks = self._pool.quirks(address, listing.model)
-        return Route(address, connection, facts, quirks, silence, listing.offered)
+        return Route(address, connection, profile, quirks, silence, listing.offered)
 
 
-def _facts(name: str, window: int, *, is_llama_cpp: bool) -> ModelFacts:
+def _profile(name: str, window: int, *, is_llama_cpp: bool) -> ModelProfile:
     """What is known of a catalog model as a judge holds wherever it is served."""
     if known := CATALOG.get(name):
         # llama.cpp refuses a begun answer for a model that thinks first, and none of these does.
-        return ModelFacts(name, window, known.verdicts_block, known.team_rules_block, is_llama_cpp)
-    return ModelFacts(name, window, verdicts_block=True)
+        return ModelProfile(
+            name, window, known.verdicts_block, known.team_rules_block, is_llama_cpp
+        )
+    return ModelProfile(name, window, verdicts_block=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from techlead.llm.size import is_small
+from techlead.llm.profile import is_small
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class ModelFacts:
+class ModelProfile:
     name: str
     window: int
     """How many tokens the prompt and the reply may hold together."""

@@ -16,10 +16,10 @@ from openai.types.chat.chat_completion import Choice
 from pydantic import BaseModel, ValidationError
 
 from techlead.llm.calls import Caller, Question, SchemaRefusedError
-from techlead.llm.gate import Masks
 from techlead.llm.messages import UnreadableReplyError
 from techlead.llm.quirks import Quirk
 from techlead.llm.routes import Route
+from techlead.llm.secrets import Masks
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -82,7 +82,7 @@ async def _ask_once(
             index=0, message=message, finish_reason="length" if answer.cut_off else "stop"
         )
         return ChatCompletion(
-            id="", created=0, model=route.facts.name, object="chat.completion", choices=[choice]
+            id="", created=0, model=route.profile.name, object="chat.completion", choices=[choice]
         )
 
     try:

@@ -48,3 +48,10 @@ class LocalTable:
 
 
 _table = functools.cache(LocalTable)
+
+
+def clipped(text: str, tokens: int) -> str:
+    """The start of `text`, marked as cut if it was."""
+    if (size := count_tokens(text)) <= tokens:
+        return text
+    return f"{text[: max(0, len(text) * (tokens - 4) * 9 // (size * 10))]} [...]"

@@ -2,15 +2,15 @@
 
 import re
 
-from techlead.llm.answer import Answer
 from techlead.llm.messages import UnreadableReplyError
+from techlead.llm.streaming import StreamedReply
 
 _WORD = re.compile(r"[\s*_`\"']*(yes|no)\s*(?:$|[.,:;!*_`\"'\n-])", re.IGNORECASE)
 _LEAST_WEIGHT = 0.5
 """With less than this on the two words together, the model was about to say something else."""
 
 
-def chance_of_yes(answer: Answer) -> float:
+def chance_of_yes(answer: StreamedReply) -> float:
     """From the odds of the first token; without those, 1 or 0 by the word itself."""
     yes, no = (
         sum(chance for token, chance in answer.first_tokens if token.strip().lower() == word)

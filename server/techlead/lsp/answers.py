@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 from lsprotocol import types
 
-from techlead.core.advice import Advice
+from techlead.core.answer import Answer
 from techlead.core.outcome import Outcome
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
 
-def turn_as_object(session: Session, advice: Advice, near: str) -> dict[str, object]:
+def turn_as_object(session: Session, advice: Answer, near: str) -> dict[str, object]:
     citations = [
         {"path": each.name, "line": each.line, "uri": session.buffers.uri_of(each.path, near)}
         for each in advice.citations
@@ -19,7 +19,7 @@ def turn_as_object(session: Session, advice: Advice, near: str) -> dict[str, obj
     return {**advice.as_object(), "citations": citations}
 
 
-def tell_so_far(session: Session, run: Run, advice: Advice) -> None:
+def tell_so_far(session: Session, run: Run, advice: Answer) -> None:
     run.advice = advice
     if session.editor.capabilities.proposals:
         _notify(session, run, advice, Outcome("ok", ""), "running")
@@ -37,7 +37,7 @@ def tell_answer(session: Session, run: Run, outcome: Outcome) -> None:
         session.editor.show(outcome.reason, types.MessageType.Error)
 
 
-def as_document(turns: Sequence[Advice], outcome: Outcome | None = None) -> str:
+def as_document(turns: Sequence[Answer], outcome: Outcome | None = None) -> str:
     parts = []
     for turn in turns:
         parts.append(f"# {' '.join(turn.question.split())}")
@@ -53,7 +53,7 @@ def as_document(turns: Sequence[Advice], outcome: Outcome | None = None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _notify(session: Session, run: Run, advice: Advice, outcome: Outcome, status: str) -> None:
+def _notify(session: Session, run: Run, advice: Answer, outcome: Outcome, status: str) -> None:
     answer = {
         **turn_as_object(session, advice, run.uri),
         "run": run.id,

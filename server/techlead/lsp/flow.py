@@ -68,7 +68,7 @@ async def _judge_the_rest(session: Session, run: Run, shown: Outcome, reporter: 
             session.editor.notify("techlead/proposal", proposal(session, run, judged))
 
 
-def start_errand(
+def start_query(
     session: Session,
     run: Run,
     work: Callable[["Engine", Host], Awaitable[Outcome]],

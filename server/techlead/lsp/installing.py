@@ -10,7 +10,7 @@ from techlead.core.errors import InputError
 from techlead.core.extras import Extra, MissingExtraError, install_command, requirements_of
 from techlead.core.host import Host, Progress
 from techlead.core.outcome import Outcome
-from techlead.lsp.flow import start_errand
+from techlead.lsp.flow import start_query
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
@@ -53,4 +53,4 @@ async def offer_to_install(session: Session, extra: Extra) -> None:
         kind = types.MessageType.Error if outcome.error else types.MessageType.Info
         session.editor.show(outcome.reason, kind)
 
-    start_errand(session, Run(f"Install the {extra} extra", "", None), install, report)
+    start_query(session, Run(f"Install the {extra} extra", "", None), install, report)

@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from techlead.core.advice import Advice
+from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.host import Event, Heard, Notice, Progress
 from techlead.core.outcome import Outcome
@@ -66,7 +66,7 @@ class Reporter:
                     event.as_object() | {"run": self._run.id, "uri": self._run.uri},
                 )
             return
-        if isinstance(event, Advice):
+        if isinstance(event, Answer):
             tell_so_far(self._session, self._run, event)
             return
         if isinstance(event, Reviewed):

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from techlead.core.advice import Advice
+from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.core.outcome import Outcome
@@ -24,7 +24,7 @@ class Run:
     """What to apply or revise. A conflict never replaces it, since typing can be undone."""
     applied: bool = False
     is_a_question: bool = False
-    advice: Advice | None = None
+    advice: Answer | None = None
     """What the agent has said and done so far."""
     activity: str | None = None
     """What it is doing now; None while it waits for the user."""

@@ -42,7 +42,7 @@ class LiveSettings:
         """
         if self._import is None:
             self._import = asyncio.create_task(
-                asyncio.to_thread(importlib.import_module, "techlead.engine")
+                asyncio.to_thread(importlib.import_module, "techlead.engine.facade")
             )
         # Shielded, because other runs wait for the same import.
         await asyncio.shield(self._import)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from techlead.core.host import Notice
 from techlead.llm.imports import import_off_loop
+from techlead.tools.context import ToolContext
 from techlead.tools.diagnostics import diagnostics
 from techlead.tools.editing import create_file, replace_definition, replace_text
 from techlead.tools.files import list_files, read_file
@@ -14,7 +15,6 @@ from techlead.tools.own import own_tools
 from techlead.tools.running import run_python, run_tests
 from techlead.tools.search import search_by_meaning, search_text
 from techlead.tools.tool import Tool
-from techlead.tools.workbench import Workbench
 
 TOOLS = (
     # Those that take a name come first: a small model picks from the top, and invents paths.
@@ -37,20 +37,20 @@ _WEB_NAMES = ("web_search", "read_page")
 
 
 async def available_tools(
-    bench: Workbench, *, edits: bool, more: Sequence[Tool] = ()
+    context: ToolContext, *, edits: bool, more: Sequence[Tool] = ()
 ) -> dict[str, Tool]:
     tools = {each.name: each for each in TOOLS if edits or each.kind != "edit"}
-    if bench.settings.web.allow:
+    if context.settings.web.allow:
         await import_off_loop("techlead.tools.web")
         from techlead.tools.web import read_page, web_search
 
         tools |= {each.name: each for each in (web_search, read_page)}
     tools |= {each.name: each for each in more}
     reserved = {*(each.name for each in TOOLS), *_WEB_NAMES}
-    for each in await own_tools(bench):
+    for each in await own_tools(context):
         if each.name in reserved or each.name in tools:
             message = f"Could not load the tool `{each.name}`: that name is taken, so rename it."
-            bench.host.emit(Notice(message, warning=True))
+            context.host.emit(Notice(message, warning=True))
         else:
             tools[each.name] = each
     return tools

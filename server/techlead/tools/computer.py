@@ -4,13 +4,13 @@ import base64
 import shutil
 import sys
 
-from techlead.tools.leave import Proposal
+from techlead.tools.approval import ShellCommand
+from techlead.tools.context import ToolContext
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
 
 
 @tool("computer")
-async def run_shell(bench: Workbench, command: str) -> Proposal:
+async def run_shell(context: ToolContext, command: str) -> ShellCommand:
     """Run a shell command on the user's computer, if the user approves it."""
     command = command.strip()
     if sys.platform == "win32":
@@ -18,26 +18,26 @@ async def run_shell(bench: Workbench, command: str) -> Proposal:
         encoded = base64.b64encode(command.encode("utf-16-le", "replace")).decode()
         shell = shutil.which("powershell.exe") or "powershell.exe"
         words = (shell, "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded)
-        return Proposal("PowerShell command", command, words)
-    return Proposal("shell command", command, ("/bin/sh", "-c", "--", command))
+        return ShellCommand("PowerShell command", command, words)
+    return ShellCommand("shell command", command, ("/bin/sh", "-c", "--", command))
 
 
 @tool("computer")
-async def run_applescript(bench: Workbench, script: str) -> Proposal:
+async def run_applescript(context: ToolContext, script: str) -> ShellCommand:
     """Run an AppleScript, if the user approves it."""
-    return Proposal("AppleScript", script.strip(), ("/usr/bin/osascript", "-e", script.strip()))
+    return ShellCommand("AppleScript", script.strip(), ("/usr/bin/osascript", "-e", script.strip()))
 
 
 @tool("computer")
-async def open_application(bench: Workbench, name: str) -> Proposal:
+async def open_application(context: ToolContext, name: str) -> ShellCommand:
     """Open an application by its name, such as firefox, if the user approves it."""
     name = name.strip()
     if sys.platform == "darwin":
-        return Proposal("application", name, ("/usr/bin/open", "-a", name))
+        return ShellCommand("application", name, ("/usr/bin/open", "-a", name))
     program = shutil.which(name) or shutil.which(name.lower().replace(" ", "-"))
     if not program or "/" in name or "\\" in name:
         raise ToolError("No application of that name is on PATH: give its program's name alone.")
-    return Proposal("application", program, (program,), stays_open=True)
+    return ShellCommand("application", program, (program,), stays_open=True)
 
 
 TOOLS = (run_shell, open_application, *[run_applescript] * (sys.platform == "darwin"))

@@ -4,15 +4,15 @@ import asyncio
 import re
 from pathlib import Path
 
+from techlead.analyzers.ruff import RuffError, fatal_lints, style_lints
+from techlead.analyzers.ty.rpc import TyError
+from techlead.analyzers.ty.server import Setup, TyServer
 from techlead.core.document import Document
-from techlead.guard.ruff_runner import RuffError, fatal_lints, style_lints
-from techlead.guard.types.rpc import TyError
-from techlead.guard.types.server import Setup, TyServer
-from techlead.guard.types.triage import is_worth_showing
-from techlead.tools.bounds import first_rows, shorten
+from techlead.guard.checks.types.triage import is_worth_showing
+from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases
 from techlead.tools.tool import tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import first_rows, shorten
 from techlead.workspace.interpreter import find_interpreter
 from techlead.workspace.modules import import_base
 from techlead.workspace.snapshot import require_python
@@ -24,9 +24,9 @@ Problem = tuple[int, str]
 
 
 @tool("read")
-async def diagnostics(bench: Workbench, path: str) -> str:
+async def diagnostics(context: ToolContext, path: str) -> str:
     """List the errors and warnings that ruff and the type checker find in a Python file."""
-    document, root = await bench.find(path), bench.project.root
+    document, root = await context.find(path), context.project.root
     require_python(document)
     problems: list[Problem] = []
     notes = []
@@ -39,28 +39,28 @@ async def diagnostics(bench: Workbench, path: str) -> str:
         else:
             problems += [(each.line, f"{each.code} {each.message}") for each in found]
     try:
-        problems += await _type_problems(bench, document)
+        problems += await _type_problems(context, document)
     except TyError as error:
         notes.append(f"Types were not checked: {error}.")
-    name = bench.project.name_of(document.path)
+    name = context.project.name_of(document.path)
     rows = [shorten(f"{name}:{line + 1}: {text}") for line, text in sorted(set(problems))]
     body = first_rows(rows, "mend these first.") or f"No problems were found in {name}."
-    await bench.learn_secrets_in(body)
+    await context.learn_secrets_in(body)
     return "\n".join([body, *notes])
 
 
-async def _type_problems(bench: Workbench, document: Document) -> list[Problem]:
-    root = bench.project.root
-    python = find_interpreter(root, bench.rig.python).path
-    visible = set(await bench.files())
+async def _type_problems(context: ToolContext, document: Document) -> list[Problem]:
+    root = context.project.root
+    python = find_interpreter(root, context.rig.python).path
+    visible = set(await context.files())
     bases = dict.fromkeys([*import_bases(root, visible), import_base(document.path, root)])
-    overlay: dict[Path, str] = {path: each.text for path, each in bench.unsaved.items()}
+    overlay: dict[Path, str] = {path: each.text for path, each in context.unsaved.items()}
     overlay[document.path] = document.text
 
     async def work(server: TyServer) -> list[Problem]:
         await server.begin(Setup(python, tuple(bases)), overlay)
         others = server.mirror.texts.keys() - visible
-        hidden = await asyncio.to_thread(list, filter(bench.visibility.why_withheld, others))
+        hidden = await asyncio.to_thread(list, filter(context.visibility.why_withheld, others))
         await server.lay(overlay | dict.fromkeys(hidden, _STAND_IN))
         found = await server.diagnose(document.path)
         return [
@@ -68,7 +68,7 @@ async def _type_problems(bench: Workbench, document: Document) -> list[Problem]:
             for each in filter(is_worth_showing, found)
         ]
 
-    return await bench.rig.ty.use(root, python, work)
+    return await context.rig.ty.use(root, python, work)
 
 
 def _without_foreign_strings(message: str, document: Document) -> str:

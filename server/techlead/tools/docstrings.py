@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from techlead.core.parsing import parse_literal, parse_python
-from techlead.workspace.outline import Statement, in_scope, outline, walk
+from techlead.syntax.outline import Statement, in_scope, outline, walk
+from techlead.syntax.parsing import parse_literal, parse_python
 
 _MOST_OVERLOADS = 3
 _LONG_SIGNATURE = 400

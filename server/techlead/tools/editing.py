@@ -8,39 +8,39 @@ from techlead.core.changes import find_hunks
 from techlead.core.document import Document, Span, split_lines, with_line_feeds
 from techlead.core.errors import InputError
 from techlead.core.request import Symbol
+from techlead.syntax.errors import SpliceError
+from techlead.syntax.rewrite import plain_lines, rewrite
+from techlead.syntax.splice.selection import splice
+from techlead.syntax.target import find_target
+from techlead.tools.context import ToolContext
 from techlead.tools.own import TOOLS_FILE
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
-from techlead.workspace.answer import MisfitError
 from techlead.workspace.modules import find_module
-from techlead.workspace.rewrite import plain_lines, rewrite
 from techlead.workspace.snapshot import MAX_FILE_BYTES, PYTHON_SUFFIXES, require_python
-from techlead.workspace.splice import splice
-from techlead.workspace.target import find_target
 
 _FENCE = "```"
 
 
 @tool("edit")
-async def replace_definition(bench: Workbench, path: str, name: str, code: str) -> str:
+async def replace_definition(context: ToolContext, path: str, name: str, code: str) -> str:
     """Replace a function, class or Class.method in a Python file with its whole new code."""
-    document = await bench.find(path)
+    document = await context.find(path)
     try:
         require_python(document)
         target = find_target(document, Symbol(name.strip().removesuffix("()")))
         is_fenced = code.lstrip().startswith(_FENCE)
         spliced = splice(target, code if is_fenced else f"````python\n{code}\n````")
-    except (InputError, MisfitError) as error:
+    except (InputError, SpliceError) as error:
         raise ToolError(str(error)) from None
     repairs = "".join(f" Tech Lead {repair}." for repair in spliced.repairs)
-    return _stage(bench, document, spliced.change.after) + repairs
+    return _stage(context, document, spliced.change.after) + repairs
 
 
 @tool("edit")
-async def replace_text(bench: Workbench, path: str, old: str, new: str) -> str:
+async def replace_text(context: ToolContext, path: str, old: str, new: str) -> str:
     """Replace the exact text `old`, which must occur once in the file, with `new`."""
-    document = await bench.find(path)
-    name, text = bench.project.name_of(document.path), "".join(plain_lines(document))
+    document = await context.find(path)
+    name, text = context.project.name_of(document.path), "".join(plain_lines(document))
     old, new = with_line_feeds(old), with_line_feeds(new)
     if not old and text:
         raise ToolError("`old` is empty: to add text, give a line as `old`, and both as `new`.")
@@ -58,18 +58,18 @@ async def replace_text(bench: Workbench, path: str, old: str, new: str) -> str:
         )
     whole = Span(0, len(document.lines))
     changed = text[:start] + new + text[start + len(old) :]
-    return _stage(bench, document, rewrite(document, changed, whole, whole).after)
+    return _stage(context, document, rewrite(document, changed, whole, whole).after)
 
 
 @tool("edit")
-async def create_file(bench: Workbench, path: str, text: str) -> str:
+async def create_file(context: ToolContext, path: str, text: str) -> str:
     """Create a new file with this text."""
-    document = bench.read_or_empty(path.strip())
+    document = context.read_or_empty(path.strip())
     target = document.path
     # What this run has created, it may write again.
-    if bench.snapshot.read_or_empty(target).text.strip():
+    if context.snapshot.read_or_empty(target).text.strip():
         raise ToolError(f"{path} exists: use replace_definition or replace_text to change it.")
-    staged = [change.before.path for change in bench.changes]
+    staged = [change.before.path for change in context.changes]
     is_under_a_file = any(each in staged or _is_file(each) for each in target.parents)
     if is_under_a_file or any(target in each.parents for each in staged):
         raise ToolError(f"{path} would make one name both a file and a folder: choose another.")
@@ -78,12 +78,12 @@ async def create_file(bench: Workbench, path: str, text: str) -> str:
     if is_fenced and target.suffix in PYTHON_SUFFIXES:
         text = "".join(lines[1:-1])
     whole = Span(0, len(document.lines))
-    return _stage(bench, document, rewrite(document, text, whole, whole).after)
+    return _stage(context, document, rewrite(document, text, whole, whole).after)
 
 
-def _stage(bench: Workbench, document: Document, text: str) -> str:
-    name = bench.project.name_of(document.path)
-    if _changes_settings(bench, document, text):
+def _stage(context: ToolContext, document: Document, text: str) -> str:
+    name = context.project.name_of(document.path)
+    if _changes_settings(context, document, text):
         raise ToolError(
             f"That would change Tech Lead's own settings in {name}, which only the user may do: "
             "leave them, and say what you would change."
@@ -98,17 +98,17 @@ def _stage(bench: Workbench, document: Document, text: str) -> str:
         ) from None
     if size > MAX_FILE_BYTES or "\0" in text:
         raise ToolError(f"{name} would be too large, or not text: write less, without NUL.")
-    bench.stage(document.path, text)
+    context.stage(document.path, text)
     hunks = find_hunks(document.lines, split_lines(text))
     line = hunks[0].new.start + 1 if hunks else 1
     return f"{'Changed' if document.exists else 'Created'} {name}:{line}."
 
 
-def _changes_settings(bench: Workbench, document: Document, text: str) -> bool:
+def _changes_settings(context: ToolContext, document: Document, text: str) -> bool:
     name = document.path.name.lower()
-    if name in ("techlead.toml", TOOLS_FILE) or document.path in _settings_files(bench):
+    if name in ("techlead.toml", TOOLS_FILE) or document.path in _settings_files(context):
         return True
-    if name != "pyproject.toml" and document.path != _real(bench, "pyproject.toml"):
+    if name != "pyproject.toml" and document.path != _real(context, "pyproject.toml"):
         return False
     try:
         new = _own_table(text)
@@ -120,13 +120,13 @@ def _changes_settings(bench: Workbench, document: Document, text: str) -> bool:
         return new is not None
 
 
-def _settings_files(bench: Workbench) -> set[Path | None]:
+def _settings_files(context: ToolContext) -> set[Path | None]:
     """With the files of rule functions, and wherever a link by one of those names leads."""
-    root = bench.project.root
-    functions = (rule.function for rule in bench.project.settings.rules if rule.function)
+    root = context.project.root
+    functions = (rule.function for rule in context.project.settings.rules if rule.function)
     places = ["techlead.toml", TOOLS_FILE, *(each.partition(":")[0] for each in functions)]
     return {
-        _real(bench, place)
+        _real(context, place)
         if place.endswith((".py", ".toml"))
         else find_module(place, root / TOOLS_FILE, root)
         for place in places
@@ -138,8 +138,8 @@ def _own_table(text: str) -> object:
     return tools.get("techlead") if isinstance(tools, dict) else None
 
 
-def _real(bench: Workbench, name: str) -> Path:
-    return Path(os.path.realpath(bench.project.root / name))
+def _real(context: ToolContext, name: str) -> Path:
+    return Path(os.path.realpath(context.project.root / name))
 
 
 def _is_file(path: Path) -> bool:

@@ -7,8 +7,8 @@ from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 from techlead.core.trust import load_trust
+from techlead.sandbox import readable
 from techlead.workspace.interpreter import Interpreter
-from techlead.workspace.sandbox import readable
 
 _SITES = (
     "lib/p*3*/site-packages",

@@ -6,20 +6,20 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from techlead.core.document import Document, Span
-from techlead.tools.bounds import ROOM, count_that_fit, first_rows, shorten
+from techlead.tools.context import ToolContext
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import ROOM, count_that_fit, first_rows, shorten
 
 
 @tool("read")
-async def list_files(bench: Workbench, folder: str = ".") -> str:
+async def list_files(context: ToolContext, folder: str = ".") -> str:
     """List the project's files in a folder, or those that match a pattern such as *.toml."""
-    paths = await files_under(bench, folder)
-    names = [bench.project.name_of(path) for path in paths]
+    paths = await files_under(context, folder)
+    names = [context.project.name_of(path) for path in paths]
     if count_that_fit(names) < len(names) and not _is_pattern(folder):
-        top = bench.confine(folder.strip())
+        top = context.confine(folder.strip())
         counts = Counter(top / path.relative_to(top).parts[0] for path in paths)
-        rows = {each: bench.project.name_of(each) for each in counts}
+        rows = {each: context.project.name_of(each) for each in counts}
         files = set(paths)
         names = [f"{rows[each]}/ ({n} files)" for each, n in counts.items() if each not in files]
         names += [rows[each] for each in counts if each in files]
@@ -27,40 +27,40 @@ async def list_files(bench: Workbench, folder: str = ".") -> str:
 
 
 @tool("read")
-async def read_file(bench: Workbench, path: str, line: int = 1) -> str:
+async def read_file(context: ToolContext, path: str, line: int = 1) -> str:
     """Read a file of the project, starting at a line."""
-    document = await bench.find(path)
-    name, count = bench.project.name_of(document.path), len(document.lines)
+    document = await context.find(path)
+    name, count = context.project.name_of(document.path), len(document.lines)
     if not count:
         return f"{name} is empty."
     if line <= 1 and (cited := re.search(r":(\d{1,9})(-\d+)?$", path.strip())):
         line = int(cited[1])
     if line > count:
         raise ToolError(f"{name} has {count} lines: give a line from 1 to {count}.")
-    return excerpt(bench, document, Span(max(line, 1) - 1, count))
+    return excerpt(context, document, Span(max(line, 1) - 1, count))
 
 
-def excerpt(bench: Workbench, document: Document, span: Span, room: int = ROOM) -> str:
+def excerpt(context: ToolContext, document: Document, span: Span, room: int = ROOM) -> str:
     """Numbered lines under the heading `path:first-last`, as many as fit."""
     lines = document.lines[span.start : span.stop]
     rows = [f"{number}| {shorten(line)}" for number, line in enumerate(lines, span.start + 1)]
     last = span.start + count_that_fit(rows, room)
     body = first_rows(rows, f"use read_file with line {last + 1}.", room)
-    return f"{bench.project.name_of(document.path)}:{span.start + 1}-{last}\n{body}"
+    return f"{context.project.name_of(document.path)}:{span.start + 1}-{last}\n{body}"
 
 
-async def files_under(bench: Workbench, place: str) -> list[Path]:
+async def files_under(context: ToolContext, place: str) -> list[Path]:
     """Those in a folder, or that match a pattern, or the one that is named. Never none."""
-    place, paths = place.strip(), await bench.files()
+    place, paths = place.strip(), await context.files()
     if _is_pattern(place):
         pattern = place.removeprefix("./").replace("**/", "*")
         found = [
             path
             for path in paths
-            if fnmatch(bench.project.name_of(path), pattern) or fnmatch(path.name, pattern)
+            if fnmatch(context.project.name_of(path), pattern) or fnmatch(path.name, pattern)
         ]
     else:
-        top = bench.confine(place)
+        top = context.confine(place)
         found = [path for path in paths if path.is_relative_to(top)]
     if not found:
         raise ToolError(f"No files are at `{place}`: give `.` for the whole project.")

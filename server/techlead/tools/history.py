@@ -5,9 +5,9 @@ from pathlib import Path
 
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span, with_line_feeds
-from techlead.tools.bounds import ROOM, count_that_fit, first_rows, shorten
+from techlead.tools.context import ToolContext
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import ROOM, count_that_fit, first_rows, shorten
 from techlead.workspace.git import differs, old_versions
 from techlead.workspace.snapshot import PYTHON_SUFFIXES
 
@@ -17,24 +17,28 @@ _MOST_ROWS = 1000
 
 
 @tool("read")
-async def git_diff(bench: Workbench, path: str = ".", revision: str = "HEAD") -> str:
+async def git_diff(context: ToolContext, path: str = ".", revision: str = "HEAD") -> str:
     """Show how the Python files differ from the last commit, or from another git revision."""
-    top, revision, unsaved = bench.confine(path.strip()), revision.strip() or "HEAD", bench.unsaved
-    found = await asyncio.to_thread(old_versions, bench.project.root, revision, unsaved)
+    top, revision, unsaved = (
+        context.confine(path.strip()),
+        revision.strip() or "HEAD",
+        context.unsaved,
+    )
+    found = await asyncio.to_thread(old_versions, context.project.root, revision, unsaved)
     new_files = (p for p in unsaved if p.suffix in PYTHON_SUFFIXES and not p.exists())
     old = {p: Document(p, "", exists=False) for p in new_files} | {d.path: d for d in found}
     names: list[str] = []
     rows: list[str] = []
     for file in sorted(each for each in old if each.is_relative_to(top)):
         try:
-            new = bench.read_or_empty(file) if len(rows) < _MOST_ROWS else None
-            bench.confine(file)
+            new = context.read_or_empty(file) if len(rows) < _MOST_ROWS else None
+            context.confine(file)
         except ToolError:
             continue
         if new is None or differs(old[file], new):
-            names.append(bench.project.name_of(file))
+            names.append(context.project.name_of(file))
         if new is not None and differs(old[file], new):
-            bench.gateway.learn_secrets(old[file].text)
+            context.gateway.learn_secrets(old[file].text)
             rows += await asyncio.to_thread(_diff, file, names[-1], old[file], new)
     if not rows:
         return f"No Python file at `{path}` differs from {revision}."

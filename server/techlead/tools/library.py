@@ -9,14 +9,14 @@ import textwrap
 from collections import Counter
 from dataclasses import dataclass
 
+from techlead.analyzers.ty.rpc import TyError
 from techlead.core.document import Document
 from techlead.core.errors import InputError
-from techlead.guard.types.rpc import TyError
-from techlead.tools.bounds import ROOM, shorten
+from techlead.tools.context import ToolContext
 from techlead.tools.environment import origin_of
 from techlead.tools.lookup import Entry, Libraries, with_libraries
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import ROOM, shorten
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _IMPORT = re.compile(
@@ -42,10 +42,10 @@ class _Imports:
 
 
 @tool("read")
-async def library_docs(bench: Workbench, name: str) -> str:
+async def library_docs(context: ToolContext, name: str) -> str:
     """Show the signature and docs of a standard or installed library's name, such as json.dumps."""
     try:
-        described = await _describe(bench, name)
+        described = await _describe(context, name)
     except TyError as error:
         raise ToolError(f"Libraries cannot be read now ({error}): use another tool.") from None
     if not described:
@@ -56,17 +56,17 @@ async def library_docs(bench: Workbench, name: str) -> str:
     return described
 
 
-async def describe_name(bench: Workbench, dotted: str) -> str:
+async def describe_name(context: ToolContext, dotted: str) -> str:
     """Its signature and docs, or those of the nearest thing that exists; else nothing."""
     try:
-        return await _describe(bench, dotted)
+        return await _describe(context, dotted)
     except (TyError, InputError):
         return ""
 
 
-async def nearest_docs(bench: Workbench, query: str, limit: int = 3) -> list[str]:
+async def nearest_docs(context: ToolContext, query: str, limit: int = 3) -> list[str]:
     """Short docs of the library names that `query` mentions, or that its words spell."""
-    imports = await _imports(bench)
+    imports = await _imports(context)
     mentioned = _mentioned(query, imports)
 
     async def work(libraries: Libraries) -> list[str]:
@@ -80,25 +80,25 @@ async def nearest_docs(bench: Workbench, query: str, limit: int = 3) -> list[str
         await add(mentioned)
         if len(entries) < limit:
             await add(await _spelled(libraries, query, imports))
-        return [await _written(bench, libraries, each, _SHORT) for each in entries.values()]
+        return [await _written(context, libraries, each, _SHORT) for each in entries.values()]
 
     try:
-        return await with_libraries(bench, work) if mentioned or imports.modules else []
+        return await with_libraries(context, work) if mentioned or imports.modules else []
     except (TyError, InputError):
         return []
 
 
-async def _describe(bench: Workbench, dotted: str) -> str:
+async def _describe(context: ToolContext, dotted: str) -> str:
     name = dotted.strip("`'\" \n").partition("(")[0].strip()
     if not _is_a_name(name):
         return ""
-    imports = await _imports(bench)
+    imports = await _imports(context)
 
     async def work(libraries: Libraries) -> str:
         entry = await _find(libraries, name, imports)
-        return await _written(bench, libraries, entry, ROOM) if entry else ""
+        return await _written(context, libraries, entry, ROOM) if entry else ""
 
-    return await with_libraries(bench, work)
+    return await with_libraries(context, work)
 
 
 async def _find(libraries: Libraries, name: str, imports: _Imports) -> Entry | None:
@@ -118,7 +118,7 @@ async def _find(libraries: Libraries, name: str, imports: _Imports) -> Entry | N
     return nearest
 
 
-async def _written(bench: Workbench, libraries: Libraries, entry: Entry, room: int) -> str:
+async def _written(context: ToolContext, libraries: Libraries, entry: Entry, room: int) -> str:
     module = entry.name.partition(".")[0]
     origin = await asyncio.to_thread(origin_of, module, libraries.interpreter)
     name = entry.name.removeprefix("builtins.")
@@ -133,7 +133,7 @@ async def _written(bench: Workbench, libraries: Libraries, entry: Entry, room: i
     if entry.members and room > _SHORT:
         members = textwrap.shorten(", ".join(entry.members), room // 3, placeholder=" [and more]")
     text = entry.docs.text
-    bench.gateway.learn_secrets(text)
+    context.gateway.learn_secrets(text)
     if entry.missing or room == _SHORT:
         text = " ".join(text.partition("\n\n")[0].split())
     left = max(room - sum(map(len, rows)) - len(members), 0)
@@ -175,12 +175,12 @@ async def _spelled(libraries: Libraries, query: str, imports: _Imports) -> list[
     return [name for name, _ in scores.most_common()]
 
 
-async def _imports(bench: Workbench) -> _Imports:
-    paths = [path for path in await bench.files() if path.suffix == ".py"]
-    unsaved = bench.unsaved
+async def _imports(context: ToolContext) -> _Imports:
+    paths = [path for path in await context.files() if path.suffix == ".py"]
+    unsaved = context.unsaved
     chosen = sorted(paths, key=lambda path: (path not in unsaved, len(path.parts)))[:_FILES_READ]
     # A module of the project's hides a library of the same name.
-    root = bench.project.root
+    root = context.project.root
     packages = {path.parent for path in paths if path.name == "__init__.py"}
     own = {each.name for each in packages if each.parent not in packages}
     own |= {path.stem for path in paths if path.parent in (root, root / "src")} - {
@@ -188,7 +188,7 @@ async def _imports(bench: Workbench) -> _Imports:
     }
     found = [
         each
-        for _, each in await bench.scan(chosen, _imports_in)
+        for _, each in await context.scan(chosen, _imports_in)
         if each[0].partition(".")[0] not in (*own, "__future__")
     ]
     aliases = {alias: full for (_, alias, full), _ in reversed(Counter(found).most_common())}

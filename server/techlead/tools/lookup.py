@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from techlead.analyzers.ty.server import Location, Setup, TyServer
 from techlead.core import folders
 from techlead.core.errors import InputError
-from techlead.guard.types.server import Location, Setup, TyServer
+from techlead.sandbox.readable import real
+from techlead.tools.context import ToolContext
 from techlead.tools.docstrings import Docs, docs_at, module_docs
 from techlead.tools.environment import library_folders
-from techlead.tools.workbench import Workbench
 from techlead.workspace.interpreter import Interpreter, find_interpreter
-from techlead.workspace.sandbox.readable import real
 from techlead.workspace.secret_files import is_secret_file
 from techlead.workspace.snapshot import read_from_disk
 
@@ -109,10 +109,10 @@ class Libraries:
         return is_allowed and not is_secret_file(path)
 
 
-async def with_libraries(bench: Workbench, work: Callable[[Libraries], Awaitable[T]]) -> T:
+async def with_libraries(context: ToolContext, work: Callable[[Libraries], Awaitable[T]]) -> T:
     """Raises TyError. This ty has an empty project, so it starts at once on a large one too."""
-    root = bench.project.root
-    interpreter = find_interpreter(root, bench.rig.python)
+    root = context.project.root
+    interpreter = find_interpreter(root, context.rig.python)
     allowed = library_folders(interpreter, root)
     nowhere = folders.cache_folder() / "no-project"
 
@@ -120,7 +120,7 @@ async def with_libraries(bench: Workbench, work: Callable[[Libraries], Awaitable
         await server.begin(Setup(interpreter.path, (nowhere,)), {})
         return await work(Libraries(server, nowhere / "techlead-probe.py", interpreter, allowed))
 
-    return await bench.rig.ty.use(nowhere, interpreter.path, begin)
+    return await context.rig.ty.use(nowhere, interpreter.path, begin)
 
 
 def _read(name: str, places: Sequence[Location], is_module: bool) -> Docs:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from techlead.core.document import Document, Span
-from techlead.guard.types.source import parse
-from techlead.tools.bounds import ROOM, first_rows
+from techlead.guard.checks.types.source import parse
+from techlead.syntax.outline import in_scope, outline
+from techlead.tools.context import ToolContext
 from techlead.tools.files import excerpt
 from techlead.tools.library import describe_name
 from techlead.tools.search import Hit, cite
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
-from techlead.workspace.outline import in_scope, outline
+from techlead.tools.truncation import ROOM, first_rows
 from techlead.workspace.snapshot import PYTHON_SUFFIXES
 from techlead.workspace.tests_layout import is_test_file
 
@@ -23,7 +23,7 @@ _NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 
 
 @tool("read")
-async def find_definition(bench: Workbench, name: str) -> str:
+async def find_definition(context: ToolContext, name: str) -> str:
     """Show the code of a function, class, Class.method or constant of the project."""
     wanted = _dotted(name)
     last = wanted.rpartition(".")[2]
@@ -32,7 +32,7 @@ async def find_definition(bench: Workbench, name: str) -> str:
     def look(document: Document) -> list[Span]:
         if last not in document.text or not defines.search(document.text):
             return []
-        module = Path(bench.project.name_of(document.path)).with_suffix("").parts
+        module = Path(context.project.name_of(document.path)).with_suffix("").parts
         module = module[:-1] if module[-1] == "__init__" else module
         # A package offers its modules' names again, so any of its folders may come before a name.
         prefixes = [".".join(["", *module[:depth]]) for depth in range(1, len(module) + 1)] or [""]
@@ -42,24 +42,24 @@ async def find_definition(bench: Workbench, name: str) -> str:
             if any(f"{prefix}.{dotted}".endswith(f".{wanted}") for prefix in prefixes)
         ]
 
-    found = await bench.scan(await _python_files(bench), look)
+    found = await context.scan(await _python_files(context), look)
     if not found:
-        if described := await describe_name(bench, wanted):
+        if described := await describe_name(context, wanted):
             return f"The project does not define `{wanted}`. From its libraries:\n{described}"
         hint = f"give just `{last}`" if last != wanted else "try search_text or search_by_meaning"
         raise ToolError(f"The project does not define `{wanted}`: {hint}.")
     shown, rest = found[:_SHOWN_IN_FULL], found[_SHOWN_IN_FULL:]
     room = (ROOM - _ROOM_FOR_THE_REST * bool(rest)) // len(shown) - 100
-    parts = [excerpt(bench, bench.read(path), span, room) for path, span in shown]
+    parts = [excerpt(context, context.read(path), span, room) for path, span in shown]
     if rest:
-        rows = [f"{bench.project.name_of(path)}:{span.start + 1}" for path, span in rest]
+        rows = [f"{context.project.name_of(path)}:{span.start + 1}" for path, span in rest]
         more = first_rows(rows, "put the class or module before the name.", _ROOM_FOR_THE_REST)
         parts.append(f"Also defined at:\n{more}")
     return "\n\n".join(parts)
 
 
 @tool("read")
-async def find_references(bench: Workbench, name: str) -> str:
+async def find_references(context: ToolContext, name: str) -> str:
     """List the lines of the project's code that use or import a name."""
     last = _dotted(name).rpartition(".")[2]
 
@@ -68,10 +68,10 @@ async def find_references(bench: Workbench, name: str) -> str:
             return []
         return [(n, document.lines[n]) for n in sorted(set(_lines_using(last, document)))]
 
-    hits = await bench.scan(await _python_files(bench), look)
+    hits = await context.scan(await _python_files(context), look)
     if not hits:
         return f"No code uses `{last}`. search_text also looks in strings and other files."
-    return cite(bench, hits, "use search_text with a folder.")
+    return cite(context, hits, "use search_text with a folder.")
 
 
 def _dotted(name: str) -> str:
@@ -82,8 +82,8 @@ def _dotted(name: str) -> str:
     return plain
 
 
-async def _python_files(bench: Workbench) -> list[Path]:
-    paths = [path for path in await bench.files() if path.suffix in PYTHON_SUFFIXES]
+async def _python_files(context: ToolContext) -> list[Path]:
+    paths = [path for path in await context.files() if path.suffix in PYTHON_SUFFIXES]
     return sorted(paths, key=is_test_file)
 
 

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ValidationError
 from techlead.core.errors import InputError
 from techlead.core.host import Notice
 from techlead.core.trust import load_trust
-from techlead.tools.bounds import both_ends, shorten
+from techlead.sandbox import Limits
+from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases, installed
-from techlead.tools.screen import open_screened
+from techlead.tools.filtered_sandbox import open_screened
 from techlead.tools.tool import Tool, ToolError, argument_model
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import both_ends, shorten
 from techlead.workspace.interpreter import find_interpreter
-from techlead.workspace.sandbox import Limits
 
 TOOLS_FILE = "techlead_tools.py"
 GROUP = "techlead.tools"
@@ -53,33 +53,35 @@ class _Report(BaseModel):
     error: str | None = None
 
 
-async def own_tools(bench: Workbench) -> list[Tool]:
+async def own_tools(context: ToolContext) -> list[Tool]:
     """Those that load. The user is told of each that does not."""
     try:
-        sources, untrusted = await asyncio.to_thread(_sources, bench)
+        sources, untrusted = await asyncio.to_thread(_sources, context)
         if untrusted:
             names = ", ".join(each.partition(":")[2] for each in untrusted)
-            _tell(bench, names, "it is the project's code, which loads only after `techlead trust`")
-        reports = await _run(bench, [{"source": each} for each in sources]) if sources else []
+            _tell(
+                context, names, "it is the project's code, which loads only after `techlead trust`"
+            )
+        reports = await _run(context, [{"source": each} for each in sources]) if sources else []
     except (ToolError, InputError) as error:
-        _tell(bench, "your own tools", str(error))
+        _tell(context, "your own tools", str(error))
         return []
     tools = []
     for source, report in zip(sources, reports, strict=True):
         if report.error:
-            _tell(bench, source.partition(":")[2], report.error)
+            _tell(context, source.partition(":")[2], report.error)
         for described in report.tools:
             try:
                 tools.append(_tool(source, described))
             except ValueError as error:
-                _tell(bench, f"the tool `{described.name}`", str(error))
+                _tell(context, f"the tool `{described.name}`", str(error))
     return tools
 
 
-def _sources(bench: Workbench) -> tuple[list[str], list[str]]:
+def _sources(context: ToolContext) -> tuple[list[str], list[str]]:
     """Those that may be loaded, and those that may not. Finding them runs nothing."""
-    root = bench.project.root
-    interpreter = find_interpreter(root, bench.rig.python)
+    root = context.project.root
+    interpreter = find_interpreter(root, context.rig.python)
     files = [f"file:{TOOLS_FILE}"] if (root / TOOLS_FILE).is_file() else []
     names = set()
     for distribution in installed(interpreter):
@@ -112,10 +114,10 @@ def _tool(source: str, described: _Described) -> Tool:
         kind = _TYPES[each.type]
         fields[each.name] = (kind, ...) if each.required else (kind | None, None)
 
-    async def call(bench: Workbench, /, **arguments: Any) -> str:
+    async def call(context: ToolContext, /, **arguments: Any) -> str:
         given = {name: value for name, value in arguments.items() if value is not None}
         orders = {"source": source, "call": described.name, "arguments": given}
-        [report] = await _run(bench, [orders])
+        [report] = await _run(context, [orders])
         if report.error:
             raise ToolError(f"{described.name} failed ({report.error}): check the arguments.")
         return report.text or "It returned nothing."
@@ -127,11 +129,11 @@ def _tool(source: str, described: _Described) -> Tool:
     return Tool(described.name, description, arguments, "own", call)
 
 
-async def _run(bench: Workbench, orders: Sequence[dict[str, Any]]) -> list[_Report]:
+async def _run(context: ToolContext, orders: Sequence[dict[str, Any]]) -> list[_Report]:
     """On the files as they are on disk, so that a staged change cannot rewrite a tool."""
-    root = bench.project.root
-    sandbox = await open_screened(bench, grants=True, also=(root / TOOLS_FILE,))
-    bases = import_bases(root, await bench.files())
+    root = context.project.root
+    sandbox = await open_screened(context, grants=True, also=(root / TOOLS_FILE,))
+    bases = import_bases(root, await context.files())
     reports = []
     async with sandbox.stage({}) as stage:
         script = stage.scratch / "techlead-own-tools.py"
@@ -154,11 +156,11 @@ async def _run(bench: Workbench, orders: Sequence[dict[str, Any]]) -> list[_Repo
                 report.error = await sandbox.screened(shorten(stage.unstage(report.error), 1000))
             elif "call" in each:
                 text = stage.unstage(report.text or finished.output)
-                bench.gateway.learn_secrets(text[: LIMITS.output_bytes])
+                context.gateway.learn_secrets(text[: LIMITS.output_bytes])
                 report.text = await sandbox.screened(both_ends(text, "ask for less."))
             reports.append(report)
     return reports
 
 
-def _tell(bench: Workbench, what: str, why: str) -> None:
-    bench.host.emit(Notice(f"Could not load {what}: {why.rstrip('.')}.", warning=True))
+def _tell(context: ToolContext, what: str, why: str) -> None:
+    context.host.emit(Notice(f"Could not load {what}: {why.rstrip('.')}.", warning=True))

@@ -5,15 +5,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from techlead.guard.tests.running import Report, run_probe, staged_name
-from techlead.tools.bounds import both_ends, first_rows, shorten
+from techlead.guard.checks.tests.running import Report, run_probe, staged_name
+from techlead.sandbox import Limits, Stage
+from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases
 from techlead.tools.files import files_under
-from techlead.tools.screen import ScreenedSandbox, open_screened
+from techlead.tools.filtered_sandbox import FilteredSandbox, open_screened
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import both_ends, first_rows, shorten
 from techlead.workspace.modules import import_base, module_name
-from techlead.workspace.sandbox import Limits, Stage
 from techlead.workspace.tests_layout import is_test_file
 
 LIMITS = Limits(seconds=20)
@@ -24,21 +24,21 @@ _FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
 
 
 @tool("run")
-async def run_python(bench: Workbench, code: str) -> str:
+async def run_python(context: ToolContext, code: str) -> str:
     """Run Python code, which can import the project, and show what it prints."""
     fenced = _FENCED.fullmatch(code)
-    sandbox = await open_screened(bench, grants=False)
-    async with sandbox.stage(_overlay(bench)) as stage:
+    sandbox = await open_screened(context, grants=False)
+    async with sandbox.stage(_overlay(context)) as stage:
         script = stage.scratch / "snippet.py"
         script.write_text(fenced[1] if fenced else code, encoding="utf-8", errors="replace")
         launcher = stage.scratch / "launch.py"
         launcher.write_bytes((Path(__file__).with_name("scripts") / "snippet.py").read_bytes())
-        bases = import_bases(bench.project.root, await bench.files())
+        bases = import_bases(context.project.root, await context.files())
         finished = await stage.run(
             ["python", str(launcher), str(script)], LIMITS, import_from=bases
         )
         output = stage.unstage(finished.output)
-    bench.gateway.learn_secrets(output)
+    context.gateway.learn_secrets(output)
     output = re.sub(r'File "([^"\n]+)", line (\d+)', r"\1:\2", output)
     rows = [both_ends(output, "print less.") if output.strip() else "It printed nothing."]
     if finished.exceeded:
@@ -49,13 +49,13 @@ async def run_python(bench: Workbench, code: str) -> str:
 
 
 @tool("run")
-async def run_tests(bench: Workbench, path: str = ".") -> str:
+async def run_tests(context: ToolContext, path: str = ".") -> str:
     """Run the project's tests, or those in one test file or folder, and list the failures."""
-    root, settings = bench.project.root, bench.project.settings.tests
+    root, settings = context.project.root, context.project.settings.tests
     place, *cases = path.strip().split("::")
     names = [each.partition("[")[0] for each in cases]
-    files = [] if settings.command else await _test_files(bench, place)
-    everything = await bench.files()
+    files = [] if settings.command else await _test_files(context, place)
+    everything = await context.files()
     sources = [each for each in everything if each.suffix == ".py"][:_MOST_CITED_FILES]
     scripts = [each.parent for each in files if each.with_name("__init__.py") not in everything]
     bases = [*import_bases(root, everything), *(import_base(each, root) for each in files)]
@@ -67,10 +67,10 @@ async def run_tests(bench: Workbench, path: str = ".") -> str:
         ]
         return {"command": settings.command, "command_name": _COMMAND, "files": chosen}
 
-    sandbox = await open_screened(bench, grants=True)
+    sandbox = await open_screened(context, grants=True)
     report = await run_probe(
         sandbox,
-        _overlay(bench),
+        _overlay(context),
         "frameworks",
         orders,
         watched=dict.fromkeys([*files, *sources], ()),
@@ -81,25 +81,25 @@ async def run_tests(bench: Workbench, path: str = ".") -> str:
     has_failed = report.trouble or any(each.status == "failed" for each in results)
     have_passed = not has_failed and any(each.is_pass for each in results)
     # Screened before it is cut, since half a line would not be recognized.
-    rows = (await sandbox.screened("\n".join(_summary(bench, report)))).split("\n")
+    rows = (await sandbox.screened("\n".join(_summary(context, report)))).split("\n")
     verdict = "passed" if have_passed else "did not all pass"
-    bench.endings.append((f"The tests {verdict}: {shorten(rows[0])}", have_passed))
+    context.endings.append((f"The tests {verdict}: {shorten(rows[0])}", have_passed))
     body = first_rows([shorten(row, 600) for row in rows], "give one test file as `path`.")
     return "\n".join([body, *_notes(sandbox, body)])
 
 
-async def _test_files(bench: Workbench, place: str) -> list[Path]:
-    named = await files_under(bench, place)
+async def _test_files(context: ToolContext, place: str) -> list[Path]:
+    named = await files_under(context, place)
     files = [each for each in named if each.suffix == ".py" and is_test_file(each)]
     if not files and len(named) == 1:
         wanted = (f"test_{named[0].name}", f"{named[0].stem}_test.py")
-        files = [each for each in await bench.files() if each.name in wanted]
+        files = [each for each in await context.files() if each.name in wanted]
     if not files:
         raise ToolError(f"No test files are at `{place}`: use list_files with test_*.py.")
     return files
 
 
-def _summary(bench: Workbench, report: Report) -> list[str]:
+def _summary(context: ToolContext, report: Report) -> list[str]:
     results = dict(report.results)
     command = results.pop(_COMMAND, None)
     counts = Counter("passed" if each.is_pass else each.status for each in results.values())
@@ -110,17 +110,17 @@ def _summary(bench: Workbench, report: Report) -> list[str]:
         rows.append(f"Trouble: {report.trouble}")
     for name, result in results.items():
         if result.status == "failed":
-            places = [f"{bench.project.name_of(path)}:{line}" for path, line in result.raised_at]
+            places = [f"{context.project.name_of(path)}:{line}" for path, line in result.raised_at]
             where = f" ({', then '.join(dict.fromkeys(places[:1] + places[-1:]))})" * bool(places)
             rows.append(f"FAILED {name}{where}: {' '.join(result.message.split(chr(10)))}")
     return list(filter(None, rows)) or ["No tests ran."]
 
 
-def _overlay(bench: Workbench) -> dict[Path, str | None]:
-    return {path: document.text for path, document in bench.unsaved.items()}
+def _overlay(context: ToolContext) -> dict[Path, str | None]:
+    return {path: document.text for path, document in context.unsaved.items()}
 
 
-def _notes(sandbox: ScreenedSandbox, output: str) -> list[str]:
+def _notes(sandbox: FilteredSandbox, output: str) -> list[str]:
     if sandbox.has_left_out and _MISSES_A_FILE.search(output):
         return ["The project's ignored and excluded files were left out of this run."]
     return []

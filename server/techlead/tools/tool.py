@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, ConfigDict, create_model
 
 from techlead.core.errors import BudgetError, InputError, ModelError
-from techlead.tools.bounds import clip
+from techlead.tools.truncation import clip
 
 if TYPE_CHECKING:
-    from techlead.tools.workbench import Workbench
+    from techlead.tools.context import ToolContext
 
 Kind = Literal["read", "run", "edit", "web", "own", "editor", "browser", "computer"]
 Function = Callable[..., Awaitable[Any]]
-"""It gives text. One of the kind `computer` only says what it would run, as a `Proposal`."""
+"""It gives text. One of the kind `computer` only says what it would run, as a `ShellCommand`."""
 _log = logging.getLogger(__name__)
 
 
@@ -34,26 +34,26 @@ class Tool:
     function: Function = field(repr=False, compare=False)
     """Takes the workbench, and then the arguments by name."""
 
-    async def call(self, bench: "Workbench", arguments: BaseModel) -> str:
+    async def call(self, context: "ToolContext", arguments: BaseModel) -> str:
         """Bounded text. Raises only ToolError, BudgetError or ModelError."""
         try:
-            text = await self.function(bench, **dict(arguments))
+            text = await self.function(context, **dict(arguments))
             if self.kind == "computer":
-                from techlead.tools.leave import run_with_leave
+                from techlead.tools.approval import run_with_approval
 
-                text = await run_with_leave(bench, text)
+                text = await run_with_approval(context, text)
         except (BudgetError, ModelError):
             raise
         except ToolError as error:
-            raise ToolError(_fit_to_show(bench, str(error))) from None
+            raise ToolError(_fit_to_show(context, str(error))) from None
         except InputError as error:
-            message = str(error).replace(f"{bench.project.root}{os.sep}", "")
-            raise ToolError(_fit_to_show(bench, message)) from None
+            message = str(error).replace(f"{context.project.root}{os.sep}", "")
+            raise ToolError(_fit_to_show(context, message)) from None
         except Exception as error:
             _log.exception("The tool %s failed", self.name)
             cause = type(error).__name__
             raise ToolError(f"{self.name} broke ({cause}): use another tool.") from None
-        return _fit_to_show(bench, text)
+        return _fit_to_show(context, text)
 
 
 def tool(kind: Kind) -> Callable[[Function], Tool]:
@@ -78,8 +78,8 @@ def argument_model(name: str, fields: Mapping[str, Any]) -> type[BaseModel]:
     return create_model(name, __config__=config, **fields)
 
 
-def _fit_to_show(bench: "Workbench", text: str) -> str:
-    key = bench.settings.web.serpapi_key
+def _fit_to_show(context: "ToolContext", text: str) -> str:
+    key = context.settings.web.serpapi_key
     if key and (secret := key.get_secret_value().strip()):
         text = text.replace(secret, "$SERPAPI_API_KEY")
     return clip(text)

@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 from yarl import URL
 
 from techlead.tools import fetching
-from techlead.tools.bounds import ROOM, first_rows, shorten
+from techlead.tools.approval import ask_approval
+from techlead.tools.context import ToolContext
 from techlead.tools.fetching import Response, addresses_of, fetch, is_public, web_url
-from techlead.tools.leave import ask_leave
 from techlead.tools.tool import ToolError, tool
-from techlead.tools.workbench import Workbench
+from techlead.tools.truncation import ROOM, first_rows, shorten
 
 SERPAPI = "https://serpapi.com/search.json"
 WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
@@ -62,12 +62,12 @@ class _WikiAnswer(BaseModel):
 
 
 @tool("web")
-async def web_search(bench: Workbench, query: str) -> str:
+async def web_search(context: ToolContext, query: str) -> str:
     """Search the web, and list pages with their URLs."""
-    refuse_secrets(bench, query)
+    refuse_secrets(context, query)
     if not 0 < len(query.strip()) <= _LONGEST_QUERY:
         raise ToolError("`query` is empty or too long: give a few words.")
-    key = bench.settings.web.serpapi_key
+    key = context.settings.web.serpapi_key
     results = await (_serpapi(query, key.get_secret_value()) if key else _wikipedia(query))
     rows = [
         f"{shorten(each.title, 120)}\n{shorten(each.link)}\n{shorten(each.snippet)}\n"
@@ -78,16 +78,16 @@ async def web_search(bench: Workbench, query: str) -> str:
 
 
 @tool("web")
-async def read_page(bench: Workbench, url: str, part: int = 1) -> str:
+async def read_page(context: ToolContext, url: str, part: int = 1) -> str:
     """Read the web page at a URL as text; a long one comes in numbered parts."""
     url = url.strip()
-    refuse_secrets(bench, url)
+    refuse_secrets(context, url)
     if len(url) > _LONGEST_URL:
         raise ToolError("That URL is too long: give one that web_search has listed.")
     address = web_url(url)
-    if str(address) not in bench.pages:
-        bench.pages[str(address)] = await _visit(bench, address)
-    return part_of(bench.pages[str(address)], part, "read_page")
+    if str(address) not in context.pages:
+        context.pages[str(address)] = await _visit(context, address)
+    return part_of(context.pages[str(address)], part, "read_page")
 
 
 def part_of(text: str, part: int, tool_name: str) -> str:
@@ -99,12 +99,12 @@ def part_of(text: str, part: int, tool_name: str) -> str:
     return shown + more
 
 
-async def _visit(bench: Workbench, url: URL) -> str:
+async def _visit(context: ToolContext, url: URL) -> str:
     for _ in range(_MOST_REDIRECTS + 1):
         addresses = await addresses_of(url)
         if private := [each for each in addresses if not is_public(each)]:
             question = f"Let the agent read {url}? It is on a private address, {private[0]}."
-            await ask_leave(bench, question, f"read {url.host}, which is on a private address")
+            await ask_approval(context, question, f"read {url.host}, which is on a private address")
         response = await fetch(url, addresses)
         if response.redirect is None:
             break
@@ -188,9 +188,9 @@ def _failed(service: str, status: int, said: str) -> ToolError:
     return ToolError(f"{service} failed with status {status} ({cause}): go on without the web.")
 
 
-def refuse_secrets(bench: Workbench, text: str) -> None:
+def refuse_secrets(context: ToolContext, text: str) -> None:
     """The gate puts the real secret back where a model wrote its placeholder."""
-    key = bench.settings.web.serpapi_key
+    key = context.settings.web.serpapi_key
     for form in {text, unquote(text), unquote_plus(text)}:
-        if bench.holds_a_secret(form) or (key and key.get_secret_value().strip() in form):
+        if context.holds_a_secret(form) or (key and key.get_secret_value().strip() in form):
             raise ToolError("That holds a secret, which must not leave the machine: leave it out.")

@@ -1,1 +1,1 @@
-"""The user's files: reading them, splicing code into them, writing them and undoing that."""
+"""The user's files: finding them, reading them, writing them and undoing that."""

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from techlead.memory.task_store import TaskStore
+from techlead.storage.task_store import TaskStore
 from tests.support.cli import AREA, fenced
 from tests.support.endpoint import HttpFault
 from tests.support.task_script import EXPORT, REPORT, WRITER, stage_of
@@ -168,11 +168,11 @@ def test_among_a_thousand_tasks_the_nearest_are_recalled_and_prompts_stay_bounde
 ):
     script.files = {}
     tasks("new", "A bestiary", "--first", "Compare otter diets")
-    with TaskStore(project.root).open(1) as ledger:
+    with TaskStore(project.root).open(1) as task_list:
         for n in range(1, 1001):
             result = "An otter eats fish." if n == 300 else f"Beast{n} " + "is large. " * 200
             details = {"status": "done", "finished": n, "result": result} if n <= 500 else {}
-            ledger.add(f"Describe beast{n}", **details)
+            task_list.add(f"Describe beast{n}", **details)
     assert len(tasks("run", "--steps", 1)["tasks"]) == 1003
     assert "An otter eats fish." in str(endpoint.requests[0])
     assert str(endpoint.requests[0]).count("Result of task") == 5

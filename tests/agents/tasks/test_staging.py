@@ -3,8 +3,8 @@
 import pytest
 
 from techlead.core.document import Document
-from techlead.memory.task_store import TaskStore
-from techlead.workspace.merge import whole_file_change
+from techlead.storage.task_store import TaskStore
+from techlead.syntax.merge import whole_file_change
 from tests.support.cli import AREA, RIGHT_AREA
 from tests.support.task_script import EXPORT, REPORT
 
@@ -18,8 +18,8 @@ def two_staged(tasks):
 def stage(project, path, before, after):
     store = TaskStore(project.root)
     store.create("An objective", "", "A task", status="done", finished=1)
-    with store.open(1) as ledger:
-        ledger.keep_changes(
+    with store.open(1) as task_list:
+        task_list.keep_changes(
             1,
             {
                 path: whole_file_change(

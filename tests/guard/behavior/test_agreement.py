@@ -1,4 +1,4 @@
-from techlead.guard.behavior.agreement import Split, find_agreement
+from techlead.guard.checks.behavior.agreement import Split, find_agreement
 from tests.support.sandboxes import force_backend
 
 STUB = "def half(n: int) -> int:\n    raise NotImplementedError\n"

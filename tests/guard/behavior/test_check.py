@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from techlead.guard.behavior.check import check_behavior
+from techlead.guard.checks.behavior.check import check_behavior
 from tests.support.sandboxes import BACKEND_NAMES, force_backend, write_files
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))

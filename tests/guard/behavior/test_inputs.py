@@ -1,9 +1,9 @@
 import pytest
 
-from techlead.guard.behavior.probe.edits import mutate, shrink
-from techlead.guard.behavior.probe.generate import Generator
-from techlead.guard.behavior.probe.shapes import FLOAT, INT, NONE, STR, conforms, of, slot
-from techlead.guard.behavior.probe.values import MISSING, parse, render
+from techlead.guard.checks.behavior.probe.edits import mutate, shrink
+from techlead.guard.checks.behavior.probe.generate import Generator
+from techlead.guard.checks.behavior.probe.shapes import FLOAT, INT, NONE, STR, conforms, of, slot
+from techlead.guard.checks.behavior.probe.values import MISSING, parse, render
 
 SHAPES = [
     of("dict", STR, INT),

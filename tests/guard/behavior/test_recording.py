@@ -1,7 +1,7 @@
 import json
 
-from techlead.guard.behavior.recording import install_recorder
-from techlead.workspace.sandbox import open_sandbox
+from techlead.guard.checks.behavior.recording import install_recorder
+from techlead.sandbox import open_sandbox
 
 APP = """\
 from dataclasses import dataclass

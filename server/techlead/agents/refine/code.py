@@ -6,24 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from techlead.agents.attempt import Attempt, examine, fingerprint, submit
-from techlead.agents.briefing import Briefing, Turn, brief
-from techlead.agents.edit import Exchange, conclude, write
-from techlead.agents.job import Job
-from techlead.agents.refine.medium import Draft
+from techlead.agents.edit.job import Job
+from techlead.agents.edit.prompt import EditPrompt, Turn, build_prompt
+from techlead.agents.edit.writer import Exchange, conclude, write
+from techlead.agents.refine.candidates import Candidate
 from techlead.agents.refine.stages import Plan, Refiner
-from techlead.agents.refine.writing_on import LeadIn, find_lead_in
+from techlead.agents.small_model.raw_completion import RawCompletion, find_raw_completion
 from techlead.core.actions import ACTIONS
 from techlead.core.errors import InputError, ModelError, suggestion
 from techlead.core.host import Host
 from techlead.core.outcome import Outcome
 from techlead.core.user_settings import MAX_IDEAS, Role
-from techlead.guard.behavior.agreement import Agreement, find_agreement
+from techlead.guard.checks.behavior.agreement import Agreement, find_agreement
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply
-from techlead.workspace.fences import fence
-from techlead.workspace.indentation import dedent
-from techlead.workspace.outline import outline, walk
-from techlead.workspace.splice import Spliced
+from techlead.syntax.fences import fence
+from techlead.syntax.indentation import dedent
+from techlead.syntax.outline import outline, walk
+from techlead.syntax.splice.selection import Spliced
 
 
 async def refine_code(job: Job, ideas: int, fast: bool, gateway: Gateway, host: Host) -> Outcome:
@@ -36,10 +36,12 @@ async def refine_code(job: Job, ideas: int, fast: bool, gateway: Gateway, host: 
     elif not job.instruction:
         request = replace(request, same_behavior=True)
     job = replace(job, request=request)
-    briefing = await brief(job, gateway, "ideator")
-    lead_in, rounds = find_lead_in(job, briefing), job.project.settings.retries
-    plan = Plan(ideas, rounds, fast, last_try=bool(lead_in and rounds))
-    return await Refiner(_Code(job, briefing, lead_in, gateway, host), plan, gateway, host).run()
+    prompt = await build_prompt(job, gateway, "ideator")
+    raw_completion, rounds = find_raw_completion(job, prompt), job.project.settings.retries
+    plan = Plan(ideas, rounds, fast, last_try=bool(raw_completion and rounds))
+    return await Refiner(
+        _Code(job, prompt, raw_completion, gateway, host), plan, gateway, host
+    ).run()
 
 
 def choose_idea(outcome: Outcome, label: str) -> Outcome:
@@ -61,8 +63,8 @@ def _is_a_stub(job: Job) -> bool:
 @dataclass(frozen=True)
 class _Code:
     job: Job
-    briefing: Briefing
-    lead_in: LeadIn | None
+    prompt: EditPrompt
+    raw_completion: RawCompletion | None
     gateway: Gateway
     host: Host
 
@@ -83,11 +85,11 @@ class _Code:
         return self.job.project.settings.checks.judge != "off"
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
-        if self.lead_in and not turns and temperature != 0:
+        if self.raw_completion and not turns and temperature != 0:
             # A proxy may pass on chats alone. Any other fault will show in the chat too.
             with contextlib.suppress(ModelError):
-                return await self.lead_in.write_on(self.gateway, temperature)
-        return await write(self.job, self.briefing, turns, self.gateway, temperature, role)
+                return await self.raw_completion.complete(self.gateway, temperature)
+        return await write(self.job, self.prompt, turns, self.gateway, temperature, role)
 
     def fingerprint(self, reply: Reply) -> str:
         return fingerprint(self.job, reply)
@@ -110,6 +112,8 @@ class _Code:
         changes = (attempt.change for attempt in attempts if attempt.change)
         return await find_agreement([submit(job, Spliced(each), self.gateway) for each in changes])
 
-    def conclude(self, draft: Draft, attempts: int) -> Outcome:
-        exchange = Exchange(self.job, self.briefing, (), draft.attempt, attempts, (*draft.points,))
+    def conclude(self, candidate: Candidate, attempts: int) -> Outcome:
+        exchange = Exchange(
+            self.job, self.prompt, (), candidate.attempt, attempts, (*candidate.points,)
+        )
         return conclude(exchange)

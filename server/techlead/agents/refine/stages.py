@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from techlead.agents.briefing import Turn
+from techlead.agents.edit.prompt import Turn
+from techlead.agents.refine.candidates import Candidate, CandidateSource
 from techlead.agents.refine.critique import ORIGINAL, criticize
-from techlead.agents.refine.medium import Draft, Medium
 from techlead.agents.refine.ranking import Groups, best_of, closeness, outranks
 from techlead.core.errors import BudgetError, ModelError, TechLeadError
 from techlead.core.host import Host, Progress
@@ -42,11 +42,11 @@ class _Draw:
 
 
 class Refiner:
-    def __init__(self, medium: Medium, plan: Plan, gateway: Gateway, host: Host) -> None:
-        self._medium, self._plan, self._gateway, self._host = medium, plan, gateway, host
+    def __init__(self, source: CandidateSource, plan: Plan, gateway: Gateway, host: Host) -> None:
+        self._source, self._plan, self._gateway, self._host = source, plan, gateway, host
         self._stage: Stage = "ideas"
-        self._drafts: list[Draft] = []
-        self._checking: dict[str, asyncio.Task[Draft]] = {}
+        self._candidates: list[Candidate] = []
+        self._checking: dict[str, asyncio.Task[Candidate]] = {}
         self._attempts = 0
         self._errors: list[TechLeadError] = []
         self._notes: list[str] = []
@@ -86,16 +86,20 @@ class Refiner:
         self._enter("ideas", f"Drawing {counted(count, 'idea')}")
         await self._draw_all([_Draw(temperature=0), *[_Draw()] * (count - 1)])
         for _ in range(self._plan.rounds):
-            failing = [draft for draft in self._drafts if draft.attempt.evidence.failure]
+            failing = [
+                candidate for candidate in self._candidates if candidate.attempt.evidence.failure
+            ]
             is_spent = any(isinstance(error, BudgetError) for error in self._errors)
             if self._passing() or not failing or is_spent:
                 return
             closest = max(reversed(failing), key=closeness)
             self._host.emit(Progress(f"None passed: repairing {closest.title}, and drawing more"))
-            attempt, is_small = closest.attempt, (await self._gateway.facts("ideator")).is_small
+            attempt, is_small = closest.attempt, (await self._gateway.profile("ideator")).is_small
             is_copied = is_small and attempt.needs_another_approach
             turn = attempt.afresh if is_copied else attempt.correction
-            heat = _TEMPERATURE_IN_A_RUT if any(draft.votes > 1 for draft in failing) else None
+            heat = (
+                _TEMPERATURE_IN_A_RUT if any(candidate.votes > 1 for candidate in failing) else None
+            )
             repair, fresh = (
                 _Draw("repair", turns=(turn,), temperature=heat),
                 _Draw(temperature=heat),
@@ -113,70 +117,77 @@ class Refiner:
         tasks = [asyncio.create_task(self._draw(draw)) for draw in draws]
         try:
             for finished in asyncio.as_completed(tasks):
-                draft = await finished
-                if self._plan.fast and draft in self._passing() and draft and _mends(draft):
+                candidate = await finished
+                if (
+                    self._plan.fast
+                    and candidate in self._passing()
+                    and candidate
+                    and _mends(candidate)
+                ):
                     return
         finally:
             await _stop(tasks)
 
-    async def _draw(self, draw: _Draw) -> Draft | None:
+    async def _draw(self, draw: _Draw) -> Candidate | None:
         try:
-            reply = await self._medium.write(draw.role, draw.turns, draw.temperature)
+            reply = await self._source.write(draw.role, draw.turns, draw.temperature)
         except (ModelError, BudgetError) as error:
             self._note(
                 f"{'The resolution' if draw.role == 'resolver' else 'An idea'} failed", error
             )
             return None
         self._attempts += 1
-        key = self._medium.fingerprint(reply)
+        key = self._source.fingerprint(reply)
         if key in self._checking and self._rests_on_comments(
             await asyncio.shield(self._checking[key]), reply
         ):
             key += reply.text
         if key in self._checking:
-            draft = await asyncio.shield(self._checking[key])
-            draft.votes += draw.origin != "resolution"
+            candidate = await asyncio.shield(self._checking[key])
+            candidate.votes += draw.origin != "resolution"
         else:
             label = _RESOLUTION if draw.origin == "resolution" else str(len(self._checking) + 1)
 
-            async def check() -> Draft:
-                self._drafts.append(
-                    new := Draft(label, draw.origin, await self._medium.examine(reply))
+            async def check() -> Candidate:
+                self._candidates.append(
+                    new := Candidate(label, draw.origin, await self._source.examine(reply))
                 )
                 return new
 
             self._checking[key] = asyncio.create_task(check())
-            draft = await asyncio.shield(self._checking[key])
-            if cause := draft.attempt.evidence.interruption:
-                self._note(f"Checking {draft.title} was cut short", cause)
+            candidate = await asyncio.shield(self._checking[key])
+            if cause := candidate.attempt.evidence.interruption:
+                self._note(f"Checking {candidate.title} was cut short", cause)
         self._host.emit(self._report())
-        return draft
+        return candidate
 
-    def _rests_on_comments(self, twin: Draft, reply: Reply) -> bool:
+    def _rests_on_comments(self, twin: Candidate, reply: Reply) -> bool:
         """The same tree with other comments may be complete, or a change, where its twin is not."""
         is_unchanged = self._outcome(twin).status == "unchanged"
         is_in_doubt = is_unchanged or twin.attempt.evidence.checks[0].status == "failed"
         return is_in_doubt and twin.attempt.reply != reply
 
-    async def _compare(self, drafts: Sequence[Draft]) -> None:
-        if len(drafts) > 1:
-            agreement = await self._medium.agreement([draft.attempt for draft in drafts])
-            self._groups = Groups.of(drafts, agreement)
+    async def _compare(self, candidates: Sequence[Candidate]) -> None:
+        if len(candidates) > 1:
+            agreement = await self._source.agreement(
+                [candidate.attempt for candidate in candidates]
+            )
+            self._groups = Groups.of(candidates, agreement)
 
-    async def _critique(self, passing: Sequence[Draft]) -> str | None:
+    async def _critique(self, passing: Sequence[Candidate]) -> str | None:
         self._host.emit(Progress("Criticizing"))
         first, _ = best_of(passing, self._groups, None)
-        ranked = sorted(self._drafts, key=lambda each: (each is not first, each not in passing))
+        ranked = sorted(self._candidates, key=lambda each: (each is not first, each not in passing))
         placed = [each for each in ranked if each in passing or each.attempt.change is not None]
         try:
-            return await criticize(self._medium, placed, passing, self._gateway)
+            return await criticize(self._source, placed, passing, self._gateway)
         except UnreadableReplyError as error:
             self._notes.append(f"The critique could not be read ({error}).")
         except (ModelError, BudgetError) as error:
             self._note("The critique failed", error)
         return None
 
-    async def _resolve(self, best: Draft, why: str, passing: list[Draft]) -> Outcome:
+    async def _resolve(self, best: Candidate, why: str, passing: list[Candidate]) -> Outcome:
         self._enter("resolution", f"Improving {best.title}")
         points = [f"- `{quote.strip()}`: {point}" for quote, point in best.points]
         points += [
@@ -201,38 +212,42 @@ class Refiner:
         return self._won(resolution, because, f"{best.title.capitalize()} led, because {why}.")
 
     def _without_a_winner(self) -> Outcome:
-        if not self._drafts:
+        if not self._candidates:
             raise self._errors[0]
-        outcomes = [self._outcome(draft) for draft in self._drafts]
+        outcomes = [self._outcome(candidate) for candidate in self._candidates]
         if unchanged := next((each for each in outcomes if each.status == "unchanged"), None):
             return self._end(unchanged, None, "No idea that differs from the original passed.")
-        closest = max(self._drafts, key=closeness)
+        closest = max(self._candidates, key=closeness)
         outcome = self._outcome(closest)
         why = f"No idea passed. The closest is {closest.title}."
         spent = next((f" {e}" for e in self._errors if isinstance(e, BudgetError)), "")
         reason = f"{why} {outcome.reason}" + (spent if spent.strip() != outcome.reason else "")
         return self._end(replace(outcome, reason=reason), None, why, closest)
 
-    def _won(self, draft: Draft, ground: str, more: str = "") -> Outcome:
-        why = f"{draft.title.capitalize()} won, because {ground}. {more}".strip()
-        return self._end(self._outcome(draft), draft, why, draft)
+    def _won(self, candidate: Candidate, ground: str, more: str = "") -> Outcome:
+        why = f"{candidate.title.capitalize()} won, because {ground}. {more}".strip()
+        return self._end(self._outcome(candidate), candidate, why, candidate)
 
     def _end(
-        self, outcome: Outcome, winner: Draft | None, why: str, chosen: Draft | None = None
+        self, outcome: Outcome, winner: Candidate | None, why: str, chosen: Candidate | None = None
     ) -> Outcome:
         self._stage = "done"
-        labels = [draft.label if draft else None for draft in (winner, chosen)]
+        labels = [candidate.label if candidate else None for candidate in (winner, chosen)]
         report = replace(self._report(), winner=labels[0], chosen=labels[1], why=why)
         return replace(outcome, refinement=report)
 
-    def _passing(self) -> list[Draft]:
-        return [draft for draft in self._in_order() if self._outcome(draft).status == "ok"]
+    def _passing(self) -> list[Candidate]:
+        return [
+            candidate for candidate in self._in_order() if self._outcome(candidate).status == "ok"
+        ]
 
-    def _in_order(self) -> list[Draft]:
-        return sorted(self._drafts, key=lambda draft: (len(draft.label), draft.label))
+    def _in_order(self) -> list[Candidate]:
+        return sorted(
+            self._candidates, key=lambda candidate: (len(candidate.label), candidate.label)
+        )
 
-    def _outcome(self, draft: Draft) -> Outcome:
-        return self._medium.conclude(draft, self._attempts)
+    def _outcome(self, candidate: Candidate) -> Outcome:
+        return self._source.conclude(candidate, self._attempts)
 
     def _note(self, what: str, error: TechLeadError) -> None:
         self._errors.append(error)
@@ -246,23 +261,23 @@ class Refiner:
     def _report(self) -> Refinement:
         ideas = tuple(
             Idea(
-                draft.label,
-                draft.origin,
-                draft.votes,
-                self._outcome(draft),
-                tuple(point for _, point in draft.points if draft.origin != "resolution"),
-                self._groups.results.get(draft, ""),
+                candidate.label,
+                candidate.origin,
+                candidate.votes,
+                self._outcome(candidate),
+                tuple(point for _, point in candidate.points if candidate.origin != "resolution"),
+                self._groups.results.get(candidate, ""),
             )
-            for draft in self._in_order()
+            for candidate in self._in_order()
         )
         answers = self._plan.ideas + 1
-        expected = answers * (1 + self._medium.checks_cost_calls) + 1
+        expected = answers * (1 + self._source.checks_cost_calls) + 1
         notes = tuple(dict.fromkeys(self._notes))
         return Refinement(self._stage, expected, ideas, split=self._groups.split, notes=notes)
 
 
-def _mends(draft: Draft) -> bool:
-    return bool(draft.tally.mended) and not draft.tally.failed
+def _mends(candidate: Candidate) -> bool:
+    return bool(candidate.tally.mended) and not candidate.tally.failed
 
 
 async def _stop(tasks: Sequence[asyncio.Task[object]]) -> None:

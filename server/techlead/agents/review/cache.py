@@ -13,13 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 from techlead import __version__
 from techlead.core.folders import cache_folder
 from techlead.core.rules import Rule
-from techlead.guard.judge.poll import FORMS
-from techlead.guard.rules.offence import Offence
+from techlead.guard.checks.judge.poll import FORMS
+from techlead.guard.checks.rules.violation import Violation
 from techlead.prompts import digest
 
 _log = logging.getLogger(__name__)
 _KEEP_SECONDS = 90 * 24 * 3600
-_OFFENCES = TypeAdapter(list[Offence])
+_OFFENCES = TypeAdapter(list[Violation])
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, offences TEXT, saved REAL);
@@ -34,7 +34,7 @@ class VerdictCache:
         self._judge = (__version__, digest("judge", "review"), repr(FORMS), model)
         self._file = cache_folder() / "reviews.sqlite"
 
-    def load(self, lines: Mapping[int, str], rules: Sequence[Rule]) -> dict[Rule, list[Offence]]:
+    def load(self, lines: Mapping[int, str], rules: Sequence[Rule]) -> dict[Rule, list[Violation]]:
         found = {}
         try:
             with self._open() as database:
@@ -47,7 +47,7 @@ class VerdictCache:
             _log.info("Cannot read %s: %s", self._file, error)
         return found
 
-    def save(self, lines: Mapping[int, str], verdicts: Mapping[Rule, Sequence[Offence]]) -> None:
+    def save(self, lines: Mapping[int, str], verdicts: Mapping[Rule, Sequence[Violation]]) -> None:
         now = time.time()
         rows = [
             (self._key(lines, rule), json.dumps([vars(o.moved(-min(lines))) for o in found]), now)

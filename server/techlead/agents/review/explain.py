@@ -8,11 +8,11 @@ from techlead.core.errors import ConflictError, InputError, ModelError
 from techlead.core.outcome import Outcome
 from techlead.core.project import Project, load_project
 from techlead.core.review import Remark
-from techlead.guard.judge.excerpt import defused
+from techlead.guard.checks.judge.excerpt import defused
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message
 from techlead.prompts import render
-from techlead.workspace.fences import fence, without_reasoning
+from techlead.syntax.fences import fence, without_reasoning
 from techlead.workspace.snapshot import Snapshot
 
 _LINES_AROUND = 15

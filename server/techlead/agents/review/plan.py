@@ -8,6 +8,7 @@ from pathlib import Path
 
 from techlead.agents.review.units import units_of
 from techlead.agents.review.walk import python_files
+from techlead.analyzers.ruff import RuffError, fatal_lints
 from techlead.core.changes import find_hunks
 from techlead.core.document import Document, Span, split_lines, with_line_feeds
 from techlead.core.errors import InputError, SettingsError
@@ -15,13 +16,12 @@ from techlead.core.project import Project, find_root, load_project
 from techlead.core.request import Place, Symbol
 from techlead.core.review import ReviewRequest, Unreviewed
 from techlead.core.rules import Rule
-from techlead.guard.judge.tally import WHOLE_ANSWER_RULE
-from techlead.guard.ruff_runner import RuffError, fatal_lints
+from techlead.guard.checks.judge.tally import WHOLE_ANSWER_RULE
+from techlead.syntax.outline import outline, syntax_error
+from techlead.syntax.target import find_target
 from techlead.workspace.git import old_versions
-from techlead.workspace.outline import outline, syntax_error
 from techlead.workspace.secret_files import is_secret_file
 from techlead.workspace.snapshot import Snapshot, require_python, resolve
-from techlead.workspace.target import find_target
 from techlead.workspace.visible import Ignores
 
 

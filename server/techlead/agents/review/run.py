@@ -15,13 +15,13 @@ from techlead.core.review import Remark, Reviewed, ReviewRequest, Unreviewed
 from techlead.core.rules import Rule
 from techlead.core.user_settings import BudgetSettings
 from techlead.core.wording import counted
-from techlead.guard.judge.as_it_stands import judge_as_it_stands
-from techlead.guard.judge.tally import TooLargeError, is_reliable
-from techlead.guard.rules.functions import run_functions
-from techlead.guard.rules.offence import Offence
-from techlead.guard.rules.waivers import lines_to_judge, waivers_in
+from techlead.guard.checks.judge.existing_code import judge_existing_code
+from techlead.guard.checks.judge.tally import TooLargeError, is_reliable
+from techlead.guard.checks.rules.functions import run_functions
+from techlead.guard.checks.rules.violation import Violation
+from techlead.guard.checks.rules.waivers import lines_to_judge, waivers_in
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import ModelFacts
+from techlead.llm.messages import ModelProfile
 from techlead.workspace.snapshot import Snapshot
 
 BUDGET = BudgetSettings(calls=500, tokens=1_000_000, seconds=3600)
@@ -31,7 +31,7 @@ _WORKERS = 4
 _WORKERS_FOR_A_SMALL_MODEL = 2
 """It likely shares one processor among its calls, where a long queue would pass for silence."""
 
-Found = list[tuple[Rule, Offence]]
+Found = list[tuple[Rule, Violation]]
 
 
 async def review(
@@ -52,7 +52,7 @@ class _Review:
         self._remarks: list[Remark] = []
         self._unreviewed = dict.fromkeys(plan.unreviewed)
         self._from_functions: dict[tuple[Path, Span], Found] = {}
-        self._judge: tuple[ModelFacts, VerdictCache] | None = None
+        self._judge: tuple[ModelProfile, VerdictCache] | None = None
         self._stop: TechLeadError | None = None
         """Why no more calls are made. What the cache and the functions know is still told."""
         self._misquotes = 0
@@ -77,15 +77,18 @@ class _Review:
                     if isinstance(answer, str):
                         self._leave(source, f"`{rule.id}` was not checked: {answer}.")
                         continue
-                    for offence in answer:
-                        key = (source.document.path, source.unit_at(offence.line))
-                        self._from_functions.setdefault(key, []).append((rule, offence))
+                    for violation in answer:
+                        key = (source.document.path, source.unit_at(violation.line))
+                        self._from_functions.setdefault(key, []).append((rule, violation))
 
     async def judge_units(self) -> None:
         if any(source.model_rules for source in self._plan.sources):
             try:
-                facts = await self._gateway.facts("judge")
-                self._judge = facts, VerdictCache(f"{facts.name} at {self._gateway.destination}")
+                profile = await self._gateway.profile("judge")
+                self._judge = (
+                    profile,
+                    VerdictCache(f"{profile.name} at {self._gateway.destination}"),
+                )
             except (ModelError, BudgetError) as error:
                 self._stop = error
         is_small = self._judge is not None and self._judge[0].is_small
@@ -121,11 +124,11 @@ class _Review:
             return [], None
         if self._judge is None:
             return [], self._why_stopped
-        facts, verdict_cache = self._judge
+        profile, verdict_cache = self._judge
         known = await asyncio.to_thread(verdict_cache.load, lines, rules)
         open_rules, gap = [rule for rule in rules if rule not in known], None
         # A small model's verdicts are saved rule by rule, so that a spent budget wastes none.
-        batches = [[rule] for rule in open_rules] if facts.is_small else [open_rules]
+        batches = [[rule] for rule in open_rules] if profile.is_small else [open_rules]
         for batch in filter(None, batches):
             if self._stop:
                 gap = self._why_stopped
@@ -134,9 +137,11 @@ class _Review:
                 source.secrets_are_learnt = True
                 self._gateway.learn_secrets(document.text)
             try:
-                fresh = await judge_as_it_stands(self._gateway, facts, document.path, lines, batch)
+                fresh = await judge_existing_code(
+                    self._gateway, profile, document.path, lines, batch
+                )
             except TooLargeError:
-                gap = f"A line, with the rules, is too long for the window of {facts.name}."
+                gap = f"A line, with the rules, is too long for the window of {profile.name}."
             except (ModelError, BudgetError) as error:
                 self._stop = self._stop or error
                 gap = self._why_stopped
@@ -145,7 +150,7 @@ class _Review:
                 self._misquotes += sum(verdict.misquotes for verdict in fresh.values())
                 whole = {rule: known[rule] for rule in batch if fresh[rule].is_readable}
                 if len(whole) < len(batch):
-                    gap = f"{facts.name} gave no readable verdict on some of it."
+                    gap = f"{profile.name} gave no readable verdict on some of it."
                 await asyncio.to_thread(verdict_cache.save, lines, whole)
         return [(rule, each) for rule, offences in known.items() for each in offences], gap
 
@@ -192,10 +197,10 @@ class _Review:
         if not self._plan.sources and not left:
             sentences = ["There is no Python code to review."]
         if self._judge:
-            facts = self._judge[0]
+            profile = self._judge[0]
             asked = (rule for source in self._plan.sources for rule in source.model_rules)
-            if not all(is_reliable(rule, facts) for rule in asked):
-                sentences.append(f"{facts.name} is often wrong, either way, so it only warns.")
+            if not all(is_reliable(rule, profile) for rule in asked):
+                sentences.append(f"{profile.name} is often wrong, either way, so it only warns.")
         if self._misquotes:
             dropped = counted(self._misquotes, "objection")
             sentences.append(f"Dropped {dropped} that quoted nothing in the code.")

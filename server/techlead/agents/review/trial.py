@@ -10,8 +10,8 @@ from techlead.agents.review.run import BUDGET
 from techlead.core.host import Host, Progress
 from techlead.core.outcome import CheckResult
 from techlead.core.rules import Rule
-from techlead.guard.judge.as_it_stands import judge_as_it_stands
-from techlead.guard.judge.tally import TooLargeError
+from techlead.guard.checks.judge.existing_code import judge_existing_code
+from techlead.guard.checks.judge.tally import TooLargeError
 from techlead.llm.gateway import Gateway
 
 _NAME = "verdicts"
@@ -30,7 +30,7 @@ def load_trials() -> list[Trial]:
 
 
 async def try_the_judge(gateway: Gateway, host: Host) -> CheckResult:
-    facts = await gateway.facts("judge")
+    profile = await gateway.profile("judge")
     cases = [
         (trial.rule, code, code in trial.breaking)
         for trial in load_trials()
@@ -42,16 +42,16 @@ async def try_the_judge(gateway: Gateway, host: Host) -> CheckResult:
         host.emit(Progress(f"Trying the judge ({number} of {len(cases)})", number / len(cases)))
         lines = dict(enumerate(code.splitlines()))
         try:
-            verdicts = await judge_as_it_stands(gateway, facts, Path("sample.py"), lines, [rule])
+            verdicts = await judge_existing_code(gateway, profile, Path("sample.py"), lines, [rule])
         except TooLargeError:
-            return CheckResult(_NAME, "skipped", f"The window of {facts.name} is too small.")
+            return CheckResult(_NAME, "skipped", f"The window of {profile.name} is too small.")
         unreadable += not verdicts[rule].is_readable
         found += breaks and bool(verdicts[rule].offences)
         wrong += not breaks and bool(verdicts[rule].offences)
     bad = sum(breaks for _, _, breaks in cases)
     precision, recall = found / max(found + wrong, 1), found / bad
     detail = (
-        f"On {len(cases)} model-labelled snippets, {facts.name} found {found} of {bad} offences "
+        f"On {len(cases)} model-labelled snippets, {profile.name} found {found} of {bad} offences "
         f"(recall {recall:.0%}) and objected to {wrong} of {len(cases) - bad} sound ones"
     )
     detail += f" (precision {precision:.0%})." if found + wrong else "."

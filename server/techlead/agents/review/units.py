@@ -3,8 +3,8 @@
 from itertools import pairwise
 
 from techlead.core.document import Span
-from techlead.workspace.lexing import Kind
-from techlead.workspace.outline import definitions, outline
+from techlead.syntax.lexing import Kind
+from techlead.syntax.outline import definitions, outline
 
 _LONGEST_STRETCH = 60
 """Lines of code between functions, past which the next statement starts a new unit."""

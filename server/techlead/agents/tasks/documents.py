@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from techlead.agents.tasks.staging import in_turn
 from techlead.core.tasks import Board, Objective, Task
-from techlead.workspace.fences import fence
+from techlead.syntax.fences import fence
 
 
 def exported(objective: Objective, tasks: Sequence[Task], diffs: dict[int, str]) -> str:

@@ -8,23 +8,23 @@ from typing import Literal
 from pydantic import BaseModel
 
 from techlead.agents.change_set import ChangeSet
-from techlead.agents.lead.changing import guard_staged
-from techlead.agents.lead.dossier import Dossier, open_dossier, useful_window
-from techlead.agents.lead.loop import Loop
-from techlead.agents.tasks.desk import Desk
-from techlead.agents.tasks.meaning import nearest
+from techlead.agents.chat.changing import guard_staged
+from techlead.agents.chat.context import AgentContext, open_agent_context, useful_window
+from techlead.agents.chat.loop import Loop
+from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.overview import overview
+from techlead.agents.tasks.similarity import nearest
 from techlead.agents.tasks.staging import bases_of
 from techlead.agents.tasks.writing import write_into_file
 from techlead.core.changes import FileChange
 from techlead.core.outcome import Outcome
 from techlead.core.tasks import Objective, Task, TaskStatus
 from techlead.llm.messages import UnreadableReplyError
-from techlead.memory.recall import clipped
+from techlead.llm.tokens import clipped
 from techlead.prompts import render
+from techlead.syntax.fences import without_reasoning
 from techlead.tools.catalog import available_tools
-from techlead.tools.workbench import Workbench
-from techlead.workspace.fences import without_reasoning
+from techlead.tools.context import ToolContext
 from techlead.workspace.snapshot import Snapshot
 
 _PYTHON_FILE = re.compile(r"[\w/-]+\.py\b")
@@ -39,15 +39,19 @@ class Kind(BaseModel):
 
 
 async def execute(
-    desk: Desk, objective: Objective, task: Task, tasks: Sequence[Task], snapshot: Snapshot
+    context: TaskContext,
+    objective: Objective,
+    task: Task,
+    tasks: Sequence[Task],
+    snapshot: Snapshot,
 ) -> tuple[Task, tuple[FileChange, ...]]:
     """The task as it ended, and its change. Raises only if the model or the budget gives out."""
-    gateway, before = desk.gateway, desk.gateway.usage
-    bench = desk.shop.bench(desk.project, snapshot, gateway, desk.host)
-    facts = await gateway.facts("executor")
-    window = useful_window(facts)
-    [shown, *succeeded] = desk.shareable([task, *(each for each in tasks if each.has_succeeded)])
-    recalled = await nearest(desk, task.title, succeeded, _RECALLED)
+    gateway, before = context.gateway, context.gateway.usage
+    tool_context = context.shop.context(context.project, snapshot, gateway, context.host)
+    profile = await gateway.profile("executor")
+    window = useful_window(profile)
+    [shown, *succeeded] = context.shareable([task, *(each for each in tasks if each.has_succeeded)])
+    recalled = await nearest(context, task.title, succeeded, _RECALLED)
     results = [
         f"Result of task {t.id}:\n{clipped(t.result, window // 8 // len(recalled))}"
         for t in recalled
@@ -59,14 +63,18 @@ async def execute(
         clipped(shown.about, window // 16),
     ]
     title = clipped(task.title, window // 30)
-    dossier = await open_dossier(title, None, (), bench, facts, "\n\n".join(filter(None, preface)))
+    agent_context = await open_agent_context(
+        title, None, (), tool_context, profile, "\n\n".join(filter(None, preface))
+    )
     task = replace(
         task,
         recalled_tasks=tuple(each.id for each in recalled),
-        recalled_sources=tuple({at: gateway.masked(text) for at, text in dossier.excerpts}.items()),
+        recalled_sources=tuple(
+            {at: gateway.masked(text) for at, text in agent_context.excerpts}.items()
+        ),
     )
-    ended, changes = await _work(task, objective, dossier, bench, facts.is_small)
-    builds_on = bases_of(task, changes, desk.project, tasks)
+    ended, changes = await _work(task, objective, agent_context, tool_context, profile.is_small)
+    builds_on = bases_of(task, changes, context.project, tasks)
     usage = task.usage + (gateway.usage - before)
     # Later runs show these to a model, and will not know which words were secrets.
     result = ended.result if changes else gateway.masked(ended.result)
@@ -75,40 +83,49 @@ async def execute(
 
 
 async def _work(
-    task: Task, objective: Objective, dossier: Dossier, bench: Workbench, is_small: bool
+    task: Task,
+    objective: Objective,
+    agent_context: AgentContext,
+    context: ToolContext,
+    is_small: bool,
 ) -> tuple[Task, tuple[FileChange, ...]]:
-    gateway = bench.gateway
+    gateway = context.gateway
     try:
         kind = await gateway.structured(
-            "executor", dossier.messages(render("tasks_kind")), Kind, max_tokens=80
+            "executor", agent_context.messages(render("tasks_kind")), Kind, max_tokens=80
         )
     except UnreadableReplyError:
         return replace(task, status="failed", reason="The model's reply could not be read."), ()
     is_code = kind.kind == "code"
     # Code survives a small model's Markdown, and seldom its JSON.
-    tools = await available_tools(bench, edits=is_code and not is_small)
+    tools = await available_tools(context, edits=is_code and not is_small)
     loop = Loop(
-        dossier, tools, bench, is_small=is_small, calls_to_keep=_CALLS_TO_FINISH, role="executor"
+        agent_context,
+        tools,
+        context,
+        is_small=is_small,
+        calls_to_keep=_CALLS_TO_FINISH,
+        role="executor",
     )
     await loop.run(render("lead_goal_edit" if is_code and not is_small else "tasks_goal"))
     if not is_code:
-        messages = dossier.messages(render("tasks_text"))
-        reply = await gateway.chat("executor", messages, max_tokens=dossier.answer_tokens)
+        messages = agent_context.messages(render("tasks_text"))
+        reply = await gateway.chat("executor", messages, max_tokens=agent_context.answer_tokens)
         return _with_text(task, without_reasoning(reply.text).strip(), reply.cut_off), ()
     wanted = ChangeSet(
-        task.title, bench.project, (), instruction=task.title if task.by_user else objective.text
+        task.title, context.project, (), instruction=task.title if task.by_user else objective.text
     )
-    if bench.changes:
-        outcome = await guard_staged(wanted, loop, dossier, bench)
+    if context.changes:
+        outcome = await guard_staged(wanted, loop, agent_context, context)
     else:
         named = _PYTHON_FILE.findall(task.title)
         file = named[0] if len(named) == 1 and is_small else kind.file
-        outcome = await write_into_file(wanted, file, dossier, bench)
+        outcome = await write_into_file(wanted, file, agent_context, context)
     if isinstance(outcome.exchange, ChangeSet) and (
         error := outcome.exchange.evidence.interruption
     ):
         raise error
-    diff = "".join(each.diff(bench.project.name_of(each.before.path)) for each in outcome.changes)
+    diff = "".join(each.diff(context.project.name_of(each.before.path)) for each in outcome.changes)
     status, reason = _verdict(outcome)
     checks = tuple((check.name, check.status, check.detail) for check in outcome.checks)
     result = clipped(gateway.masked(diff), _LONGEST_STORED_DIFF) or outcome.reply

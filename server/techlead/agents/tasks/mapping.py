@@ -6,24 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from techlead.agents.tasks.desk import Desk
-from techlead.agents.tasks.meaning import gist, meanings_of
+from techlead.agents.tasks.context import TaskContext
+from techlead.agents.tasks.similarity import gist, meanings_of
 from techlead.core.tasks import Point, Task
 from techlead.workspace.visible import Visibility
 
 _COLUMNS, _ROWS = 72, 18
 
 
-async def map_of(desk: Desk, tasks: Sequence[Task]) -> tuple[tuple[Point, ...], str]:
+async def map_of(context: TaskContext, tasks: Sequence[Task]) -> tuple[tuple[Point, ...], str]:
     """The points, with both coordinates from 0 to 1, and what placed them."""
-    visibility = Visibility(desk.project)
+    visibility = Visibility(context.project)
     sources = {place: text for task in tasks for place, text in task.recalled_sources}
     for place in sources:
         if (file := re.fullmatch(r"(.+):\d+", place)) and visibility.why_withheld(Path(file[1])):
             sources[place] = place
     if not tasks:
         return (), "There are no tasks to place."
-    meanings = await meanings_of(desk, [*map(gist, desk.shareable(tasks)), *sources.values()])
+    meanings = await meanings_of(context, [*map(gist, context.shareable(tasks)), *sources.values()])
     centred = meanings.rows - meanings.rows.mean(axis=0)
     # The two directions along which the texts differ most.
     axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]

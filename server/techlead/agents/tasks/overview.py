@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from techlead.core.tasks import Objective, Task
-from techlead.llm.tokens import count_tokens
-from techlead.memory.recall import clipped
+from techlead.llm.tokens import clipped, count_tokens
 
 
 def overview(objective: Objective, tasks: Sequence[Task], tokens: int) -> str:

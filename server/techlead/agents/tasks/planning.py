@@ -6,16 +6,16 @@ import textwrap
 
 from pydantic import BaseModel, Field
 
-from techlead.agents.lead.dossier import useful_window
-from techlead.agents.tasks.desk import Desk
-from techlead.agents.tasks.meaning import repeats
+from techlead.agents.chat.context import useful_window
+from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.ordering import reordered, with_open_in_order
 from techlead.agents.tasks.overview import listing, overview
+from techlead.agents.tasks.similarity import repeats
 from techlead.core.host import Notice, Progress
 from techlead.llm.messages import Message, UnreadableReplyError
-from techlead.memory.recall import clipped
-from techlead.memory.task_store import Ledger
+from techlead.llm.tokens import clipped
 from techlead.prompts import render
+from techlead.storage.task_store import TaskList
 
 MAX_TITLE_CHARACTERS = 500
 _MOST_NEW_TASKS = 4
@@ -40,23 +40,25 @@ class Order(BaseModel):
     order: list[int]
 
 
-async def plan_first_task(desk: Desk, objective: str) -> str:
+async def plan_first_task(context: TaskContext, objective: str) -> str:
     """Empty if the model names none."""
-    desk.host.emit(Progress("Planning the first task"))
+    context.host.emit(Progress("Planning the first task"))
     question = render("tasks_first", objective=objective)
     try:
-        reply = await desk.gateway.structured("planner", _messages(question), First, max_tokens=120)
+        reply = await context.gateway.structured(
+            "planner", _messages(question), First, max_tokens=120
+        )
     except UnreadableReplyError:
         return ""
     return as_title(reply.title)
 
 
-async def create_tasks(desk: Desk, command_said: str) -> bool:
+async def create_tasks(context: TaskContext, command_said: str) -> bool:
     """Whether the model finds the objective met."""
-    desk.host.emit(Progress("Creating tasks"))
-    objective, tasks = await desk.read()
-    window = useful_window(await desk.gateway.facts("planner"))
-    last = next(iter(desk.shareable(sorted(tasks, key=lambda task: task.finished)[-1:])), None)
+    context.host.emit(Progress("Creating tasks"))
+    objective, tasks = await context.read()
+    window = useful_window(await context.gateway.profile("planner"))
+    last = next(iter(context.shareable(sorted(tasks, key=lambda task: task.finished)[-1:])), None)
     told = f"{last.title} ({last.status}). {last.reason}\n{last.result}" if last else ""
     number = max((task.id for task in tasks), default=0) + 1
     question = render(
@@ -68,17 +70,17 @@ async def create_tasks(desk: Desk, command_said: str) -> bool:
         number=str(number),
     )
     try:
-        reply = await desk.gateway.structured(
+        reply = await context.gateway.structured(
             "planner", _messages(question), Creation, max_tokens=400
         )
     except UnreadableReplyError:
-        desk.host.emit(Notice("The model's new tasks could not be read, so none were added."))
+        context.host.emit(Notice("The model's new tasks could not be read, so none were added."))
         reply = Creation(tasks=[], objective_is_met=False)
     proposed = reply.tasks[:_MOST_NEW_TASKS]
     titles = [as_title(each.title) for each in proposed]
-    twins = await repeats(desk, titles, [task.title for task in tasks])
+    twins = await repeats(context, titles, [task.title for task in tasks])
 
-    def add(ledger: Ledger) -> None:
+    def add(task_list: TaskList) -> None:
         # The numbers that the model gave its new tasks may have been taken since.
         real = {task.id: task.id for task in tasks if task.status not in ("failed", "rejected")}
         for offset, (new, title, twin) in enumerate(zip(proposed, titles, twins, strict=True)):
@@ -87,21 +89,21 @@ async def create_tasks(desk: Desk, command_said: str) -> bool:
                 real |= {number + offset: real[same]} if same in real else {}
             elif title:
                 after = tuple(dict.fromkeys(real[each] for each in new.after if each in real))
-                real[number + offset] = ledger.add(title, after=after).id
-        ledger.note(owed="prioritize")
+                real[number + offset] = task_list.add(title, after=after).id
+        task_list.note(owed="prioritize")
 
-    await desk.change(add)
+    await context.change(add)
     is_new = any(title and twin is None for title, twin in zip(titles, twins, strict=True))
     return reply.objective_is_met and not is_new and last is not None and last.has_succeeded
 
 
-async def prioritize(desk: Desk) -> None:
-    objective, tasks = await desk.read()
+async def prioritize(context: TaskContext) -> None:
+    objective, tasks = await context.read()
     waiting = [task for task in tasks if task.status == "open" and not task.pinned]
     suggested: list[int] = []
     if len(waiting) > 1:
-        desk.host.emit(Progress("Prioritizing"))
-        window = useful_window(await desk.gateway.facts("prioritizer"))
+        context.host.emit(Progress("Prioritizing"))
+        window = useful_window(await context.gateway.profile("prioritizer"))
         # The newest are at the end, and must get their turn to be moved up.
         half = _MOST_TO_ORDER // 2
         shown = list({task.id: task for task in (*waiting[:half], *waiting[-half:])}.values())
@@ -112,17 +114,17 @@ async def prioritize(desk: Desk) -> None:
         )
         with contextlib.suppress(UnreadableReplyError):
             limit = 30 + 6 * len(shown)
-            reply = await desk.gateway.structured(
+            reply = await context.gateway.structured(
                 "prioritizer", _messages(question), Order, max_tokens=limit
             )
             suggested = reply.order
 
-    def order(ledger: Ledger) -> None:
-        still_open = [task for task in ledger.tasks if task.status == "open"]
-        ledger.tasks = with_open_in_order(ledger.tasks, reordered(still_open, suggested))
-        ledger.note(owed=None)
+    def order(task_list: TaskList) -> None:
+        still_open = [task for task in task_list.tasks if task.status == "open"]
+        task_list.tasks = with_open_in_order(task_list.tasks, reordered(still_open, suggested))
+        task_list.note(owed=None)
 
-    await desk.change(order)
+    await context.change(order)
 
 
 def as_title(text: str) -> str:

@@ -9,10 +9,10 @@ from techlead.core.document import Document
 from techlead.core.errors import ConflictError, InputError
 from techlead.core.project import Project
 from techlead.core.tasks import Task
-from techlead.memory.task_store import TaskStore
-from techlead.workspace.merge import carried_over, whole_file_change
+from techlead.storage.task_store import TaskStore
+from techlead.syntax.merge import carried_over, whole_file_change
+from techlead.syntax.outline import names_in
 from techlead.workspace.modules import module_stem
-from techlead.workspace.outline import names_in
 from techlead.workspace.snapshot import Snapshot, resolve
 from techlead.workspace.visible import Visibility
 

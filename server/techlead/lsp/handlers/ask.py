@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 from lsprotocol import types
 
 from techlead.core.actions import ACTIONS
-from techlead.core.advice import Advice, AskRequest
+from techlead.core.answer import Answer, AskRequest
 from techlead.core.host import Host
 from techlead.core.outcome import Outcome
 from techlead.core.request import EditRequest
 from techlead.lsp.answers import as_document, turn_as_object
-from techlead.lsp.flow import start_errand, start_run
+from techlead.lsp.flow import start_query, start_run
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.places import place_of
 from techlead.lsp.runs import Run
@@ -38,7 +38,7 @@ def ask(session: Session, *given: object) -> dict[str, str]:
         arguments.optional("new", False),
     )
     # So that a run which fails before the agent starts can still be told as an answer.
-    blank = Advice(
+    blank = Answer(
         request.conversation or "", request.question, "free" if request.free else "guarded"
     )
     run = Run(
@@ -91,5 +91,5 @@ def conversations(session: Session, *given: object) -> dict[str, str]:
         if outcome.status != "ok":
             session.editor.show(outcome.reason, types.MessageType.Error)
 
-    start_errand(session, run, work, report)
+    start_query(session, run, work, report)
     return {"run": run.id}

@@ -3,8 +3,8 @@ from lsprotocol import types
 from techlead.core.command import DoRequest
 from techlead.core.extras import MissingExtraError
 from techlead.core.outcome import Outcome
-from techlead.lsp.deeds import carry_out
-from techlead.lsp.flow import start_errand
+from techlead.lsp.command_steps import carry_out
+from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.installing import offer_to_install
 from techlead.lsp.places import place_of
@@ -36,7 +36,7 @@ def do(session: Session, *given: object) -> dict[str, str]:
         else:
             session.editor.show(outcome.reason, types.MessageType.Error)
 
-    start_errand(
+    start_query(
         session, run, lambda engine, host: engine.understand(request, run.release, host), report
     )
     return {"run": run.id}

@@ -38,7 +38,7 @@ def prepare(session: Session, arguments: Arguments, action: Action) -> tuple[Run
     diagnostics: list[Any] = arguments.optional("diagnostics", [])
     problems = tuple(problem for entry in diagnostics if (problem := _problem(entry)))
     rules = (arguments.required("rule", str),) if arguments.has("rule") else ()
-    request = EditRequest(path, place, action, instruction, problems, must_obey=rules)
+    request = EditRequest(path, place, action, instruction, problems, rules_to_mend=rules)
 
     line = place.line if isinstance(place, Cursor) else place.start
     subject = definition_at(document, line) if document else None

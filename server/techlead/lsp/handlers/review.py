@@ -6,7 +6,7 @@ from techlead.core.document import Span
 from techlead.core.errors import InputError, TechLeadError
 from techlead.core.outcome import Outcome
 from techlead.core.review import Remark, ReviewRequest
-from techlead.lsp.flow import start_errand
+from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.places import place_of
 from techlead.lsp.runs import Run
@@ -31,7 +31,7 @@ def review(session: Session, *given: object) -> dict[str, str]:
 
 
 def start_review(session: Session, run: Run, request: ReviewRequest) -> None:
-    start_errand(
+    start_query(
         session,
         run,
         lambda engine, host: engine.review(request, host),
@@ -55,7 +55,7 @@ def review_saved(session: Session, uri: str) -> None:
         session.last_save_error = outcome.reason if outcome.status == "error" else None
 
     request = ReviewRequest(path.parent, ((path, None),))
-    start_errand(session, run, lambda engine, host: engine.review(request, host), report)
+    start_query(session, run, lambda engine, host: engine.review(request, host), report)
 
 
 def explain(session: Session, *given: object) -> dict[str, str]:
@@ -68,7 +68,7 @@ def explain(session: Session, *given: object) -> dict[str, str]:
         else:
             session.editor.show(outcome.reason, types.MessageType.Error)
 
-    start_errand(session, run, lambda engine, host: engine.explain_remark(remark, host), report)
+    start_query(session, run, lambda engine, host: engine.explain_remark(remark, host), report)
     return {"run": run.id}
 
 

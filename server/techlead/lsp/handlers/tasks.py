@@ -5,9 +5,9 @@ from lsprotocol import types
 from techlead.core.errors import InputError, suggestion
 from techlead.core.host import Host
 from techlead.core.outcome import Outcome
-from techlead.core.tasks import VERBS, TaskOrder
+from techlead.core.tasks import VERBS, TaskRequest
 from techlead.lsp.applying import apply_change
-from techlead.lsp.flow import start_errand
+from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.places import place_of
 from techlead.lsp.progress import EditorHost
@@ -36,13 +36,13 @@ def tasks(session: Session, *given: object) -> dict[str, str]:
     text, first, until = (arguments.optional(key, "") for key in _TEXTS)
     about = (path, place_of(arguments.range("range"), document)) if arguments.has("range") else None
     folder = folder_of(path)
-    order = TaskOrder(folder, verb, objective, task, text, first, until, steps, position, about)
+    order = TaskRequest(folder, verb, objective, task, text, first, until, steps, position, about)
     run = Run(f"Tasks: {verb}", uri, None)
     start_tasks(session, run, order)
     return {"run": run.id}
 
 
-def start_tasks(session: Session, run: Run, order: TaskOrder) -> None:
+def start_tasks(session: Session, run: Run, order: TaskRequest) -> None:
     uri = run.uri
 
     async def work(engine: "Engine", host: Host) -> Outcome:
@@ -64,10 +64,10 @@ def start_tasks(session: Session, run: Run, order: TaskOrder) -> None:
         outcome = await engine.tasks(order, live, apply)
         if outcome.changes and not outcome.in_place:
             await apply(outcome)
-            return await engine.tasks(TaskOrder(order.folder, "list"), live, apply)
+            return await engine.tasks(TaskRequest(order.folder, "list"), live, apply)
         return outcome
 
-    start_errand(
+    start_query(
         session,
         run,
         work,
@@ -76,7 +76,7 @@ def start_tasks(session: Session, run: Run, order: TaskOrder) -> None:
     )
 
 
-def _report(session: Session, run: Run, order: TaskOrder, outcome: Outcome) -> None:
+def _report(session: Session, run: Run, order: TaskRequest, outcome: Outcome) -> None:
     editor = session.editor
     if outcome.board is not None and editor.capabilities.proposals:
         files = [

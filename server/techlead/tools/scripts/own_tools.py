@@ -50,7 +50,7 @@ def describe(name: str, function: Any) -> dict[str, Any]:
     return {"name": name, "description": description, "parameters": parameters}
 
 
-def obey(orders: dict[str, Any]) -> dict[str, Any]:
+def run_task_command(orders: dict[str, Any]) -> dict[str, Any]:
     functions = load(orders["source"])
     if "call" not in orders:
         return {"tools": [describe(name, each) for name, each in functions.items()]}
@@ -66,7 +66,7 @@ def main() -> None:
     folder = Path(__file__).parent
     orders = json.loads((folder / sys.argv[1]).read_text(encoding="utf-8"))
     try:
-        report = obey(orders)
+        report = run_task_command(orders)
     except (Exception, SystemExit) as error:
         report = {"error": f"{type(error).__name__}: {error}"}
     (folder / sys.argv[2]).write_text(json.dumps(report), encoding="utf-8")

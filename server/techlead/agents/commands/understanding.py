@@ -1,0 +1,59 @@
+"""From a command's sound or text to deeds. Nothing is done here."""
+
+import asyncio
+import contextlib
+import re
+
+from techlead.agents.commands.plain import plain_steps, without_aloud
+from techlead.agents.edit.job import check_instruction
+from techlead.core.command import Command, CommandStep, DoRequest, ToolRequest
+from techlead.core.errors import InputError
+from techlead.core.host import Heard
+from techlead.core.outcome import Outcome
+from techlead.prompts import render
+from techlead.syntax.outline import outline
+from techlead.tools.context import ToolContext
+from techlead.tools.tool import ToolError
+from techlead.voice.names import as_said
+from techlead.voice.speech_to_text import transcribe
+from techlead.workspace.snapshot import resolve
+
+_ANSWERS = {"y", "yes", "yeah", "ok", "okay", "allow", "approve", "accept", "apply", "no", "it"}
+_LONGEST_HINT = 400
+
+
+async def understand(request: DoRequest, release: asyncio.Event, context: ToolContext) -> Outcome:
+    context.focus = focus = request.focus and (resolve(request.focus[0]), request.focus[1])
+    text, voice = request.text.strip(), context.settings.voice
+    if bool(text) + (request.audio is not None) + request.listen != 1:
+        raise InputError("Give a command in exactly one way: as text, as an audio file, or aloud.")
+    if focus is not None and not await asyncio.to_thread(focus[0].exists):
+        context.snapshot.read(focus[0])  # It raises, unless the editor has the file.
+    if not text:
+        context.was_spoken = True
+        source = request.audio or release
+        text = await transcribe(source, await _hint(context), voice, context.gateway, context.host)
+        context.host.emit(Heard(text))
+    check_instruction(text)
+    if _ANSWERS.issuperset(re.findall(r"\w+", text.lower())):
+        raise InputError("That is no command, and approves nothing: type or click any answer.")
+    wanted, aloud = without_aloud(text)
+    steps = await plain_steps(wanted, context)
+    steps = steps or [
+        CommandStep("Ask the agent", ToolRequest(context.project.root, wanted, focus))
+    ]
+    command = Command(text, tuple(steps), aloud or voice.speak)
+    return Outcome("ok", "", root=context.project.root, command=command)
+
+
+async def _hint(context: ToolContext) -> str:
+    """A list and not a command, since Whisper can repeat its hint when it hears badly."""
+    names: list[str] = []
+    if context.focus is not None:
+        with contextlib.suppress(ToolError):
+            defined = outline(context.read(context.focus[0]).text).definitions()
+            names += [context.focus[0].stem, *(each.name or "" for _, each in defined)]
+    modules = [path for path in await context.files() if path.suffix == ".py"]
+    names += [path.stem for path in sorted(modules, key=lambda path: len(path.parts))[:100]]
+    listed = ", ".join(dict.fromkeys(as_said(each) for each in names if not each.startswith("__")))
+    return render("speech_hint", names=f"{listed}, "[:_LONGEST_HINT].rpartition(",")[0])

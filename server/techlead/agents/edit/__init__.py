@@ -1,0 +1,1 @@
+"""The edit agent, which rewrites one selection."""

@@ -1,0 +1,58 @@
+"""After an edit has failed on an unknown name: what really exists, for the retry."""
+
+import contextlib
+import re
+import sys
+
+from techlead.agents.attempt import Attempt
+from techlead.core.document import split_lines
+from techlead.llm.tokens import clipped
+from techlead.syntax.imports import imports_of, parse_import
+from techlead.syntax.outline import outline
+from techlead.tools.catalog import available_tools
+from techlead.tools.context import ToolContext
+from techlead.tools.library import describe_name
+from techlead.tools.tool import ToolError
+
+_MOST_NAMES = 2
+_TOKENS_A_NAME = 250
+_DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w+)*")
+
+
+async def look_up(attempt: Attempt, context: ToolContext) -> str:
+    failure, change = attempt.evidence.failure, attempt.change
+    if failure is None or change is None or failure.name not in ("ruff", "types"):
+        return ""
+    lines = split_lines(change.after)
+    meanings = {each.binds: each.means for each in imports_of(outline(change.after))}
+    names: list[str] = []
+    hints: list[str] = []
+    for finding in failure.findings:
+        if finding.severity != "error" or finding.path != change.before.path:
+            continue
+        line = "".join(lines[finding.line - 1 : finding.line]).strip()
+        blamed = {
+            w
+            for quoted in re.findall("`(.+?)`", finding.message)
+            for w in re.findall(r"\w+", quoted)
+        }
+        if finding.rule == "F821" and (modules := blamed & sys.stdlib_module_names):
+            hints += [f"If you mean the module, begin with `import {each}`." for each in modules]
+            continue
+        written = [each.dotted_name for each in parse_import(line)] or _DOTTED.findall(line)
+        for dotted in (each for each in written if each.rpartition(".")[2] in blamed):
+            first, dot, rest = dotted.partition(".")
+            names.append(meanings.get(first, first) + dot + rest)
+    found = [await _describe(context, name) for name in [*dict.fromkeys(names)][:_MOST_NAMES]]
+    return "\n".join(
+        clipped(each, _TOKENS_A_NAME) for each in (*dict.fromkeys(hints), *found) if each
+    )
+
+
+async def _describe(context: ToolContext, dotted: str) -> str:
+    if "." in dotted and (described := await describe_name(context, dotted)):
+        return described
+    tool = (await available_tools(context, edits=False))["find_definition"]
+    with contextlib.suppress(ToolError):
+        return await tool.call(context, tool.arguments(name=dotted.rpartition(".")[2]))
+    return ""

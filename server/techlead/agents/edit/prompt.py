@@ -1,0 +1,157 @@
+"""The messages for an edit, fitted to the model's window."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from techlead.agents.edit.job import Job
+from techlead.agents.edit.surroundings import gather_context
+from techlead.agents.memory import recall_for_edit
+from techlead.agents.small_model.prefill import Prefill, find_prefill
+from techlead.analyzers.ruff import MAYBE_UNDEFINED, RuffError, fatal_lints
+from techlead.core.errors import InputError
+from techlead.core.request import KnownProblem
+from techlead.core.user_settings import Role
+from techlead.llm.gateway import Gateway
+from techlead.llm.messages import Message
+from techlead.llm.tokens import clipped, count_tokens
+from techlead.prompts import render
+from techlead.syntax.assertions import is_test
+from techlead.syntax.fences import fence
+from techlead.syntax.outline import outline, walk
+from techlead.workspace.interpreter import find_interpreter
+
+_CONTEXT_TOKENS = 1200
+_ROOM_TO_GROW = 900
+"""Tokens that an answer may take beyond half as many again as the selection has."""
+_ROOM_FOR_A_SMALL_MODEL = 400
+"""One that needs more is nearly always going round in circles, for minutes."""
+_LEAST_ROOM_TO_GROW = 100
+_TOKENS_A_MESSAGE = 8
+_MOST_PROBLEMS = 8
+_MOST_TEST_NAMES = 20
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An answer of the model's, and what it was told next."""
+
+    answer: str | None
+    """None if the model is not to see it again."""
+    response: str
+
+
+@dataclass(frozen=True)
+class EditPrompt:
+    opening: tuple[Message, ...]
+    window: int
+    reply_tokens: int
+    prefill: Prefill | None = None
+    has_guidance: bool = False
+    """Whether it tells of the team's rules, or of anything remembered."""
+
+    def messages(self, turns: Sequence[Turn]) -> list[Message]:
+        """The opening and `turns`. Where they do not fit, the oldest answers go first."""
+        said = [turn.response for turn in turns]
+        for forgotten in range(len(turns) + 1):
+            *first, request = self.opening
+            text = "\n".join((request.content, *said[:forgotten]))
+            messages = [*first, Message("user", text, request.sources)]
+            for turn in turns[forgotten:]:
+                if turn.answer is None:
+                    last = messages.pop()
+                    messages.append(replace(last, content=f"{last.content}\n{turn.response}"))
+                else:
+                    messages += [Message("assistant", turn.answer), Message("user", turn.response)]
+            if _size(messages) + self.reply_tokens <= self.window:
+                break
+        return messages
+
+    def room_for_reply(self, messages: Sequence[Message]) -> int:
+        return max(_LEAST_ROOM_TO_GROW, min(self.reply_tokens, self.window - _size(messages)))
+
+
+async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> EditPrompt:
+    target, path = job.target, job.target.document.path
+    gateway.learn_secrets(target.document.text)
+    rules = _rules(job)
+    system = Message("system", "\n".join((render("writer"), *rules)))
+    problems, profile = await _problems(job), await gateway.profile(role)
+    prefill = find_prefill(job, profile)
+    task = "\n\n".join((*problems, *_task(job, prefill.shown if prefill else target.code)))
+    code_tokens = count_tokens(target.code)
+    free = profile.window - _size([system, Message("user", task)])
+    if free < code_tokens + _LEAST_ROOM_TO_GROW:
+        raise InputError(
+            f"The selection and its answer do not fit the {profile.window} tokens of {profile.name}: "
+            "select less, or raise `context_window` if the model can hold more."
+        )
+    reply_tokens = min(
+        free,
+        code_tokens * 3 // 2 + (_ROOM_FOR_A_SMALL_MODEL if profile.is_small else _ROOM_TO_GROW),
+    )
+    # Half of what is left stays free for a retry, which repeats the failed answer.
+    room = min(_CONTEXT_TOKENS, (free - reply_tokens) // 2)
+    known = job.knowledge or await asyncio.to_thread(
+        recall_for_edit, job.project, target.names, job.instruction
+    )
+    if known := clipped(known, room * 2 // 3) * (room > _LEAST_ROOM_TO_GROW):
+        task, room = f"{render('knowledge', knowledge=known)}\n\n{task}", room - count_tokens(known)
+    # A small model takes any import that it is shown as a hint to use it.
+    is_spare = profile.is_small or job.request.action.name == "document" or job.test_file
+    pieces = gather_context(target, job.project, job.snapshot, room, may_need_more=not is_spare)
+    if pieces:
+        code = fence("".join(piece.text for piece in pieces))
+        task = f"{render('context', file=job.project.name_of(path), context=code)}\n\n{task}"
+    sources = tuple(dict.fromkeys((path, *(piece.source for piece in pieces))))
+    opening = (system, Message("user", task, sources))
+    return EditPrompt(opening, profile.window, reply_tokens, prefill, bool(rules or known))
+
+
+def _rules(job: Job) -> list[str]:
+    """The team's own rules. The writer's prompt already stands for the built-in ones."""
+    path = (job.test_file or job.target.document).path
+    own = [
+        f"- {rule.wording}"
+        for rule in job.project.rules_for(path)
+        if not rule.is_as_built_in or rule.id in job.request.rules_to_mend
+    ]
+    return [render("writer_rules", rules="\n".join(own))] if own else []
+
+
+def _task(job: Job, shown: str) -> list[str]:
+    code, request = fence(shown), job.first_request
+    if job.test_file is None:
+        return [render("change", code=code, request=request)]
+    existing = outline(job.test_file.text)
+    names = [each.name or "" for each in walk(existing.statements) if is_test(each)]
+    related = [name for name in names if any(own.lower() in name for own in job.target.names)]
+    uses_unittest = "TestCase" in job.test_file.text and "pytest" not in job.test_file.text
+    prefix = find_interpreter(job.project.root, job.shop.rig.python).prefix
+    places = (*prefix.glob("lib/python*/site-packages"), *prefix.glob("Lib/site-packages"))
+    lacks_pytest = bool(places) and not any((each / "pytest").is_dir() for each in places)
+    framework = "unittest" if uses_unittest or lacks_pytest else "pytest"
+    task = render("tests", module=job.module, code=code, request=request, framework=framework)
+    listed = ", ".join(related[:_MOST_TEST_NAMES])
+    return [render("tests_existing", names=listed), task] if related else [task]
+
+
+async def _problems(job: Job) -> list[str]:
+    """The editor's diagnostics on the selection; for Fix, ruff's too."""
+    document, problems = job.target.document, list(job.request.problems)
+    if job.request.action.name == "fix":
+        try:
+            lints = await fatal_lints(document.text, document.path, job.project.root)
+        except RuffError:
+            lints = []
+        problems += [KnownProblem(e.line, e.message) for e in lints if e.code != MAYBE_UNDEFINED]
+    rows = dict.fromkeys(
+        f"- `{document.lines[each.line].strip()}`: {each.message[:300]}"
+        for each in problems
+        if each.line in job.target.span
+    )
+    return [render("problems", problems="\n".join(list(rows)[:_MOST_PROBLEMS]))] if rows else []
+
+
+def _size(messages: Sequence[Message]) -> int:
+    return sum(count_tokens(message.content) + _TOKENS_A_MESSAGE for message in messages)

@@ -1,0 +1,84 @@
+"""Putting a snippet from an answer into a file, through the guard."""
+
+import asyncio
+from dataclasses import replace
+
+from techlead.agents.attempt import examine
+from techlead.agents.change_set import ChangeSet, guarded
+from techlead.agents.edit.job import prepare_job, project_of
+from techlead.agents.edit.writer import Exchange, conclude
+from techlead.agents.workshop import Workshop
+from techlead.core.changes import FileChange
+from techlead.core.document import Document, Span
+from techlead.core.errors import InputError
+from techlead.core.host import Host
+from techlead.core.outcome import Outcome
+from techlead.core.request import Cursor, EditRequest
+from techlead.llm.gateway import Gateway
+from techlead.llm.messages import Reply
+from techlead.prompts import render
+from techlead.syntax.errors import SpliceError
+from techlead.syntax.fences import fence
+from techlead.syntax.imports import add_import, parse_imports
+from techlead.syntax.indentation import dedent, indent, indent_unit
+from techlead.syntax.outline import outline, walk
+from techlead.syntax.rewrite import plain_lines, rewrite
+from techlead.syntax.splice.definitions import namesake
+from techlead.syntax.splice.placement import trim_blank_lines, without
+from techlead.workspace.snapshot import Snapshot
+
+
+async def place_snippet(
+    request: EditRequest,
+    code: str,
+    snapshot: Snapshot,
+    shop: Workshop,
+    gateway: Gateway,
+    host: Host,
+) -> Outcome:
+    """In place of the selection; else of the definition of the same name; else at the cursor."""
+    if not code.strip():
+        raise InputError("The snippet is empty: choose one that holds code.")
+    document, code = snapshot.read(request.path), dedent(code.rstrip() + "\n")
+    request = replace(request, instruction=render("apply_snippet"))
+    if isinstance(cursor := request.place, Cursor):
+        file = outline(document.text)
+        twins = (namesake(file, each) for each in outline(code).statements if each.name)
+        if (twin := next(filter(None, twins), None)) is None:
+            change = _inserted(document, code, cursor.line)
+            change_set = ChangeSet(request.instruction, project_of(document), (change,))
+            return (await guarded(change_set, snapshot, shop.rig, gateway, host)).outcome
+        request = replace(request, place=twin)
+    job = await asyncio.to_thread(prepare_job, request, snapshot, shop)
+    attempt = await examine(job, Reply(fence(code), cut_off=False), gateway, host)
+    return conclude(Exchange(job, None, (), attempt, 1))
+
+
+def _inserted(document: Document, code: str, line: int) -> FileChange:
+    file, snippet = outline(document.text), outline(code)
+    imports = [each for each in snippet.statements if each.is_import]
+    body = trim_blank_lines(without(snippet, Span(0, len(snippet.lines)), imports))
+    defines = any(each.name for each in snippet.statements)
+    around = [
+        each
+        for each in (file.statements if defines else walk(file.statements))
+        if line in each.span
+    ]
+    lines, margin = plain_lines(document), ""
+    position = min(line, len(lines))
+    if around and not defines and around[-1].children:
+        # On a line that opens a block, or between its statements: inside that block.
+        position, margin = max(position, around[-1].head.stop), around[-1].children[0].indent
+    elif around:
+        position, margin = around[-1].span.stop, around[-1].indent
+    gap = "\n\n" if defines and position and lines[position - 1].strip() else ""
+    lines.insert(
+        position, gap + indent(body, margin, indent_unit(file.statements)) * bool(body.strip())
+    )
+    text = "".join(lines)
+    try:
+        for each in parse_imports([statement.source for statement in imports]):
+            text = add_import(text, each)
+    except SpliceError as error:
+        raise InputError(f"{error} Copy the snippet instead.") from error
+    return rewrite(document, text, Span(0, len(document.lines)), Span(0, text.count("\n")))

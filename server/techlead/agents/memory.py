@@ -1,0 +1,72 @@
+"""The memory that edits share with conversations."""
+
+import logging
+
+from techlead.agents.recall import by_relevance
+from techlead.core.answer import Answer, Citation
+from techlead.core.errors import InputError
+from techlead.core.outcome import Outcome
+from techlead.core.project import Project
+from techlead.llm.secrets import Masks
+from techlead.llm.tokens import clipped
+from techlead.storage.conversations import Conversations
+from techlead.syntax.fences import fence
+from techlead.syntax.outline import names_in
+from techlead.workspace.visible import Visibility
+
+_log = logging.getLogger(__name__)
+_DIFF_TOKENS = 600
+_TURNS_FOR_AN_EDIT = 2
+_TOKENS_A_TURN = 200
+
+
+def remember_change(request: str, outcome: Outcome, project: Project) -> None:
+    """The change has been applied, so nothing here may look like a failure to apply it."""
+    diff = "".join(change.diff(project.name_of(change.before.path)) for change in outcome.changes)
+    masks = Masks()
+    for change in outcome.changes:  # A diff can part a secret from what gives it away.
+        masks.learn(change.before.text)
+        masks.learn(change.after)
+    diff = clipped(masks.mask(diff), _DIFF_TOKENS).rstrip()
+    text = f"This change was applied:\n{fence(diff, 'diff')}"
+    places = tuple(
+        Citation(each.before.path, each.hunks[0].new.start + 1, project.name_of(each.before.path))
+        for each in outcome.changes
+        if each.hunks
+    )
+    memory = Conversations(project.root)
+    try:
+        memory.add(Answer(memory.choose(None), masks.mask(request), "edit", text, citations=places))
+    except InputError as error:
+        _log.warning("The change was not remembered. %s", error)
+
+
+def shareable_turns(project: Project, conversation: str) -> list[Answer]:
+    """Without those about a file that has been withheld since."""
+    turns = Conversations(project.root).turns(conversation)
+    visibility = Visibility(project) if turns else None
+    return [
+        t
+        for t in turns
+        if visibility and not any(visibility.why_withheld(c.path) for c in t.citations)
+    ]
+
+
+def recall_for_edit(project: Project, names: list[str], instruction: str) -> str:
+    """What the latest conversation said of these definitions, or of what is now asked."""
+    memory = Conversations(project.root)
+    try:
+        turns = [
+            each for each in shareable_turns(project, memory.choose(None)) if each.mode != "edit"
+        ]
+    except InputError as error:
+        _log.warning("Nothing was recalled. %s", error)
+        return ""
+    naming = [
+        n for n, turn in enumerate(turns) if names_in(f"{turn.question} {turn.text}") & {*names}
+    ]
+    chosen = [*dict.fromkeys([*reversed(naming), *by_relevance(turns, instruction)])]
+    return "\n".join(
+        clipped(f"Q: {turns[index].question}\nA: {turns[index].text}", _TOKENS_A_TURN)
+        for index in sorted(chosen[:_TURNS_FOR_AN_EDIT])
+    )

@@ -1,0 +1,59 @@
+"""What every part of the task loop works with."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from techlead.agents.workshop import Workshop
+from techlead.core.host import Host
+from techlead.core.project import Project
+from techlead.core.tasks import Objective, Task
+from techlead.llm.gateway import Gateway
+from techlead.storage.task_store import TaskList, TaskStore
+from techlead.workspace.visible import Visibility
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    project: Project
+    objective: int
+    shop: Workshop
+    gateway: Gateway
+    host: Host
+
+    @property
+    def store(self) -> TaskStore:
+        return TaskStore(self.project.root)
+
+    async def read(self) -> tuple[Objective, list[Task]]:
+        """As they are now: the user may have changed them, from any window."""
+        return await self._with_task_list(lambda task_list: (task_list.objective, task_list.tasks))
+
+    def shareable(self, tasks: Sequence[Task]) -> list[Task]:
+        """For a model: without what they hold of files that have been withheld since."""
+        visibility = Visibility(self.project)
+        is_withheld = cache(lambda name: visibility.why_withheld(Path(name)))
+        return [
+            replace(task, about="", result="", reason="")
+            if any(map(is_withheld, filter(None, (task.about_file, *task.files))))
+            else task
+            for task in tasks
+        ]
+
+    async def change(self, edit: Callable[[TaskList], T]) -> T:
+        """In one transaction. The host is then shown the board."""
+        result = await self._with_task_list(edit)
+        self.host.emit(await asyncio.to_thread(self.store.board))
+        return result
+
+    async def _with_task_list(self, work: Callable[[TaskList], T]) -> T:
+        def run() -> T:
+            with self.store.open(self.objective) as task_list:
+                return work(task_list)
+
+        return await asyncio.to_thread(run)

@@ -1,0 +1,109 @@
+"""Texts as vectors: by the embedding model, or by their words when there is none."""
+
+import asyncio
+import hashlib
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from techlead.agents.tasks.context import TaskContext
+from techlead.core.tasks import Task
+
+Matrix = NDArray[np.float32]
+_DIMENSIONS = 1024
+_LONGEST_TEXT = 600
+_SAME_MEANING = 0.78
+_SAME_WORDS = 0.8
+_FILLERS = re.compile(
+    r"an?|the|to|for|of|in|into|on|with|that|and|new|some|it|its|unit|function|method|feature|"
+    r"functionality|support|add|create|write|implement|make|build|develop|define|provide"
+)
+_SETS_APART = re.compile(r"\b\d+\b|\w+_\w+|\w+\.py\b|\btest|\bdocument|\bnot\b|\bremov")
+_FROM_TO = re.compile(r"(\w+) (?:to|into|from|with|before|after) (?:the |an? )?(\w+)")
+_DIRECTIONS = re.compile(r"\b(import|export|load|sav|read|encod|decod|install|uninstall)")
+
+
+@dataclass(frozen=True)
+class Meanings:
+    rows: Matrix
+    is_by_words: bool
+
+
+async def meanings_of(context: TaskContext, texts: Sequence[str]) -> Meanings:
+    """Each text is embedded once, and its vector stored with the objective."""
+    texts, embed = [text[:_LONGEST_TEXT] for text in texts], context.shop.retriever.embed
+    first = await embed(texts[:1], context.gateway, context.host) if texts else None
+    if first is None:
+        return _by_words(texts)
+    stored = await asyncio.to_thread(context.store.vectors, context.objective, first.model)
+    digests = [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32] for text in texts]
+    size, new = first.rows[0].nbytes, {digests[0]: first.rows[0].tobytes()}
+    known = {d: v for d, v in stored.items() if isinstance(v, bytes) and len(v) == size}
+    missing = {
+        d: text for d, text in zip(digests, texts, strict=True) if d not in known and d not in new
+    }
+    if missing:
+        more = await embed(list(missing.values()), context.gateway, context.host)
+        if more is None or more.model != first.model:
+            return _by_words(texts)
+        new |= {digest: row.tobytes() for digest, row in zip(missing, more.rows, strict=True)}
+    if new.keys() - known.keys():
+        await asyncio.to_thread(context.store.keep_vectors, context.objective, first.model, new)
+    known |= new
+    return Meanings(np.stack([np.frombuffer(known[d], np.float32) for d in digests]), False)
+
+
+def gist(task: Task) -> str:
+    return f"{task.title}\n{task.result}".strip()
+
+
+async def nearest(context: TaskContext, text: str, tasks: Sequence[Task], count: int) -> list[Task]:
+    if not tasks:
+        return []
+    rows = (await meanings_of(context, [text, *map(gist, tasks)])).rows
+    return [tasks[index] for index in np.argsort(-(rows[1:] @ rows[0]), kind="stable")[:count]]
+
+
+async def repeats(
+    context: TaskContext, new: Sequence[str], old: Sequence[str], *, by_words: bool = False
+) -> list[int | None]:
+    """For each new text, the earlier one that it repeats, as an index into `old + new`."""
+    texts = [*old, *new]
+    words = _by_words(texts).rows
+    meanings = Meanings(words, True) if by_words or not new else await meanings_of(context, texts)
+    found: list[int | None] = []
+    for index in range(len(old), len(texts)):
+        alike = words[:index] @ words[index] >= _SAME_WORDS
+        if not meanings.is_by_words:
+            alike |= meanings.rows[:index] @ meanings.rows[index] >= _SAME_MEANING
+        # "Write chapter 2" is near "Write chapter 1" by any measure, and is another task.
+        same = (int(n) for n in np.flatnonzero(alike) if not _are_apart(texts[n], texts[index]))
+        found.append(next(same, None))
+    return found
+
+
+def _are_apart(one: str, other: str) -> bool:
+    def found(pattern: re.Pattern[str]) -> list[set[str]]:
+        return [set(pattern.findall(text.lower())) for text in (one, other)]
+
+    marks, directions = found(_SETS_APART), found(_DIRECTIONS)
+    (ours, theirs) = (set(_FROM_TO.findall(text.lower())) for text in (one, other))
+    is_reversed = any(pair[::-1] in theirs for pair in ours - theirs)
+    return (
+        is_reversed or marks[0] != marks[1] or (all(directions) and directions[0] != directions[1])
+    )
+
+
+def _by_words(texts: Sequence[str]) -> Meanings:
+    rows = np.zeros((len(texts), _DIMENSIONS), np.float32)
+    for row, text in zip(rows, texts, strict=True):
+        words = re.findall(r"[^\W_]+", text.lower())
+        for word in [each for each in words if not _FILLERS.fullmatch(each)] or [text]:
+            stem = re.sub(r"(?<=...)(ing|ers?|ed|es|s|e)$", "", word)
+            row[zlib.crc32(stem.encode(errors="replace")) % _DIMENSIONS] = 1
+        row /= np.linalg.norm(row)
+    return Meanings(rows, True)

@@ -1,0 +1,75 @@
+"""A question for the tech-lead agent, and its answer."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from techlead.core.request import Place
+
+Mode = Literal["guarded", "free", "edit"]
+
+
+@dataclass(frozen=True)
+class AskRequest:
+    folder: Path
+    """Any folder of the project."""
+    question: str
+    """Empty to have `about` explained."""
+    about: tuple[Path, Place] | None = None
+    free: bool = False
+    refine: bool = False
+    conversation: str | None = None
+    """The one to go on with. None is the project's latest."""
+    new: bool = False
+
+
+@dataclass(frozen=True)
+class Citation:
+    path: Path
+    line: int
+    """Counted from 1."""
+    name: str
+    """The path from the project's root."""
+
+
+@dataclass(frozen=True)
+class Step:
+    rationale: str
+    tool: str | None = None
+    arguments: str = ""
+    result: str = ""
+    status: Literal["planned", "running", "done", "failed", "skipped"] = "planned"
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Also an event. Until it comes in an outcome, its text is unfinished and unchecked."""
+
+    conversation: str
+    question: str
+    mode: Mode
+    text: str = ""
+    steps: tuple[Step, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def as_object(self) -> dict[str, object]:
+        """For JSON. Both front ends give this same shape."""
+        return {
+            "conversation": self.conversation,
+            "question": self.question,
+            "mode": self.mode,
+            "answer": self.text,
+            "steps": [asdict(step) for step in self.steps],
+            "citations": [{"path": each.name, "line": each.line} for each in self.citations],
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True)
+class Conversation:
+    id: str
+    title: str
+    updated: str
+    """In ISO 8601."""
+    turns: int

@@ -1,0 +1,201 @@
+"""The guard for an answer in prose: it holds Python, and that Python is sound as far as it goes."""
+
+import contextlib
+import doctest
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from techlead.analyzers.ruff import RuffError, fatal_lints
+from techlead.core.actions import Action
+from techlead.core.document import Document
+from techlead.core.errors import InputError, TechLeadError
+from techlead.core.host import Host
+from techlead.core.outcome import CheckResult, Finding
+from techlead.core.project import Project
+from techlead.guard.checks.types.check import check_types
+from techlead.guard.pipeline import Evidence, run_guard, stopped_at
+from techlead.guard.rig import Rig
+from techlead.guard.submission import Submission
+from techlead.guard.verdict import conclude
+from techlead.llm.gateway import Gateway
+from techlead.llm.messages import Reply
+from techlead.syntax.fences import find_blocks
+from techlead.syntax.indentation import dedent
+from techlead.syntax.merge import whole_file_change
+from techlead.syntax.outline import outline, syntax_error, walk
+from techlead.workspace.modules import find_module, module_name
+from techlead.workspace.snapshot import Snapshot
+
+_ACTION = Action("ask", "Ask", "advice")
+_FILE_NAME = "snippet_of_an_answer.py"
+_NOT_RUN = [CheckResult(name, "skipped", "Snippets are not run.") for name in ("tests", "behavior")]
+_ALLOWED_IN_A_FRAGMENT = re.compile(r"F82\d|F70[1246]|F40[35]|TC004")
+_OUT_OF_PLACE = re.compile(r"outside|only allowed|no binding for nonlocal")
+_ALSO_VARIABLES = re.compile(r"`(code|array|queue|string|token|select|signal|socket|time)`")
+"""Modules whose names are just as likely to be variables that a fragment has left undefined."""
+_QUOTED_FENCE = re.compile(r"(?ms)^([ \t]*(?:> ?)+)```.*?^\1```")
+
+
+async def check_answer(
+    reply: Reply,
+    question: str,
+    project: Project,
+    folder: Path,
+    shown: Sequence[Path],
+    buffers: Mapping[Path, Document],
+    rig: Rig,
+    gateway: Gateway,
+    host: Host,
+) -> Evidence:
+    """The snippets are checked as if they were a new file in `folder`, for the rules' sake.
+
+    A name that they do not define is looked for in the files that the model was `shown`.
+    """
+    snippets = snippets_in(reply.text)
+    file = Document(folder / _FILE_NAME, "", exists=False)
+    shape = _shape(reply, snippets)
+    if shape.status == "failed":
+        return Evidence(stopped_at([shape], "Not run, because shape failed."))
+    code = "\n\n".join(snippets)
+    submission = Submission(
+        whole_file_change(file, code), _ACTION, question, project, gateway, buffers=buffers, rig=rig
+    )
+    standing = [shape, *_NOT_RUN]
+    try:
+        ruff, undefined = await _ruff(code, file.path, project.root)
+        standing.append(ruff)
+        if ruff.status != "failed" and project.settings.checks.types != "off":
+            standing.append(await _types(submission, undefined, shown))
+    except TechLeadError as error:
+        return Evidence(stopped_at([shape], "The run ended before this check did."), error)
+    evidence = await run_guard(submission, host, standing)
+    # No such file exists, so a finding has no line to stand on, and must say what it is about.
+    return replace(evidence, checks=tuple(_quoting(check, code) for check in evidence.checks))
+
+
+def snippets_in(text: str) -> list[str]:
+    """The fenced Python, each piece completed so that it can be parsed by itself."""
+    text = _QUOTED_FENCE.sub(
+        lambda found: re.sub(rf"(?m)^{re.escape(found[1].rstrip())} ?", "", found[0]),
+        text.replace("```pycon", "```python"),
+    )
+    blocks = find_blocks(text) if re.search("```|~~~", text) else []
+    # A block with no language may well be output, or a command.
+    codes = [(b.language, _completed(b.code)) for b in blocks if b.is_python and b.code.strip()]
+    return [
+        code
+        for language, code in codes
+        if language or (not syntax_error(code, whole_file=False) and re.search("[(=]|import", code))
+    ]
+
+
+def _completed(code: str) -> str:
+    code = dedent(code)
+    if code.lstrip().startswith(">>>"):
+        with contextlib.suppress(ValueError):
+            code = "".join(each.source for each in doctest.DocTestParser().get_examples(code))
+    parsed = outline(code)
+    lines = [f"{line.text}\n" for line in parsed.lines]
+    for each in reversed(list(walk(parsed.statements))):
+        is_bare_signature = each.is_function and not each.children and not each.code.endswith(":")
+        if each.code.endswith(":") and not each.children:
+            lines.insert(each.head.stop, f"{each.indent}    ...\n")
+        elif is_bare_signature and syntax_error(each.source, whole_file=False):
+            lines[each.head.stop - 1] = f"{each.head_lines[-1].without_comment.rstrip()}: ...\n"
+    return "".join(lines)
+
+
+def _shape(reply: Reply, snippets: list[str]) -> CheckResult:
+    if reply.cut_off:
+        return CheckResult("shape", "failed", "The answer was cut off at its length limit.")
+    if not any(outline(snippet).statements for snippet in snippets):
+        return CheckResult("shape", "failed", "The answer holds no Python code in a fenced block.")
+    for snippet in snippets:
+        if error := syntax_error(snippet, whole_file=False):
+            at = f" at `{error.text.strip()}`" if error.text else ""
+            return CheckResult(
+                "shape", "failed", f"A snippet is not valid Python{at}: {error.msg}."
+            )
+    count = f"{len(snippets)} snippets" if len(snippets) > 1 else "a snippet"
+    return CheckResult("shape", "passed", f"It holds {count} of valid Python.")
+
+
+async def _ruff(code: str, path: Path, root: Path) -> tuple[CheckResult, set[str]]:
+    """The result, and the names that the snippets use without defining them."""
+    try:
+        lints = await fatal_lints(code, path, root)
+    except RuffError as error:
+        return CheckResult("ruff", "skipped", f"Not checked: {error}."), set()
+    undefined = {each.message.split("`")[1] for each in lints if each.code == "F821"}
+    findings = [
+        Finding(each.code, "error", path, each.line + 1, each.message)
+        for each in lints
+        if not _ALLOWED_IN_A_FRAGMENT.fullmatch(each.code)
+        and not _OUT_OF_PLACE.search(each.message)
+    ]
+    return conclude("ruff", findings, "Nothing that would break, undefined names aside."), undefined
+
+
+async def _types(submission: Submission, undefined: set[str], shown: Sequence[Path]) -> CheckResult:
+    """A snippet may leave out its imports, and may advise a package that is not installed."""
+    code, root = submission.change.after, submission.project.root
+    file = Document(root / _FILE_NAME, "", exists=False)
+    imports = {
+        n: f"import {n}\n"
+        for n in sorted(undefined)
+        if f"{n}." in code and _is_known(n, file.path, root)
+    }
+    for path in (each for each in shown if each.suffix == ".py" and each.is_relative_to(root)):
+        module = module_name(path, root)
+        with contextlib.suppress(InputError):
+            for each in outline(Snapshot(submission.buffers).read(path).text).statements:
+                if each.name in undefined and module.replace(".", "").isidentifier():
+                    imports.setdefault(each.name or "", f"from {module} import {each.name}\n")
+    change = whole_file_change(file, "".join(imports.values()) + code)
+    result = await check_types(replace(submission, change=change))
+    if result.status == "skipped":
+        return result
+    findings = []
+    for found in result.findings:
+        finding = replace(found, path=submission.change.before.path, line=found.line - len(imports))
+        module = "".join(found.message.split("`")[1:2])
+        if found.rule == "import-not-found" and not _is_known(
+            module.partition(".")[0], file.path, root
+        ):
+            message = f"`{module}` is not installed, so what is said of it was not checked"
+            findings.append(replace(finding, severity="warning", message=message))
+        elif found.severity == "error":
+            # The import was a guess, and the name may be a variable that a fragment left out.
+            may_be_a_variable = (
+                _ALSO_VARIABLES.search(found.message) or module not in sys.stdlib_module_names
+            )
+            is_a_guess = (
+                found.rule == "missing-attribute" and module in imports and may_be_a_variable
+            )
+            findings.append(replace(finding, severity="warning") if is_a_guess else finding)
+    unknown = ", ".join(f"`{name}`" for name in sorted(undefined - imports.keys())[:6])
+    aside = (
+        f" What it does with {unknown} was not checked, since it never says what that is."
+        * bool(unknown)
+    )
+    result = conclude("types", findings, "No invented import, attribute or argument.")
+    return replace(result, detail=result.detail + aside)
+
+
+def _is_known(package: str, importer: Path, root: Path) -> bool:
+    return package in sys.stdlib_module_names or bool(
+        package and find_module(package, importer, root)
+    )
+
+
+def _quoting(check: CheckResult, code: str) -> CheckResult:
+    lines = code.split("\n")
+    said = [
+        f"`{lines[each.line - 1].strip()}`: {each.message}"
+        for each in check.findings
+        if check.name in ("judge", "rules") and 0 < each.line <= len(lines)
+    ]
+    return replace(check, detail=" ".join((check.detail, *said[:3])), findings=())

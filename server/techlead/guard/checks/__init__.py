@@ -1,0 +1,1 @@
+"""The checks, a module or package each. `core/checks.py` lists them."""

@@ -1,0 +1,144 @@
+"""All that can be read from the text about the inputs of the functions to be run."""
+
+import ast
+import contextlib
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from techlead.guard.checks.behavior.examples import find_callers, find_examples, recorded_examples
+from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape
+from techlead.guard.checks.behavior.probe.shapes import NONE, slot
+from techlead.guard.checks.behavior.probe.values import Node, render
+from techlead.guard.checks.behavior.source import Function, Source, is_private
+from techlead.guard.checks.behavior.uses import find_uses, parameters
+from techlead.guard.submission import Submission
+
+_COMPANIONS, _CONSTANTS = 8, 80
+_OBSERVERS = ("__len__", "__str__", "__iter__", "__getitem__", "__setitem__", "__contains__")
+_FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
+
+
+def gather(
+    submission: Submission, names: Sequence[str], sources: Sequence[Source], texts: Sequence[str]
+) -> dict[str, Any]:
+    """For the probe, by qualified name. `sources` and `texts` are versions of the module."""
+    first, path = sources[0], submission.change.before.path
+    companions = {name: _companions(first, name) for name in names}
+    owners = [name.rpartition(".")[0] for name in names if "." in name]
+    others = [each for listed in companions.values() for each in listed]
+    wanted = list(dict.fromkeys([*names, *owners, *others, *list(first.classes)[:20]]))
+    key = ("behavior", "callers", path, tuple(names))
+    memo = submission.notes.memo
+    if key not in memo:
+        memo[key] = find_callers(
+            submission.project.root, path, [*names, *owners], submission.old_files
+        )
+    written = find_examples(wanted, texts, memo[key])
+    file = submission.project.name_of(path)
+    known = {}
+    for name in wanted:
+        signed = f"{name}.__init__" if name in first.classes else name
+        uses = find_uses(signed, sources)
+        defaults = _defaults(first.functions[signed]) if signed in first.functions else {}
+        usage, extras = {}, {}
+        for parameter, use in uses.items():
+            default = defaults.get(parameter, ...)
+            extras[parameter] = also_taken(use) + [NONE] * (default is None)
+            if type(default) in (bool, int, float, str, bytes):
+                usage[parameter] = Node(type(default).__name__)
+            else:
+                usage[parameter] = likely_shape(use)
+        examples = written[name] + recorded_examples(submission.notes.recorded_calls, file, name)
+        known[name] = {
+            "usage": usage,
+            "extras": extras,
+            "examples": [each.model_dump() for each in examples],
+            "constants": _constants([name, *companions[name]], sources) if name in names else [],
+            "companions": companions.get(name, []),
+            "then": _inner_signature(first.functions.get(name)),
+        }
+    return known
+
+
+def _companions(source: Source, name: str) -> list[str]:
+    """The other methods, which put an object into new states, and show the state that it is in."""
+    owner = name if name in source.classes else name.rpartition(".")[0]
+    function = source.functions.get(name)
+    decorators = set(map(ast.unparse, function.decorator_list)) if function else set()
+    if not owner or decorators & {"staticmethod", "classmethod"}:
+        return []
+    methods = [
+        each
+        for each in source.methods(owner)
+        for last in [each.rpartition(".")[2]]
+        if each != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
+    ]
+    used = source.mentions(name)
+    return sorted(methods, key=lambda each: -len(source.mentions(each) & used))[:_COMPANIONS]
+
+
+def _defaults(function: Function) -> dict[str, Any]:
+    given = function.args
+    pairs = (
+        *zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    )
+    found = {}
+    for parameter, default in pairs:
+        with contextlib.suppress(ValueError, TypeError):
+            found[parameter.arg] = ast.literal_eval(default) if default else ...
+    return found
+
+
+def _inner_signature(function: Function | None) -> Node | None:
+    """The parameters of the function that `function` makes and returns, if it does."""
+    if function is None or not function.body or not isinstance(function.body[-1], ast.Return):
+        return None
+    result = function.body[-1].value
+    inner = {each.name: each for each in function.body if isinstance(each, Function)}
+    made: Any = result if isinstance(result, ast.Lambda) else inner.get(getattr(result, "id", ""))
+    if made is None:
+        return None
+    names = [each for each in parameters(made) if each not in {e.arg for e in made.args.kwonlyargs}]
+    return Node("call", "", tuple(slot("positional", each, Node("unknown")) for each in names))
+
+
+def _constants(names: list[str], sources: Sequence[Source]) -> list[str]:
+    """The numbers and texts in the code of `names` and in what it uses, as source."""
+    found: list[Any] = []
+    for source in sources:
+        for name in source.reached_from(names)[:30]:
+            if name in source.functions or name in source.variables:
+                found += [each for part in source.parts[name] for each in _literals(part)]
+        found = list(dict.fromkeys(found))
+    return [render(each) for each in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
+
+
+def _literals(node: ast.AST) -> Iterator[Any]:
+    match node:
+        case ast.Raise():
+            # The wording of an error is never a telling input.
+            return
+        case ast.Constant(value) if type(value) in (int, float, str):
+            if len(value) < 200 if isinstance(value, str) else abs(value) < 1e30:  # type: ignore[arg-type]
+                yield value
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+            yield from _literals(ast.Constant(-number))
+        case ast.BinOp() if (folded := _fold(node)) is not None:
+            yield folded
+    for child in ast.iter_child_nodes(node):
+        yield from _literals(child)
+
+
+def _fold(node: ast.AST) -> int | None:
+    """The value of a product such as `24 * 60 * 60`."""
+    match node:
+        case ast.Constant(int(number)):
+            return number if abs(number) < 10**18 else None
+        case ast.BinOp(left, operation, right) if type(operation) in _FOLDED:
+            a, b = _fold(left), _fold(right)
+            if a is not None and b is not None and (isinstance(operation, ast.Mult) or b <= 64):
+                result: int = _FOLDED[type(operation)](a, b)
+                return result if abs(result) < 10**30 else None
+    return None

@@ -1,0 +1,108 @@
+"""Running the probe in the sandbox, on several versions of a project."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from techlead.guard.checks.behavior.installing import PROBE, install_probe
+from techlead.guard.checks.behavior.source import Source, is_private
+from techlead.guard.submission import Submission
+from techlead.sandbox import Limits, NoSandboxError, Sandbox, Stage, open_sandbox
+from techlead.workspace.django import django_settings
+from techlead.workspace.modules import import_base, module_name
+
+Report = TypeVar("Report", bound=BaseModel)
+SEARCH_SECONDS = 15
+"""A search is bounded by counts, so that it repeats exactly. This is for code that is very slow."""
+_LIMIT_SECONDS = 60
+_log = logging.getLogger(__name__)
+
+
+class NotRunError(Exception):
+    """Its text is a whole sentence that says why."""
+
+
+async def run_probe(
+    submission: Submission,
+    versions: Sequence[Mapping[Path, str | None]],
+    orders: dict[str, Any],
+    schema: type[Report],
+) -> tuple[Report, str]:
+    """The probe's report, and how it was confined. Each version is an overlay on the project."""
+    root, path = submission.project.root, submission.change.before.path
+    try:
+        sandbox = await open_sandbox(root, submission.rig.python)
+    except NoSandboxError as error:
+        raise NotRunError(str(error)) from error
+    # A database that the project's tests may use must not be sent made-up inputs.
+    trust = replace(sandbox.trust, ports=())
+    sandbox = Sandbox(root, sandbox.interpreter, sandbox.backend, trust)
+    # One stage has every file of every version, and each worker imports its own texts over them.
+    files = {file: None for each in versions for file in each} | {
+        file: text for each in versions for file, text in each.items() if text is not None
+    }
+    async with sandbox.stage(files) as stage:
+        folder = install_probe(stage.scratch)
+        script = folder / "start.py"
+        script.write_text(f"from {PROBE}.driver import main\n\nmain()\n", encoding="utf-8")
+        orders = orders | {
+            "module": module_name(path, root),
+            "file": str(stage.path_of(path)),
+            "root": str(stage.root),
+            "scratch": str(stage.scratch),
+            "search": [str(stage.path_of(import_base(path, root)))],
+            "seconds": SEARCH_SECONDS,
+            "django_settings": _django_settings(path, root),
+            "versions": [_texts(each, stage) for each in versions],
+        }
+        (folder / "orders.json").write_text(json.dumps(orders), encoding="utf-8")
+        command = ["python", script, folder / "orders.json", stage.scratch / "behavior.json"]
+        finished = await stage.run(list(map(str, command)), Limits(seconds=_LIMIT_SECONDS))
+        if finished.timed_out:
+            raise NotRunError(f"The comparison did not finish in {_LIMIT_SECONDS} s.")
+        try:
+            data = json.loads(stage.read_report("behavior.json") or b"")
+            return schema.model_validate(_unstaged(data, stage)), sandbox.description
+        except (ValueError, ValidationError, RecursionError) as error:
+            output = stage.unstage(finished.output).strip()
+            _log.warning("The behavior probe left no report:\n%s", output)
+            last = output.rpartition("\n")[2][:200] or f"exit status {finished.exit_code}"
+            raise NotRunError(f"The comparison ended without a result ({last}).") from error
+
+
+def shared_variables(sources: Sequence[Source]) -> list[str]:
+    """The public variables that every version sets up alike, and that a function may alter."""
+    first = sources[0]
+    altered = {name for each in sources for name in each.altered_by_functions()}
+    return sorted(
+        name
+        for name in first.variables & altered
+        if not is_private(name)
+        and all(each.fingerprint(name) == first.fingerprint(name) for each in sources)
+        and not re.search("cache|memo", name, re.IGNORECASE)
+    )
+
+
+def _texts(version: Mapping[Path, str | None], stage: Stage) -> dict[str, str | None]:
+    return {
+        str(stage.path_of(file)): text for file, text in version.items() if file.suffix == ".py"
+    }
+
+
+def _unstaged(data: Any, stage: Stage) -> Any:
+    if isinstance(data, dict):
+        return {key: _unstaged(each, stage) for key, each in data.items()}
+    if isinstance(data, list):
+        return [_unstaged(each, stage) for each in data]
+    return stage.unstage(data) if isinstance(data, str) else data
+
+
+def _django_settings(path: Path, root: Path) -> str:
+    found = django_settings(folder for folder in path.parents if folder.is_relative_to(root))
+    return found[1] if found else ""

@@ -1,0 +1,125 @@
+"""A process that loads one version of the code, and answers requests about it, a line each."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.machinery
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from .execute import Executor
+from .hints import describe
+from .isolation import Isolation
+from .snapshot import Camera
+from .values import from_json
+
+BATCH_SECONDS = 0.1
+_MEMORY = 600 * 2**20
+_real_clock = time.monotonic
+
+
+def serve() -> None:
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):
+        os.dup2(nowhere, stream)
+
+    def reply(answer: Any) -> None:
+        replies.write(json.dumps(answer) + "\n")
+        replies.flush()
+
+    orders = json.loads(requests.readline())
+    sys.dont_write_bytecode = True
+    sys.argv[:] = [orders["file"]]
+    isolation = Isolation(Path(orders["folder"]), orders["epoch"])
+    try:
+        module = _load(orders)
+    except BaseException as error:
+        reply({"failure": _in_words(error), "line": _line_of(error, orders["file"])})
+        return
+    if module is None:
+        reply({"failure": "another copy of it was imported in its place", "displaced": True})
+        return
+    isolation.remember(module)
+    _limit_memory()
+    camera = Camera(orders["root"], orders["reworked"])
+    executor = Executor(module, isolation, camera, orders["variables"])
+    reply({})
+    for line in requests:
+        verb, *details = json.loads(line)
+        if verb == "run":
+            reply(_run_some(executor, *details))
+        elif verb == "test":
+            reply(executor.passes(*details))
+        else:
+            ways = []
+            with contextlib.suppress(Exception):
+                ways = describe(module, details[0])
+            reply(ways)
+
+
+def _run_some(executor: Executor, jobs: list[Any], seconds: float) -> list[Any]:
+    """As many as fit into a short time, so that the driver can tell slow from stuck."""
+    answers, due = [], _real_clock() + BATCH_SECONDS
+    for case, steps, variant in jobs:
+        answers.append(executor.run(from_json(case), steps, seconds, variant))
+        if _real_clock() > due:
+            break
+    return answers
+
+
+def _load(orders: dict[str, Any]) -> Any:
+    """The module, or None unless it was compiled from this version's text."""
+    texts = {os.path.realpath(path): text for path, text in orders["texts"].items()}
+    compiled = set()
+    loader: Any = importlib.machinery.SourceFileLoader
+    from_disk = loader.get_code
+
+    def get_code(self: Any, name: str) -> Any:
+        path = os.path.realpath(self.path)
+        if path not in texts:
+            return from_disk(self, name)
+        if texts[path] is None:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        compiled.add((name, path))
+        return compile(texts[path], self.path, "exec", dont_inherit=True)
+
+    loader.get_code = get_code
+    name = orders["module"]
+    sys.path[:0] = orders["search"]
+    # The probe may have imported a standard module with the same name.
+    sys.modules.pop(name, None)
+    if orders["django_settings"]:
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", orders["django_settings"])
+        # If this fails and the module needs Django, its import says why.
+        with contextlib.suppress(Exception):
+            importlib.import_module("django").setup()
+    module = importlib.import_module(name)
+    return module if (name, os.path.realpath(orders["file"])) in compiled else None
+
+
+def _limit_memory() -> None:
+    """Let a call that eats memory fail by itself, before the sandbox ends the whole run for it."""
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(OSError, ValueError):
+            mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + _MEMORY, hard))
+
+
+def _in_words(error: BaseException) -> str:
+    message = str(error).partition("\n")[0][:200]
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def _line_of(error: BaseException, file: str) -> int:
+    frames = traceback.extract_tb(error.__traceback__)
+    return next((each.lineno or 0 for each in reversed(frames) if each.filename == file), 0)

@@ -1,0 +1,150 @@
+"""A module's text, taken apart into the things that have names."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from techlead.syntax.parsing import parse_python
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass
+class Source:
+    """All are by qualified name. A name may be bound more than once."""
+
+    tree: ast.Module
+    functions: dict[str, Function] = field(default_factory=dict)
+    classes: dict[str, ast.ClassDef] = field(default_factory=dict)
+    variables: set[str] = field(default_factory=set)
+    parts: dict[str, list[ast.AST]] = field(default_factory=dict)
+    """The code that makes each name what it is. For a class, that leaves out its methods."""
+    loose: list[ast.AST] = field(default_factory=list)
+    """Statements at the top level that bind and alter no name."""
+
+    def fingerprint(self, name: str) -> list[str]:
+        return [ast.dump(each) for each in self.parts.get(name, ())]
+
+    def mentions(self, name: str) -> set[str]:
+        """The names that the code of `name` uses. Attributes start with a dot."""
+        nodes = [node for part in self.parts.get(name, ()) for node in ast.walk(part)]
+        local: set[str] = set()
+        if name in self.functions:
+            local = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        names = {node.id for node in nodes if isinstance(node, ast.Name)}
+        if name in self.functions:
+            defaults = self.functions[name].args
+            local -= {n.id for n in ast.walk(defaults) if isinstance(n, ast.Name)}
+        return names - local | {f".{n.attr}" for n in nodes if isinstance(n, ast.Attribute)}
+
+    def reached_from(self, names: Iterable[str]) -> list[str]:
+        """`names`, and all of this module that their code uses, nearest first."""
+        reached = [name for name in names if name in self.parts]
+        for name in reached:
+            owner = name.rpartition(".")[0]
+            used = [
+                owner + each if each[0] == "." else each for each in sorted(self.mentions(name))
+            ]
+            used += [f"{owner or name}.__init__"]
+            reached += [each for each in used if each in self.parts and each not in reached]
+        return reached
+
+    def uses_hashes(self, names: Iterable[str]) -> bool:
+        """Whether what `names` do might depend on the order of a set, which differs by process."""
+        parts = (part for name in self.reached_from(names) for part in self.parts[name])
+        return any(
+            isinstance(node, ast.Set | ast.SetComp)
+            or getattr(node, "id", None) in ("set", "frozenset", "hash", "Set")
+            or getattr(node, "attr", None) in ("keys", "union", "intersection", "difference")
+            for part in parts
+            for node in ast.walk(part)
+        )
+
+    def altered_by_functions(self) -> set[str]:
+        return {name for function in self.functions.values() for name in _altered(function)}
+
+    def methods(self, owner: str) -> list[str]:
+        return [name for name in self.functions if name.rpartition(".")[0] == owner]
+
+
+def read_source(text: str) -> Source:
+    """Raises SyntaxError or ValueError. Docstrings are left out, as they do nothing."""
+    source = Source(without_docstrings(parse_python(text)))
+    _collect(source, source.tree.body, "", ())
+    return source
+
+
+def without_docstrings(tree: ast.Module) -> ast.Module:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | Function) and node.body:
+            match node.body[0]:
+                case ast.Expr(ast.Constant(str())):
+                    del node.body[0]
+    return tree
+
+
+def is_private(name: str) -> bool:
+    return any(part.startswith("_") and not part.endswith("__") for part in name.split("."))
+
+
+def _collect(
+    source: Source, body: list[ast.stmt], prefix: str, guards: tuple[ast.AST, ...]
+) -> None:
+    def bind(name: str, *parts: ast.AST) -> None:
+        source.parts.setdefault(name, []).extend((*guards, *parts))
+
+    for node in body:
+        if isinstance(node, Function):
+            if not any("overload" in ast.unparse(each) for each in node.decorator_list):
+                source.functions[prefix + node.name] = node
+                bind(prefix + node.name, node)
+        elif isinstance(node, ast.ClassDef):
+            source.classes[prefix + node.name] = node
+            bind(prefix + node.name, *node.bases, *node.keywords, *node.decorator_list)
+            _collect(source, node.body, f"{prefix}{node.name}.", ())
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            origin = "." * getattr(node, "level", 0) + (getattr(node, "module", "") or "")
+            for alias in node.names:
+                name = alias.asname or alias.name.partition(".")[0]
+                bind(prefix + name, ast.Constant(f"{origin}:{alias.name}"))
+        elif isinstance(node, ast.If) and "__name__" not in ast.unparse(node.test):
+            _collect(source, node.body + node.orelse, prefix, (*guards, node.test))
+        elif isinstance(node, ast.Try):
+            rescues = [each for handler in node.handlers for each in handler.body]
+            _collect(source, node.body + rescues + node.orelse + node.finalbody, prefix, guards)
+        elif not isinstance(node, ast.Pass):
+            names = [] if isinstance(node, ast.If) else list(dict.fromkeys(_altered(node)))
+            names = [n for n in names if prefix + n in source.parts or _stores(node, n)]
+            for name in names:
+                bind(prefix + name, node)
+                if isinstance(node, ast.Assign | ast.AnnAssign) and _stores(node, name):
+                    source.variables.add(prefix + name)
+            if prefix:
+                bind(prefix[:-1], node)
+            elif not any(name in source.variables for name in names):
+                source.loose.append(node)
+
+
+def _stores(statement: ast.stmt, name: str) -> bool:
+    return any(
+        isinstance(node, ast.Name) and node.id == name and isinstance(node.ctx, ast.Store)
+        for node in ast.walk(statement)
+    )
+
+
+def _altered(node: ast.AST) -> Iterator[str]:
+    """The names that a statement binds, or may change by an item, attribute or method."""
+    match node:
+        case ast.Name(name, ast.Store()):
+            yield name
+        case ast.Subscript(ast.Name(name), _, ast.Store()) | ast.Attribute(
+            ast.Name(name), _, ast.Store()
+        ):
+            yield name
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+            yield name
+        case ast.comprehension() | ast.Lambda():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _altered(child)

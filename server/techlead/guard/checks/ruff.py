@@ -1,0 +1,59 @@
+"""The `ruff` check: any new syntax error, undefined name or the like, and new style findings."""
+
+from dataclasses import replace
+
+from techlead.analyzers.ruff import (
+    MAYBE_UNDEFINED,
+    Lint,
+    RuffError,
+    before_and_after,
+    fatal_lints,
+    style_lints,
+)
+from techlead.core.outcome import CheckResult, Finding, Severity
+from techlead.guard.introduced import introduced
+from techlead.guard.submission import Submission
+from techlead.guard.verdict import conclude
+
+
+async def check_ruff(submission: Submission) -> CheckResult:
+    change, root = submission.change, submission.project.root
+    path, memo = change.before.path, submission.notes.memo
+
+    def finding(lint: Lint, severity: Severity, remark: str = "") -> Finding:
+        return Finding(lint.code, severity, path, lint.line + 1, lint.message + remark)
+
+    try:
+        before, after = await before_and_after(fatal_lints, change, root, memo)
+    except RuffError as error:
+        return CheckResult("ruff", "skipped", f"Not checked: {error}.")
+    was_unreadable = any(each.breaks_parsing for each in before)
+
+    def new_among(old: list[Lint], new: list[Lint]) -> list[Lint]:
+        # Ruff says nothing else about a file that does not parse, so there is no baseline.
+        found = introduced(old, new, change)
+        return [each for each in found if change.touches(each.line) or not was_unreadable]
+
+    broken = [each.line + 1 for each in after if each.breaks_parsing]
+    if broken and was_unreadable:
+        detail = f"Names were not checked, because line {broken[0]} still has a syntax error."
+        return CheckResult("ruff", "skipped", detail)
+    fatal = new_among(before, after)
+    findings = [finding(e, "warning" if e.code == MAYBE_UNDEFINED else "error") for e in fatal]
+    findings += [
+        finding(each, "warning", " (as before this change)")
+        for each in after
+        if each not in fatal and each.line in change.new_span and each.code != MAYBE_UNDEFINED
+    ]
+    all_clear = "No new syntax error, undefined name or style finding."
+    if any(each.severity == "error" for each in findings):
+        return conclude("ruff", findings, all_clear)
+    try:
+        old, new = await before_and_after(style_lints, change, root, memo)
+    except RuffError as error:
+        result = conclude("ruff", findings, "No new syntax error or undefined name.")
+        detail = f"{result.detail} Style was not checked: {error}."
+        return replace(result, status="warned", detail=detail)
+    reported = {(each.code, each.line) for each in after}
+    style = [each for each in new_among(old, new) if (each.code, each.line) not in reported]
+    return conclude("ruff", findings + [finding(each, "warning") for each in style], all_clear)

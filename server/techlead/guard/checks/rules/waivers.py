@@ -1,0 +1,65 @@
+"""Where `# techlead: ignore[id]` counts."""
+
+from collections import Counter
+
+from techlead.core.changes import FileChange
+from techlead.core.document import Span
+from techlead.core.rules import ignored_in, without_ignore_comments
+from techlead.syntax.lexing import Kind
+from techlead.syntax.outline import outline
+
+Waiver = tuple[int, str]
+"""A line, from 0, and a rule's id."""
+
+
+def waivers_in(text: str) -> set[Waiver]:
+    """A line that can take no comment, as in a long string, shares the next one's."""
+    lines = outline(text).lines
+    waivers = set()
+    for number, line in enumerate(lines):
+        for rule_id in ignored_in(line.comment) if line.comment else ():
+            first = number
+            while first and (
+                lines[first].kind is Kind.IN_STRING or lines[first - 1].code.endswith("\\")
+            ):
+                first -= 1
+            waivers |= {(each, rule_id) for each in range(first, number + 1)}
+    return waivers
+
+
+def lines_to_judge(text: str, span: Span) -> dict[int, str]:
+    """Without ignore comments, so that adding one changes no verdict, and costs no call."""
+    lines = enumerate(outline(text).lines[span.start : span.stop], span.start)
+    return {
+        number: f"{line.without_comment}{without_ignore_comments(line.comment)}".rstrip()
+        for number, line in lines
+    }
+
+
+def added_waivers(change: FileChange) -> list[Waiver]:
+    """Those that are neither on a line that only moved, nor kept where a line was rewritten."""
+    old, new = outline(change.before.text).lines, outline(change.after).lines
+    removed = Counter(
+        line.text.strip() for hunk in change.hunks for line in old[hunk.old.start : hunk.old.stop]
+    )
+    moved: Counter[str] = Counter()
+    suspects = []
+    for hunk in change.hunks:
+        for number in range(hunk.new.start, hunk.new.stop):
+            text = new[number].text.strip()
+            if moved[text] < removed[text]:
+                moved[text] += 1
+            else:
+                suspects += [(hunk, number, each) for each in ignored_in(new[number].comment)]
+    spare: Counter[object] = Counter()
+    for hunk in change.hunks:
+        for line in old[hunk.old.start : hunk.old.stop]:
+            moved[line.text.strip()] -= 1
+            if moved[line.text.strip()] < 0:
+                spare.update((hunk, each) for each in ignored_in(line.comment))
+    added = []
+    for hunk, number, rule_id in suspects:
+        spare[hunk, rule_id] -= 1
+        if spare[hunk, rule_id] < 0:
+            added.append((number, rule_id))
+    return added

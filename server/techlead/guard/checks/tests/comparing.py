@@ -1,0 +1,114 @@
+"""Running a suite before and after a change, and telling real failures from flaky ones."""
+
+from dataclasses import dataclass, field, replace
+
+from techlead.guard.checks.tests.running import Report, Result
+from techlead.guard.checks.tests.suites import EXAMPLE_SECONDS, Suite, Watched
+from techlead.guard.submission import Submission
+from techlead.sandbox import Sandbox
+from techlead.workspace.tests_layout import is_test_file
+
+_REPEATS = 2
+_SLOWER = 4
+"""How many times as long as the old code the new may take."""
+_SLOWER_IF_TRACED = 25
+"""What following its lines can cost code that does little in each. That is not the code's fault."""
+
+
+@dataclass
+class Comparison:
+    old: Report
+    new: Report
+    broken: dict[str, Result] = field(default_factory=dict)
+    """Passed before, and do not now, each time that they were run."""
+    flaky: list[str] = field(default_factory=list)
+
+    @property
+    def failing(self) -> dict[str, Result]:
+        """Fail now, and did not pass before either."""
+        return {
+            test: result
+            for test, result in self.new.results.items()
+            if result.status == "failed" and test not in self.broken and test not in self.flaky
+        }
+
+    @property
+    def mended(self) -> list[str]:
+        before = self.old.results
+        return [
+            test
+            for test, result in self.new.results.items()
+            if result.is_pass and not (before[test].is_pass if test in before else self._ran_before)
+        ]
+
+    @property
+    def _ran_before(self) -> bool:
+        return any(each.status != "failed" for each in self.old.results.values())
+
+
+async def compare(
+    suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
+) -> Comparison:
+    async with submission.notes.turn:
+        return await _compare(suite, sandbox, submission, watched)
+
+
+async def _compare(
+    suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
+) -> Comparison:
+    runs: list[Report] = submission.notes.memo.setdefault(("tests", suite), [])
+
+    async def on_old(number: int) -> Report:
+        if len(runs) <= number:
+            runs.append(await suite.run(sandbox, submission, None, suite.seconds))
+        return runs[number]
+
+    old = await on_old(0)
+    submission.notes.recorded_calls = submission.notes.recorded_calls or old.calls
+    is_a_measure = any(each.is_pass for each in old.results.values()) and not old.timed_out
+    has_new_tests = any(is_test_file(change.before.path) for change in submission.changes)
+    seconds = max(EXAMPLE_SECONDS, old.seconds * _SLOWER)
+    seconds = (
+        seconds
+        if is_a_measure and not has_new_tests
+        else max(seconds * is_a_measure, suite.seconds)
+    )
+    new = await suite.run(sandbox, submission, watched, seconds)
+    if new.timed_out and old.seconds * _SLOWER_IF_TRACED > seconds:
+        new = replace(await suite.run(sandbox, submission, {}, seconds), lines=new.lines)
+    comparison = Comparison(old, new, _broken(old, new))
+    for number in range(1, _REPEATS + 1):
+        if not comparison.broken or new.timed_out:
+            break
+        again = await suite.run(sandbox, submission, {}, seconds)
+        still = _broken(await on_old(number), again)
+        comparison.flaky += [test for test in comparison.broken if test not in still]
+        comparison.broken = {t: r for t, r in comparison.broken.items() if t in still}
+    return comparison
+
+
+def _broken(old: Report, new: Report) -> dict[str, Result]:
+    if old.timed_out and new.timed_out:
+        # Both ran out of time, so the test that was under way then is not to blame.
+        new = Report(new.seconds, False, dict(list(new.results.items())[:-1]))
+    passed = {t: r for t, r in old.results.items() if r.is_pass or r.status == "imported"}
+    broken = {
+        test: now
+        for test, was in passed.items()
+        if (now := new.results.get(test))
+        and (
+            now.status in ("failed", "unrunnable")
+            or (was.status, now.status) == ("passed", "loosely")
+        )
+    }
+    missing = [test for test in passed if test not in new.results]
+    for file, why in new.unloaded.items():
+        is_lost = why.status == "failed" or any(test.startswith(file) for test in missing)
+        if is_lost and file not in old.unloaded and (old.results or not old.trouble):
+            broken[file] = Result(why.status, f"cannot be loaded: {why.message}")
+    if missing and not broken and new.trouble and new.trouble != old.trouble:
+        return {missing[0]: Result("failed", f"no longer runs, because {new.trouble}")}
+    for test in passed:
+        if test in new.results and new.results[test].status == "skipped" and not broken:
+            return {test: Result("skipped", "is now skipped")}
+    return broken

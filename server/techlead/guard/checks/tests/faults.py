@@ -1,0 +1,188 @@
+"""Which failures count against a change, and how to say so."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from techlead.core.outcome import Finding, Severity
+from techlead.guard.checks.tests.changed import Changed, with_users
+from techlead.guard.checks.tests.comparing import Comparison
+from techlead.guard.checks.tests.docstrings import Docstring, docstrings_in, split_id
+from techlead.guard.checks.tests.related import RelatedFile, uses_of_tests
+from techlead.guard.checks.tests.running import Result
+from techlead.guard.checks.tests.suites import COMMAND
+from techlead.guard.checks.tests.written import failed
+from techlead.guard.submission import Submission
+from techlead.syntax.outline import outline, walk
+from techlead.workspace.tests_layout import is_test_file
+
+_ABOUT_EXAMPLES = re.compile(r"\b(?:example|doctest|docstring)", re.IGNORECASE)
+_MEND = re.compile(r"^\W*(?:implement|fix (?:it|this|the bugs?))\b|(?:test|example)s? pass", re.I)
+_NOT_THE_CODES_FAULT = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "OSError")
+_MOST_FINDINGS = 8
+
+
+class Faults:
+    def __init__(
+        self, submission: Submission, changed: Mapping[Path, Changed], files: Sequence[RelatedFile]
+    ) -> None:
+        self._submission = submission
+        self._changed = changed
+        self._files = files
+        self._targets = {name for each in changed.values() for name in each.targets}
+        self._bare_targets = {name.rpartition(".")[2] for name in self._targets}
+        changes = submission.changes
+        self._old = _examples((each.before.path, each.before.text) for each in changes)
+        self._new = _examples((each.before.path, each.after) for each in changes)
+        self._deleted = "\n".join(each.before.text for each in changes if each.deletes)
+
+    def of(self, comparisons: Sequence[Comparison]) -> list[Finding]:
+        """The findings of the last of `comparisons`, errors first."""
+        comparison = comparisons[-1]
+        has_mended = any(each.mended for each in comparisons)
+        faults = [
+            *(self._broken(test, result) for test, result in comparison.broken.items()),
+            *self._failing(comparison, has_mended),
+            *self._dropped(comparison),
+        ]
+        findings = [self._finding(*fault) for fault in faults]
+        return sorted(findings, key=lambda each: each.severity != "error")[:_MOST_FINDINGS]
+
+    @property
+    def _sets_out_to_mend(self) -> bool:
+        submission = self._submission
+        return submission.action.mends_examples or bool(_MEND.search(submission.instruction))
+
+    @cached_property
+    def _other_stubs(self) -> frozenset[str]:
+        """And what calls them. Whatever uses these fails for a reason that is not this change."""
+        statements = outline(self._submission.change.after).statements
+        stubs = {each.name or "" for each in walk(statements) if each.is_function and each.is_stub}
+        return with_users(stubs, statements) - self._bare_targets
+
+    @cached_property
+    def _uses(self) -> dict[str, set[str]]:
+        return uses_of_tests(self._files, self._submission.new_files)
+
+    @property
+    def _may_rewrite_examples(self) -> bool:
+        """When behavior is meant to change, its examples have to change with it."""
+        submission = self._submission
+        owes_the_old = submission.action.mends_examples or submission.same_behavior
+        return not owes_the_old or bool(_ABOUT_EXAMPLES.search(submission.instruction))
+
+    def _is_rewritten(self, test: str) -> bool:
+        """Its place has been taken by another example, as opposed to it being deleted."""
+        owner = self._old[test].file, self._old[test].owner
+        was, now = (
+            {t for t, docstring in side.items() if (docstring.file, docstring.owner) == owner}
+            for side in (self._old, self._new)
+        )
+        return test not in now and len(now - was) >= len(was - now)
+
+    def _broken(self, test: str, result: Result) -> tuple[Severity, Result, str]:
+        said = _said(test, result)
+        if test in self._old and self._is_rewritten(test) and self._may_rewrite_examples:
+            return "warning", result, f"An example was rewritten, and the old one fails: {said}"
+        # The example went with the name that it used, or the test file itself now skips it.
+        is_gone = test in self._old and test not in self._new and result.status == "unrunnable"
+        edits_tests = any(is_test_file(each.before.path) for each in self._submission.changes)
+        if not self._submission.by_model and (
+            is_gone or (result.status == "skipped" and edits_tests)
+        ):
+            return "warning", result, said
+        return "error", result, said
+
+    def _failing(
+        self, comparison: Comparison, has_mended: bool
+    ) -> Iterator[tuple[Severity, Result, str]]:
+        submission = self._submission
+        for test, result in comparison.failing.items():
+            said, was = _said(test, result), comparison.old.results.get(test)
+            if self._has_only_moved(test):
+                yield "warning", result, f"Moved, and failing: {said}"
+            elif test in self._new and test not in self._old:
+                yield "error", result, f"A new example is wrong: {said}"
+            elif docstring := self._old.get(test):
+                is_kept = test in self._new or not self._may_rewrite_examples
+                is_its_own = docstring.owner in self._targets
+                if is_kept and (is_its_own or docstring.uses & self._bare_targets):
+                    is_owed = is_its_own or not docstring.uses & self._other_stubs
+                    yield "error" if is_owed and self._sets_out_to_mend else "warning", result, said
+            elif test.startswith("import "):
+                # It could not be imported before either. Only a new fault of its own counts.
+                is_new = was is None or was.kind != result.kind
+                is_its_own = bool(result.raised_at) or not result.kind
+                if is_new and is_its_own and result.kind not in _NOT_THE_CODES_FAULT:
+                    yield "error", result, said
+            elif was is None and not comparison.old.trouble and not comparison.old.timed_out:
+                yield "error", result, said
+            elif submission.action.mends_examples and comparison.new.lines.get(test):
+                # A fix may be for one bug of several, or for one that no test shows.
+                is_other = has_mended or submission.instruction.strip() or submission.rules_to_mend
+                is_excused = submission.action.name == "fix" and is_other
+                is_owed = self._is_its_test(test, result) and not is_excused
+                yield "error" if is_owed else "warning", result, f"Still failing: {said}"
+
+    def _is_its_test(self, test: str, result: Result) -> bool:
+        """A test of this very code, which fails on what the code does."""
+        words = re.sub(r"[\W_]", "", test.partition("[")[0].rpartition("/")[2]).lower()
+        is_named_for_it = any(name.replace("_", "").lower() in words for name in self._bare_targets)
+        uses = self._uses.get(_function_of(test), set())
+        return (
+            (is_named_for_it or bool(uses & self._bare_targets))
+            and not uses & self._other_stubs
+            and result.kind not in _NOT_THE_CODES_FAULT
+        )
+
+    def _has_only_moved(self, test: str) -> bool:
+        """It came from a file that the change deletes, where it may have failed as well."""
+        example = split_id(test)
+        text = f">>> {example[1].splitlines()[0]}" if example else f"def {_function_of(test)}("
+        return test not in self._old and text in self._deleted
+
+    def _dropped(self, comparison: Comparison) -> Iterator[tuple[Severity, Result, str]]:
+        for test, result in comparison.new.results.items():
+            is_gone = test in self._old and test not in self._new
+            if is_gone and result.is_pass and not self._is_rewritten(test):
+                is_meant = self._may_rewrite_examples or not self._submission.by_model
+                said = f"The example {_name(test)} was deleted or skipped"
+                yield "warning" if is_meant else "error", result, said
+
+    def _finding(self, severity: Severity, result: Result, message: str) -> Finding:
+        """On the changed line that raised, or else on the first one."""
+        changes = {change.before.path: change for change in self._submission.changes}
+        for path, line in reversed(result.raised_at):
+            if path in changes and changes[path].touches(line - 1):
+                return Finding("tests", severity, path, line, message)
+        places = ((path, min(s)) for path, each in self._changed.items() for s in each.statements)
+        change = self._submission.change
+        path, line = next(places, (change.before.path, change.new_span.start + 1))
+        return Finding("tests", severity, path, line, message)
+
+
+def _examples(texts: Iterable[tuple[Path, str]]) -> dict[str, Docstring]:
+    return {
+        test: docstring
+        for path, text in texts
+        for docstring in docstrings_in(path, text)
+        for test, example in zip(docstring.ids, docstring.examples, strict=True)
+        if not example.is_skipped
+    }
+
+
+def _function_of(test: str) -> str:
+    return re.split(r"::|\.", test.partition("[")[0])[-1]
+
+
+def _name(test: str) -> str:
+    example = split_id(test)
+    return f"`{' '.join(example[1].split())[:200]}`" if example else f"`{test[:200]}`"
+
+
+def _said(test: str, result: Result) -> str:
+    if split_id(test):
+        return f"{_name(test)} {' '.join(result.message.split())}"
+    subject = COMMAND.capitalize() if test == COMMAND else _name(test)
+    return f"{subject} {' '.join(failed(result).split())}"

@@ -1,0 +1,122 @@
+"""Finding the test files, and the tests in them, that may exercise a change."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from techlead.guard.checks.tests.changed import with_users
+from techlead.syntax.assertions import is_test
+from techlead.syntax.outline import Statement, names_in, outline, walk
+from techlead.workspace.modules import module_name, module_stem
+from techlead.workspace.tests_layout import find_python_files, is_test_file
+
+_MOST_FILES = 30
+_HOPS = 3
+_MOST_USERS = 200
+_FEW_TESTS = 150
+"""Up to this many, all the tests in the related files run, and not just those that name it."""
+_LARGEST_FILE = 2_000_000
+
+
+@dataclass(frozen=True)
+class RelatedFile:
+    path: Path
+    only: tuple[str, ...] = ()
+    """Its top-level tests and classes that should run; with none, all."""
+
+
+def find_related(
+    root: Path, names: Mapping[Path, frozenset[str]], files: Mapping[Path, str | None]
+) -> list[RelatedFile]:
+    """`names` are those that each changed file's change can be reached by; `files` the overlay."""
+    paths = {*find_python_files(root), *(each for each in files if each.is_relative_to(root))}
+    texts = {path: _text(path, files) for path in sorted(paths)}
+    reach = dict(names)
+    newest = dict(names)
+    for _ in range(_HOPS):
+        sources, newest = newest, {}
+        sought = frozenset[str]().union(*sources.values())
+        for path, text in texts.items():
+            if path in reach or is_test_file(path) or not any(name in text for name in sought):
+                continue
+            used = {n for p, own in sources.items() if _imports(text, p, root) for n in own}
+            if used & names_in(text) and len(reach) + len(newest) < _MOST_USERS:
+                newest[path] = with_users(used, outline(text).statements)
+        reach |= newest
+    wanted = frozenset[str]().union(*reach.values())
+
+    def closeness(path: Path) -> int:
+        text = texts[path]
+        if path in names:
+            return 4
+        sources = [each for each in reach if not is_test_file(each)]
+        is_beside = any(_is_named_for(path, each, root) for each in sources)
+        if not is_beside and not any(_imports(text, each, root) for each in sources):
+            return 0
+        names_the_module = any(module_stem(each) in text for each in sources)
+        return 2 * bool(wanted & names_in(text)) + (is_beside or names_the_module)
+
+    scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
+    chosen = sorted(filter(scores.get, scores), key=lambda path: -scores[path])[:_MOST_FILES]
+    if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
+        return [RelatedFile(path) for path in chosen]
+    narrowed = [RelatedFile(path, _tests_naming(texts[path], wanted)) for path in chosen]
+    return [each for each in narrowed if each.only] or [RelatedFile(path) for path in chosen]
+
+
+def uses_of_tests(
+    files: Sequence[RelatedFile], overlay: Mapping[Path, str | None]
+) -> dict[str, set[str]]:
+    """The names that each test function writes, by its own bare name."""
+    uses: dict[str, set[str]] = {}
+    for file in files:
+        for test in filter(is_test, walk(outline(_text(file.path, overlay)).statements)):
+            uses.setdefault(test.name or "", set()).update(_uses(test))
+    return uses
+
+
+def _tests_naming(text: str, names: frozenset[str]) -> tuple[str, ...]:
+    statements = outline(text).statements
+    names = with_users(set(names), [each for each in statements if not each.is_class])
+    holders = (each for each in statements if each.name and any(map(is_test, walk([each]))))
+    return tuple(each.name or "" for each in holders if _uses(each) & names)
+
+
+def _uses(statement: Statement) -> set[str]:
+    parts = walk([statement])
+    return names_in(" ".join(each.code for part in parts for each in (part, *part.decorators)))
+
+
+def _text(path: Path, files: Mapping[Path, str | None]) -> str:
+    if path in files:
+        return files[path] or ""
+    try:
+        is_readable = path.is_file() and path.stat().st_size <= _LARGEST_FILE
+        return path.read_text(encoding="utf-8", errors="replace") if is_readable else ""
+    except OSError:
+        return ""
+
+
+def _imports(text: str, source: Path, root: Path) -> bool:
+    """Whether `text` may import `source`, or a package that offers its names again."""
+    if not source.is_relative_to(root):
+        return False
+    words = {module_stem(source), module_name(source, root).partition(".")[0]}
+    either = "|".join(re.escape(word) for word in words if word in text)
+    return bool(
+        either
+        and re.search(
+            rf"(?m)(?:^\s*(?:from|import)\s|import_module|importorskip).*\b(?:{either})\b", text
+        )
+    )
+
+
+def _is_named_for(test: Path, source: Path, root: Path) -> bool:
+    """Or is kept in its package, as the tests of a Django app are, or gets its fixtures."""
+    if source.name == "conftest.py":
+        return test.is_relative_to(source.parent)
+    stem = module_stem(source).lstrip("_")
+    homes = (source.parent / "tests.py", source.parent / "tests")
+    is_in_its_package = source.parent != root and (test in homes or test.parent in homes)
+    return is_in_its_package or test.stem in (f"test_{stem}", f"{stem}_test")

@@ -1,0 +1,153 @@
+"""One run of the probe in the sandbox, and what it reported."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from techlead.sandbox import Limits, Sandbox, Stage
+from techlead.workspace.django import django_settings
+
+_PACKAGE = "_techlead_tests"
+_LAUNCHER = """\
+import importlib, os, sys
+sys.path[0] = os.getcwd()
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+os.environ["TECHLEAD_PROBE_ORDERS"] = sys.argv.pop()
+importlib.import_module(sys.argv.pop()).main()
+"""
+_OUTPUT_SHOWN = 300
+
+Status = Literal["passed", "loosely", "failed", "skipped", "unrunnable", "imported"]
+Line = tuple[Path, int]
+
+
+class _Event(BaseModel):
+    event: Literal["start", "result", "lines", "broken", "unloaded", "calls", "end"]
+    test: str | None = None
+    status: Status = "failed"
+    message: str = ""
+    kind: str = ""
+    lines: list[tuple[str, int]] = []
+    raised_at: list[tuple[str, int]] = []
+    calls: list[Any] = []
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    message: str = ""
+    kind: str = ""
+    """The class of the exception, if one was raised."""
+    raised_at: tuple[Line, ...] = ()
+    """The lines of the watched files in its traceback, innermost last."""
+
+    @property
+    def is_pass(self) -> bool:
+        return self.status in ("passed", "loosely")
+
+
+@dataclass
+class Report:
+    seconds: float
+    timed_out: bool
+    results: dict[str, Result] = field(default_factory=dict)
+    lines: dict[str | None, set[Line]] = field(default_factory=dict)
+    """What each test reached. Under None, what ran outside any test."""
+    calls: list[Any] = field(default_factory=list)
+    unloaded: dict[str, Result] = field(default_factory=dict)
+    """The test files that could not be imported, or that skipped themselves."""
+    trouble: str = ""
+    """Why tests may be missing from the results."""
+    saw_every_file: bool = True
+
+
+async def run_probe(
+    sandbox: Sandbox,
+    files: Mapping[Path, str | None],
+    program: Literal["examples", "frameworks"],
+    orders: Callable[[Stage], dict[str, Any]],
+    *,
+    watched: Mapping[Path, Sequence[int]],
+    import_from: Sequence[Path],
+    seconds: float,
+) -> Report:
+    async with sandbox.stage(files) as stage:
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(__file__).with_name("probe"), stage.scratch / _PACKAGE, ignore=ignored)
+        (stage.scratch / "launch.py").write_text(_LAUNCHER, encoding="utf-8")
+        everything = {
+            "root": staged_name(stage, None),
+            "report": str(stage.scratch / "report.jsonl"),
+            "lines": {staged_name(stage, path): list(lines) for path, lines in watched.items()},
+            "django": _django(stage, import_from),
+            **orders(stage),
+        }
+        (stage.scratch / "orders.json").write_text(json.dumps(everything), encoding="utf-8")
+        script, given = (str(stage.scratch / name) for name in ("launch.py", "orders.json"))
+        finished = await stage.run(
+            ["python", script, f"{_PACKAGE}.{program}", given],
+            Limits(seconds=seconds),
+            import_from=import_from,
+        )
+        report = Report(finished.seconds, finished.timed_out, saw_every_file=stage.is_complete)
+        output = " ".join(stage.unstage(finished.output).split())[-_OUTPUT_SHOWN:]
+        ending = f"ended the process early, with status {finished.exit_code}"
+        if finished.timed_out:
+            ending = f"did not finish in {seconds:.0f} s"
+        elif finished.exceeded:
+            ending = f"went over the sandbox's limit on {finished.exceeded}"
+        _read(stage, report, ending, output)
+        return report
+
+
+def staged_name(stage: Stage, path: Path | None) -> str:
+    return os.path.realpath(stage.path_of(path) if path else stage.root)
+
+
+def _django(stage: Stage, import_from: Sequence[Path]) -> dict[str, str] | None:
+    found = django_settings((*map(stage.path_of, import_from), stage.root))
+    return {"manage": str(found[0]), "settings": found[1]} if found else None
+
+
+def _read(stage: Stage, report: Report, ending: str, output: str) -> None:
+    def real(places: list[tuple[str, int]]) -> list[Line]:
+        return [(path, line) for name, line in places if (path := stage.real_path(name))]
+
+    has_ended = False
+    for row in (stage.read_report("report.jsonl") or b"").splitlines():
+        try:
+            event = _Event.model_validate_json(row)
+        except ValidationError:
+            continue  # Half a line, from a process that was killed.
+        test, message = stage.unstage(event.test or ""), stage.unstage(event.message)
+        match event.event:
+            case "start":
+                report.results[test] = Result("failed", ending)
+            case "result":
+                places = tuple(real(event.raised_at))
+                report.results[test] = Result(event.status, message, event.kind, places)
+            case "lines":
+                report.lines.setdefault(test or None, set()).update(real(event.lines))
+            case "broken" | "unloaded":
+                if event.event == "unloaded":
+                    report.unloaded[test] = Result(event.status, message, event.kind)
+                report.trouble = report.trouble or f"{test or 'a test'} cannot be loaded: {message}"
+            case "calls":
+                report.calls += event.calls
+            case "end":
+                has_ended = True
+    if not has_ended:
+        report.trouble = f"the run {ending}" + (f" ({output})" if not report.timed_out else "")
+    elif not report.trouble and all(_failed_in_silence(each) for each in report.results.values()):
+        report.trouble = f"the run said: {output}" if output else ""
+
+
+def _failed_in_silence(result: Result) -> bool:
+    """As a command does. A test that raised has said more than the run's output would."""
+    return result.status == "failed" and not result.kind

@@ -1,0 +1,170 @@
+"""The two kinds of test, as things that can be run on the old code or on the new."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from techlead.guard.checks.behavior.recording import install_recorder
+from techlead.guard.checks.tests.changed import Changed
+from techlead.guard.checks.tests.docstrings import MODULE, Docstring, docstrings_in
+from techlead.guard.checks.tests.related import RelatedFile, find_related
+from techlead.guard.checks.tests.running import Report, run_probe, staged_name
+from techlead.guard.submission import Submission
+from techlead.sandbox import Sandbox, Stage
+from techlead.syntax.outline import outline
+from techlead.workspace.modules import import_base, module_name
+
+EXAMPLE_SECONDS = 10
+COMMAND = "the test command"
+Watched = Mapping[Path, Sequence[int]]
+
+
+class Suite(Protocol):
+    @property
+    def seconds(self) -> float: ...
+
+    async def run(
+        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+    ) -> Report:
+        """On the new code, with the lines to watch; on the old if `watched` is None."""
+        ...
+
+
+@dataclass(frozen=True)
+class Examples:
+    docstrings: tuple[tuple[Path, tuple[Docstring, ...]], ...]
+    seconds: float = EXAMPLE_SECONDS
+
+    async def run(
+        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+    ) -> Report:
+        root = submission.project.root
+
+        def orders(stage: Stage) -> dict[str, Any]:
+            modules = [
+                {
+                    "name": module_name(path, root),
+                    "path": staged_name(stage, path),
+                    "docstrings": [{"name": d.owner, "text": d.text, "ids": d.ids} for d in found],
+                }
+                for path, found in self.docstrings
+            ]
+            return {"modules": modules, "flags": _doctest_flags(root)}
+
+        paths = [path for path, _ in self.docstrings]
+        return await run_probe(
+            sandbox,
+            submission.old_files if watched is None else submission.new_files,
+            "examples",
+            orders,
+            watched=watched or {},
+            import_from=_import_folders(paths, root),
+            seconds=seconds,
+        )
+
+
+@dataclass(frozen=True)
+class Tests:
+    files: tuple[RelatedFile, ...]
+    sources: tuple[Path, ...]
+    command: tuple[str, ...]
+    seconds: float
+
+    async def run(
+        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+    ) -> Report:
+        root = submission.project.root
+        overlay = submission.old_files if watched is None else submission.new_files
+        files = [each for each in self.files if overlay.get(each.path, "") is not None]
+        if not files and not self.command:
+            return Report(0, timed_out=False)
+
+        def orders(stage: Stage) -> dict[str, Any]:
+            records = watched is None and submission.same_behavior
+            return {
+                "command": self.command,
+                "command_name": COMMAND,
+                "record": install_recorder(stage, submission) if records else None,
+                "files": [
+                    {
+                        "path": staged_name(stage, each.path),
+                        "module": module_name(each.path, root),
+                        "only": each.only,
+                    }
+                    for each in files
+                ],
+            }
+
+        return await run_probe(
+            sandbox,
+            overlay,
+            "frameworks",
+            orders,
+            watched=watched or {},
+            import_from=_import_folders([*self.sources, *(each.path for each in files)], root),
+            seconds=seconds,
+        )
+
+
+def examples_for(submission: Submission, changed: Mapping[Path, Changed]) -> Examples | None:
+    """The old docstrings and the new, so that rewording an example cannot hide its failure."""
+    chosen = []
+    for change in submission.changes:
+        path = change.before.path
+        if path not in changed:
+            continue
+        own, old = changed[path], docstrings_in(path, change.before.text)
+        remaining = {name for name, _ in outline(change.after).definitions()}
+        known = {(each.owner, each.examples) for each in old}
+        new = [d for d in docstrings_in(path, change.after) if (d.owner, d.examples) not in known]
+        found = [
+            each
+            for each in (*old, *new)
+            if (each.owner in remaining or each.owner == MODULE)
+            and (
+                each.owner in own.targets
+                or each.uses & own.names
+                or each in new
+                or own.is_module_wide
+            )
+        ]
+        if found:
+            chosen.append((path, tuple(sorted(found, key=lambda d: d.owner not in own.targets))))
+    return Examples(tuple(chosen)) if chosen else None
+
+
+async def tests_for(submission: Submission, changed: Mapping[Path, Changed]) -> Tests | None:
+    settings = submission.project.settings.tests
+    if settings.command:
+        return Tests((), tuple(changed), tuple(settings.command), settings.seconds)
+    # A fixture may make an object that other files then use without ever naming its module.
+    names = {
+        path: each.names | {target.partition(".")[0] for target in each.targets}
+        for path, each in changed.items()
+    }
+    for gone in (change.before for change in submission.changes if change.deletes):
+        names[gone.path] = frozenset(name for name, _ in outline(gone.text).definitions())
+    root = submission.project.root
+    files = await asyncio.to_thread(find_related, root, names, submission.new_files)
+    return Tests(tuple(files), tuple(changed), (), settings.seconds) if files else None
+
+
+def _doctest_flags(root: Path) -> list[str]:
+    """As the project gives them to pytest, in any of its settings files."""
+    for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
+        with contextlib.suppress(OSError):
+            text = (root / name).read_text(encoding="utf-8", errors="replace")
+            if flags := re.search(r"(?m)^doctest_optionflags\s*=([\s\[\]\"',A-Z_]*)", text):
+                return re.findall(r"[A-Z_]{2,}", flags[1])
+    return []
+
+
+def _import_folders(paths: Sequence[Path], root: Path) -> list[Path]:
+    folders = [import_base(path, root) for path in paths]
+    # A script outside any package imports its neighbors by their bare names.
+    folders += [path.parent for path in paths if not (path.parent / "__init__.py").exists()]
+    return list(dict.fromkeys(folders))

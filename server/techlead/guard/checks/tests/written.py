@@ -1,0 +1,67 @@
+"""The `tests` check for a change that adds tests: each must run, and try the code it is for."""
+
+import re
+from collections.abc import Iterator
+
+from techlead.core.outcome import CheckResult, Finding, Severity
+from techlead.guard.checks.tests.related import RelatedFile
+from techlead.guard.checks.tests.running import Line, Report, Result
+from techlead.guard.checks.tests.suites import Tests
+from techlead.guard.submission import Submission
+from techlead.guard.verdict import conclude
+from techlead.sandbox import Sandbox
+from techlead.syntax.assertions import is_test
+from techlead.syntax.outline import outline
+
+_VERDICTS = ("AssertionError", "Failed")
+"""What a test raises when it ran to its end and the code did something else."""
+
+
+async def check_written_tests(submission: Submission, sandbox: Sandbox) -> CheckResult:
+    assert submission.subject is not None
+    change, (source, span) = submission.change, submission.subject
+    path, seconds = change.before.path, submission.project.settings.tests.seconds
+    tests = {
+        name: each.head.start
+        for name, each in outline(change.after).definitions()
+        if is_test(each) and change.new_span.overlaps(each.span)
+    }
+    # The file's other tests may be many, and adding to it changes none of them.
+    only = tuple(dict.fromkeys(name.partition(".")[0] for name in tests))
+    suite = Tests((RelatedFile(path, only),), (source,), (), seconds)
+    lines = range(span.start + 1, span.stop + 1)
+    async with submission.notes.turn:
+        report = await suite.run(sandbox, submission, {source: lines}, seconds)
+    subject = {(source, line) for line in lines}
+    findings = [
+        Finding("tests", severity, path, line + 1, message)
+        for name, line in tests.items()
+        for severity, message in _faults(name, report, subject)
+    ]
+    count = f"{len(tests)} new test{'s' * (len(tests) != 1)}"
+    return conclude("tests", findings, f"{count} ran {sandbox.description}, and passed.")
+
+
+def _faults(name: str, report: Report, subject: set[Line]) -> Iterator[tuple[Severity, str]]:
+    pattern = re.compile(rf"(?:::|\.){'(?:::|[.])'.join(name.split('.'))}(?:\[.*)?$", re.DOTALL)
+    results = {test: each for test, each in report.results.items() if pattern.search(test)}
+    if all(each.status == "skipped" for each in results.values()):
+        cause = "it is skipped" if results else report.trouble or "the test runner did not find it"
+        yield "error", f"`{name}` did not run, because {cause}"
+    elif failure := next((each for each in results.values() if each.status == "failed"), None):
+        has_tried = any(report.lines.get(test, set()) & subject for test in results)
+        if has_tried and _blames_the_code(failure, subject):
+            yield "warning", f"Possible bug, or a wrong expectation: `{name}` {failed(failure)}"
+        else:
+            yield "error", f"`{name}` is broken: it {failed(failure)}"
+    elif not any(report.lines.get(test, set()) & subject for test in results):
+        yield "warning", f"`{name}` passes, but never runs the selected code"
+
+
+def _blames_the_code(failure: Result, subject: set[Line]) -> bool:
+    return failure.kind in _VERDICTS or bool(subject.intersection(failure.raised_at))
+
+
+def failed(result: Result) -> str:
+    """What became of a test, to follow its name."""
+    return f"fails with {result.message}" if result.kind else result.message or "fails"

@@ -1,0 +1,137 @@
+"""What a change does to the names that other code can use, and which files may use them."""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from techlead.core.changes import FileChange
+from techlead.guard.checks.types.source import FUNCTIONS, Source, last_name, parse
+from techlead.workspace.modules import module_stem
+
+_CONSTRUCTORS = {"__init__", "__new__", "__call__"}
+
+
+@dataclass(frozen=True)
+class Impact:
+    altered: frozenset[str]
+    """Names that are gone, or that are called differently now."""
+    retyped: frozenset[str]
+    """Names whose type hints differ."""
+    modules: frozenset[str]
+    """The last part of the name of each changed module."""
+    changes_hints: bool
+
+    def users(self, texts: Mapping[Path, str]) -> list[Path]:
+        """The files that mention an affected name, the likeliest to break first."""
+        if not (names := self.altered | self.retyped):
+            return []
+        affected, altered, module = _any_of(names), _any_of(self.altered), _any_of(self.modules)
+
+        def rank(path: Path) -> tuple[bool, bool, Path]:
+            return not altered.search(texts[path]), not module.search(texts[path]), path
+
+        def mentions(text: str) -> bool:
+            # The plain search is many times faster, and rules out nearly every file.
+            return any(name in text for name in names) and bool(affected.search(text))
+
+        return sorted((path for path, text in texts.items() if mentions(text)), key=rank)
+
+
+def impact_of(changes: Sequence[FileChange]) -> Impact:
+    altered, retyped, modules, changes_hints = set[str](), set[str](), set[str](), False
+    for change in changes:
+        path = change.before.path
+        module = module_stem(path)
+        modules.add(module)
+        old, new = parse(change.before.text), parse("" if change.deletes else change.after)
+        if change.deletes:
+            altered.add(module)
+        if old is None or new is None:
+            retyped.add(module)
+            continue
+        changes_hints |= _hints(_may_have_hints(old.tree)) != _hints(_may_have_hints(new.tree))
+        before, after = _surface(old), _surface(new)
+        for key, forms in before.items():
+            name = key[-2] if key[-1] in _CONSTRUCTORS and len(key) > 1 else key[-1]
+            now = after.get(key, set())
+            if {shape for shape, _ in forms} != {shape for shape, _ in now}:
+                altered.add(name)
+            elif forms != now:
+                retyped.add(name)
+        added = after.keys() - before.keys()
+        altered |= {key[-2] for key in added if key[-1] in _CONSTRUCTORS and key[:-1] in before}
+        # These bring in or let out names that the file does not spell.
+        if "*" in altered or "__all__" in altered:
+            altered = altered - {"*", "__all__"} | {module}
+    return Impact(frozenset(altered), frozenset(retyped), frozenset(modules), changes_hints)
+
+
+def _any_of(names: frozenset[str]) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, names)) or '(?!)'})\b")
+
+
+def _may_have_hints(parent: ast.AST) -> Iterator[ast.AST]:
+    """Expressions, which are most of a tree, hold none."""
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, ast.expr):
+            yield node
+            yield from _may_have_hints(node)
+
+
+def _hints(nodes: Iterable[ast.AST]) -> list[str]:
+    hints = (getattr(node, "annotation", None) or getattr(node, "returns", None) for node in nodes)
+    return [ast.unparse(hint) for hint in hints if hint]
+
+
+def _surface(source: Source) -> dict[tuple[str, ...], set[tuple[str, str]]]:
+    """The shape and the hints of each definition, by its dotted name."""
+    found = defaultdict(set)
+    for key, shape, hints in _definitions(source.tree, ()):
+        found[key].add((shape, hints))
+    return dict(found)
+
+
+def _definitions(
+    parent: ast.AST, scope: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], str, str]]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, FUNCTIONS):
+            yield (*scope, node.name), _call_shape(node), str(_hints([node, *ast.walk(node.args)]))
+            for each in ast.walk(node) if scope else ():
+                if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
+                    yield (*scope, each.attr), "", ""
+        elif isinstance(node, ast.ClassDef):
+            yield (*scope, node.name), _class_shape(node), ""
+            yield from _definitions(node, (*scope, node.name))
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                origin = f"{getattr(node, 'module', '')}.{alias.name}"
+                yield (*scope, (alias.asname or alias.name).partition(".")[0]), origin, ""
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            shape = ast.unparse(parent) if node.id == "__all__" else ""
+            yield (*scope, node.id), shape, str(_hints([parent]))
+        else:
+            yield from _definitions(node, scope)
+
+
+def _call_shape(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
+    given = function.args
+    groups = (given.posonlyargs, given.args, given.kwonlyargs)
+    names = [[each.arg for each in group] for group in groups]
+    optional = (len(given.defaults), [each is not None for each in given.kw_defaults])
+    decorators = [last_name(each) for each in function.decorator_list]
+    return str((type(function), names, optional, bool(given.vararg), bool(given.kwarg), decorators))
+
+
+def _class_shape(node: ast.ClassDef) -> str:
+    head = [ast.unparse(each) for each in (*node.bases, *node.keywords, *node.decorator_list)]
+    # Only a base or a decorator can turn fields into a constructor's parameters.
+    fields = [
+        (last_name(each.target), each.value is None)
+        for each in node.body
+        if isinstance(each, ast.AnnAssign) and head
+    ]
+    return str((head, fields))

@@ -1,1 +1,0 @@
-"""What outlives a run: conversations, and the index of a project."""

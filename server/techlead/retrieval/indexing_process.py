@@ -1,0 +1,27 @@
+"""The process that indexes what a search had no time for. A kill loses one batch at most."""
+
+from pathlib import Path
+
+from techlead.core.lifeline import Lifeline
+from techlead.retrieval.background import give_way
+from techlead.retrieval.database import UnusableIndexError, opened
+from techlead.retrieval.sync import index_files
+
+
+def main() -> None:
+    lifeline = Lifeline()
+    orders = lifeline.orders
+    give_way()
+    try:
+        with opened(Path(orders["index"])) as db:
+            for done in index_files(db, Path(orders["root"]), orders["stamps"]):
+                lifeline.report("progress", done=done)
+    except UnusableIndexError as error:
+        lifeline.report("failed", message=str(error))
+    else:
+        lifeline.report("done")
+    lifeline.wait()
+
+
+if __name__ == "__main__":
+    main()

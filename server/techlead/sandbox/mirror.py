@@ -1,0 +1,199 @@
+"""A throwaway copy of the project, with the pending change in it."""
+
+import contextlib
+import os
+import shutil
+import stat
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import gettempdir
+
+from techlead.sandbox.readable import home_folder, real
+from techlead.workspace.interpreter import is_environment
+from techlead.workspace.secret_files import SECRET_FOLDERS, has_secret_name, is_secret_file
+from techlead.workspace.snapshot import declared_encoding
+
+STAGE_PREFIX = "techlead-stage-"
+_NEVER = SECRET_FOLDERS | {
+    *(".git", ".hg", ".svn", ".jj", ".techlead", "node_modules", "__pycache__", ".cache"),
+    *(".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".pixi"),
+    *(".direnv", ".terraform", ".idea"),
+}
+_SOURCES = (".py", ".pyi")
+_EXTENSIONS = (".so", ".pyd", ".dylib", ".dll")
+
+
+@dataclass(frozen=True)
+class Bounds:
+    entries: int = 60_000
+    """How many names are looked at."""
+    entries_a_folder: int = 5_000
+    """So that one folder of images cannot use them all up."""
+    data_files: int = 8_000
+    copied_bytes: int = 128_000_000
+    large_bytes: int = 1_000_000
+    """A larger file is lent, read-only, and not copied."""
+    lent_files: int = 64
+
+
+PROJECT_BOUNDS = Bounds()
+# With no sign of a project, the folder may be anything that a lone script was saved in.
+FOLDER_BOUNDS = Bounds(entries=10_000, data_files=1_000, copied_bytes=32_000_000, lent_files=16)
+
+
+class Mirror:
+    def __init__(self, source: Path, target: Path, lending: Path, *, can_lend: bool) -> None:
+        """Without `can_lend`, nothing would keep a write to a lent file from the real one."""
+        self._can_lend = can_lend
+        self._source, self._target, self._lending = source, target, lending
+        is_project = (source / ".git").exists() or any(source.glob("*.toml"))
+        self._bounds = PROJECT_BOUNDS if is_project else FOLDER_BOUNDS
+        self.lent: dict[Path, Path] = {}
+        self.is_complete = True
+
+    def fill(self, files: Mapping[Path, str | None], granted: Sequence[Path]) -> None:
+        self._target.mkdir(parents=True)
+        changed = {
+            path: text
+            for path, text in ((real(path), text) for path, text in files.items())
+            if path.is_relative_to(self._source) and not is_secret_file(path)
+        }
+        # These come first, while the mirror has no link through which a write could leave it.
+        for path, text in changed.items():
+            if text is not None:
+                self._write(path, text)
+        names = {str(path) for path in changed}
+        self._copy([entry for entry in self._walk(list(changed)) if entry.path not in names])
+        for path in granted:
+            if path.is_relative_to(self._source) and not os.path.lexists(self._twin(path)):
+                with contextlib.suppress(OSError):
+                    self._lend(path)
+
+    def _twin(self, path: Path | str) -> Path:
+        return self._target / Path(path).relative_to(self._source)
+
+    def _write(self, path: Path, text: str) -> None:
+        twin = self._twin(path)
+        twin.parent.mkdir(parents=True, exist_ok=True)
+        data = text.encode("utf-8", "surrogatepass")
+        # Python itself then reports an unknown encoding, as it would for the saved file.
+        with contextlib.suppress(SyntaxError, UnicodeError, LookupError):
+            data = text.removeprefix("\ufeff").encode(declared_encoding(data))
+        twin.write_bytes(data)
+        with contextlib.suppress(OSError):
+            twin.chmod(path.stat().st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR)
+
+    def _walk(self, changed: Sequence[Path]) -> Iterator[os.DirEntry[str]]:
+        """Files and links, breadth first but the change's folders before all. Makes the folders."""
+        wanted = {str(folder) for path in changed for folder in path.parents}
+        only_code = _is_shared(self._source)
+        queue, remaining = deque([str(self._source)]), self._bounds.entries
+        while queue and remaining > 0:
+            folder = queue.popleft()
+            self._twin(folder).mkdir(exist_ok=True)
+            for entry in self._entries(folder):
+                remaining -= 1
+                if entry.path in wanted:
+                    queue.appendleft(entry.path)
+                elif entry.name in _NEVER or entry.name.startswith(STAGE_PREFIX):
+                    continue
+                elif entry.is_dir(follow_symlinks=False):
+                    is_package = os.access(Path(entry, "__init__.py"), os.F_OK)
+                    if is_package or not (only_code or is_environment(Path(entry))):
+                        queue.append(entry.path)
+                elif only_code and not entry.name.endswith(_SOURCES):
+                    continue
+                # Bytecode beside its source would stand in for a file that the change deletes.
+                elif not has_secret_name(entry.name) and not entry.name.endswith(".pyc"):
+                    yield entry
+        self.is_complete &= not queue
+
+    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for count, entry in enumerate(entries):
+                if count < self._bounds.entries_a_folder or entry.name.endswith(_SOURCES):
+                    yield entry
+                elif count > self._bounds.entries:
+                    return
+                else:
+                    self.is_complete = False
+
+    def _copy(self, entries: list[os.DirEntry[str]]) -> None:
+        bounds = self._bounds
+        room, data_files = bounds.copied_bytes, bounds.data_files
+        start, target = len(str(self._source).rstrip(os.sep)), str(self._target)
+        for entry in sorted(entries, key=lambda e: not e.name.endswith(_SOURCES + _EXTENSIONS)):
+            is_source = entry.name.endswith(_SOURCES)
+            try:
+                status = entry.stat(follow_symlinks=False)
+                is_large = status.st_size > bounds.large_bytes and not is_source
+                if stat.S_ISLNK(status.st_mode):
+                    self._relink(Path(entry))
+                elif not stat.S_ISREG(status.st_mode):
+                    continue
+                elif is_large and len(self.lent) < bounds.lent_files and self._can_lend:
+                    self._lend(Path(entry))
+                elif status.st_size <= room and (is_source or data_files > 0):
+                    _copy_file(entry.path, target + entry.path[start:], status)
+                    room -= status.st_size
+                    data_files -= not is_source
+                else:
+                    self.is_complete = False
+            except (FileNotFoundError, PermissionError):
+                self.is_complete = False
+
+    def _relink(self, link: Path) -> None:
+        """A link into the project leads into the mirror. One that leads out grants nothing."""
+        goal = real(link)
+        with contextlib.suppress(OSError):
+            self._twin(link).symlink_to(
+                self._twin(goal) if goal.is_relative_to(self._source) else goal
+            )
+
+    def _lend(self, path: Path) -> None:
+        alias = self._lending / str(len(self.lent)) / path.name
+        alias.parent.mkdir(parents=True, exist_ok=True)
+        alias.symlink_to(path)
+        self.lent[alias] = path
+        self._twin(path).parent.mkdir(parents=True, exist_ok=True)
+        self._twin(path).symlink_to(alias)
+
+
+def _copy_file(source: str, target: str, status: os.stat_result) -> None:
+    # A third of the system calls of shutil.copy, which adds up over thousands of small files.
+    binary = getattr(os, "O_BINARY", 0)
+    mode = status.st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR
+    with open(source, "rb", buffering=0) as original:  # noqa: PTH123
+        descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL | binary, mode)
+        try:
+            data = memoryview(original.read(status.st_size))
+            while data:
+                data = data[os.write(descriptor, data) :]
+        finally:
+            os.close(descriptor)
+
+
+def _is_shared(folder: Path) -> bool:
+    """Whether the folder holds much that is no project's, so that only its code is wanted."""
+    temporary = (real(Path(name)) for name in (gettempdir(), "/tmp", "/var/tmp"))
+    return home_folder().is_relative_to(folder) or folder in temporary
+
+
+def remove_tree(folder: Path) -> None:
+    """Remove a stage, even if the code in it took away permissions or nested folders deeply."""
+    with contextlib.suppress(OSError, RecursionError):
+        shutil.rmtree(folder)
+        return
+    pending, moved = [folder], 0
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in list(entries):
+                if entry.is_dir(follow_symlinks=False):
+                    Path(entry).chmod(0o700)
+                    moved += 1
+                    pending.append(Path(entry).rename(folder / f"removed-{moved}"))
+                elif os.name == "nt" and not entry.is_symlink():
+                    Path(entry).chmod(0o600)
+    shutil.rmtree(folder, ignore_errors=True)

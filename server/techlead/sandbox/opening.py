@@ -1,0 +1,69 @@
+"""Choosing the backend for a project."""
+
+import sys
+from pathlib import Path
+
+from techlead.core.trust import Trust, load_trust
+from techlead.sandbox.backend import Backend
+from techlead.sandbox.bubblewrap import Bubblewrap
+from techlead.sandbox.landlock import Landlock
+from techlead.sandbox.seatbelt import Seatbelt
+from techlead.sandbox.self_test import PATIENT, find_fault, last_words
+from techlead.sandbox.stage import Sandbox
+from techlead.sandbox.unconfined import Unconfined
+from techlead.workspace.interpreter import Interpreter, find_interpreter
+
+BACKENDS: tuple[Backend, ...] = (Bubblewrap(), Landlock(), Seatbelt())
+"""In order of preference."""
+
+_SAY_STARTED = "import sys; sys.version_info < (3, 8) and sys.exit('too old'); print('started')"
+
+_faults: dict[Backend, str | None] = {}
+_started: set[tuple[Backend, Interpreter, Trust]] = set()
+
+
+class NoSandboxError(Exception):
+    """Code cannot be run safely here. The message is one sentence that ends in the remedy."""
+
+
+async def open_sandbox(root: Path, python: str | None) -> Sandbox:
+    """The best sandbox that works here, with the project's interpreter and grants."""
+    interpreter, trust = find_interpreter(root, python), load_trust(root)
+    faults = []
+    for backend in BACKENDS:
+        if not backend.is_present():
+            continue
+        if backend not in _faults:
+            try:
+                _faults[backend] = await find_fault(backend)
+            except OSError as error:
+                # Not remembered, since a full disk or table of files may pass.
+                faults.append(f"{backend.name} could not be tested: {error.strerror}")
+                continue
+        if _faults[backend] is None:
+            return await _tried(Sandbox(root, interpreter, backend, trust))
+        faults.append(f"{backend.name} failed its self-test, as {_faults[backend]}")
+    if trust.unsandboxed:
+        return Sandbox(root, interpreter, Unconfined(), trust)
+    why = f" ({'; '.join(faults)})" if faults else ""
+    install = "install bubblewrap, or " if sys.platform == "linux" and not faults else ""
+    raise NoSandboxError(
+        f"No sandbox works on this machine{why}: {install}allow this project's code to run "
+        "without one, with `techlead trust --unsandboxed`."
+    )
+
+
+async def _tried(sandbox: Sandbox) -> Sandbox:
+    """An interpreter that cannot start would fail every run, and the change would be blamed."""
+    key = (sandbox.backend, sandbox.interpreter, sandbox.trust)
+    if not sandbox.interpreter.is_own and key not in _started:
+        async with sandbox.stage({}) as stage:
+            finished = await stage.run(["python", "-c", _SAY_STARTED], PATIENT)
+        if finished.exit_code != 0 or "started" not in finished.output.split():
+            raise NoSandboxError(
+                f"{sandbox.interpreter.path} does not start {sandbox.description} "
+                f"({last_words(finished)}): set `python` to a real interpreter, 3.8 or later, "
+                "or grant the folder that it needs with `techlead trust --path`."
+            )
+        _started.add(key)
+    return sandbox

@@ -1,0 +1,199 @@
+"""A project laid out for running, with a pending change in place of the files on disk."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+
+from techlead.core.errors import InputError
+from techlead.core.trust import Trust
+from techlead.sandbox import readable
+from techlead.sandbox.backend import SCRIPTS, Backend, Policy
+from techlead.sandbox.limits import Finished, Limits
+from techlead.sandbox.mirror import STAGE_PREFIX, Mirror, remove_tree
+from techlead.sandbox.output import Concealer
+from techlead.sandbox.process import run_process
+from techlead.sandbox.readable import real
+from techlead.workspace.interpreter import Interpreter
+
+_DEFAULT_LIMITS = Limits()
+_NEEDED_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
+
+
+class Sandbox:
+    def __init__(
+        self, root: Path, interpreter: Interpreter, backend: Backend, trust: Trust
+    ) -> None:
+        self.root = real(root)
+        self.interpreter = interpreter
+        self.backend = backend
+        self.trust = trust
+        self.description = backend.description
+
+    @contextlib.asynccontextmanager
+    async def stage(self, files: Mapping[Path, str | None]) -> AsyncIterator["Stage"]:
+        """The project with these files replaced, or absent where the text is None.
+
+        Secret files, and files outside the project, are ignored.
+        """
+        try:
+            folder = real(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX)))
+        except OSError as error:
+            raise _cannot_stage(error) from error
+        building = asyncio.ensure_future(asyncio.to_thread(Stage, self, folder, files))
+        try:
+            try:
+                stage = await asyncio.shield(building)
+            except OSError as error:
+                raise _cannot_stage(error) from error
+            yield stage
+        finally:
+            await asyncio.shield(_clear_away(folder, building))
+
+
+async def _clear_away(folder: Path, building: "asyncio.Future[Stage]") -> None:
+    # A thread cannot be cancelled, and would go on writing into what is being removed.
+    await asyncio.gather(building, return_exceptions=True)
+    await asyncio.to_thread(remove_tree, folder)
+
+
+def _cannot_stage(error: OSError) -> InputError:
+    return InputError(
+        f"Cannot copy the project to a temporary folder ({error.strerror}): "
+        "make room there, or set TMPDIR to another."
+    )
+
+
+class Stage:
+    def __init__(self, sandbox: Sandbox, folder: Path, files: Mapping[Path, str | None]) -> None:
+        self._sandbox = sandbox
+        # The name is kept, since the root may itself be a package.
+        self.root = folder / "project" / (sandbox.root.name or "root")
+        """The staged project, and the working folder of runs."""
+        self.scratch = folder / "scratch"
+        """For scripts, orders and reports. Runs can write here, so read with `read_report`."""
+        self._home, self._temporary, self._boot = folder / "home", folder / "tmp", folder / "boot"
+        writable = (self.scratch, self._home, self._temporary, folder / "shm")
+        for each in (*writable, self._boot):
+            each.mkdir()
+        trust, interpreter = sandbox.trust, sandbox.interpreter
+        # A path that has become a link since, perhaps by a checkout, is not what was granted.
+        granted = [path for path in trust.paths if real(path) == path]
+        mirror = Mirror(
+            sandbox.root, self.root, folder / "lent", can_lend=sandbox.backend.protects_files
+        )
+        mirror.fill(files, granted)
+        self.is_complete = mirror.is_complete
+        """False if the project is so large that some of its files were left out."""
+        installed = readable.interpreter_paths(interpreter, sandbox.root)
+        places = (sandbox.root, self.root, folder, *installed, *_windows_prefixes(interpreter))
+        (self._boot / "places").write_bytes(b"\0".join(map(os.fsencode, places)))
+        shutil.copyfile(SCRIPTS / "redirect.py", self._boot / "sitecustomize.py")
+        self._variables = {name: os.environ[name] for name in trust.variables if name in os.environ}
+        self._concealer = Concealer(self._variables)
+        # If the root is a package, Python lists the folder above to import it.
+        own = (self._boot, self.root.parent)
+        self._policy = Policy(
+            python=interpreter.path,
+            project=sandbox.root,
+            mirror=self.root,
+            shared_memory=folder / "shm",
+            readable=(*readable.system_paths(sandbox.root), *installed, *granted, *own),
+            writable=(self.root, *writable),
+            links=(*readable.interpreter_links(interpreter), interpreter.prefix / "lib64"),
+            lent=mirror.lent,
+            ports=trust.ports,
+        )
+
+    def path_of(self, real: Path) -> Path:
+        """The staged twin of a real path. Beyond the root's parent, a path stays as it is."""
+        project = self._sandbox.root
+        for path in (real, readable.real(real)):
+            if path.is_relative_to(project):
+                return self.root / path.relative_to(project)
+        return self.root.parent if real == project.parent else real
+
+    def real_path(self, staged: str | Path) -> Path | None:
+        """The project's file that a run means by this path, which may be relative to the root."""
+        path = Path(os.path.normpath(self.root / staged))
+        if not path.is_relative_to(self.root):
+            return None
+        return self._sandbox.root / path.relative_to(self.root)
+
+    def unstage(self, text: str) -> str:
+        """Text from a run, fit to show: project-relative names, and no granted variable's value."""
+        text = text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
+        return self._concealer.conceal(text.encode(errors="replace")).decode(errors="replace")
+
+    def read_report(self, name: str, limit: int = 8_000_000) -> bytes | None:
+        """A regular file in `scratch`. None if it is missing, too large, or anything else."""
+        path = self.scratch / name
+        flags = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+        if real(path) != path or not path.is_relative_to(self.scratch):
+            return None
+        try:
+            with open(path, "rb", opener=lambda file, _: os.open(file, flags)) as report:
+                if not stat.S_ISREG(os.fstat(report.fileno()).st_mode):
+                    return None
+                data = report.read(limit + 1)
+        except OSError:
+            return None
+        return data if len(data) <= limit else None
+
+    async def run(
+        self,
+        arguments: Sequence[str],
+        limits: Limits = _DEFAULT_LIMITS,
+        *,
+        import_from: Sequence[Path] = (),
+    ) -> Finished:
+        """Run any command. `python` is the project's interpreter.
+
+        The twins of the real folders in `import_from` lead sys.path.
+        """
+        command = list(arguments)
+        if command[0] == "python":
+            command[0] = str(self._sandbox.interpreter.path)
+        environment = self._environment(import_from)
+        if sys.platform == "win32":
+            # There the program is looked up on our own PATH, not on the one that is passed.
+            command[0] = shutil.which(command[0], path=environment["PATH"]) or command[0]
+        async with self._sandbox.backend.launch(command, self._policy) as launch:
+            return await run_process(launch, self.root, environment, limits, self._concealer)
+
+    def _environment(self, import_from: Sequence[Path]) -> dict[str, str]:
+        environment = {
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(self._home),
+            "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
+            "NO_COLOR": "1",
+            "PYTHONHASHSEED": "0",
+            "PYTHONIOENCODING": "utf-8",
+            # What was printed before a limit struck is often the clue.
+            "PYTHONUNBUFFERED": "1",
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._temporary)),
+        }
+        if sys.platform == "win32":
+            environment |= {name: os.environ.get(name, "") for name in _NEEDED_ON_WINDOWS}
+            environment["PATH"] = str(Path(environment["SYSTEMROOT"], "System32"))
+            environment["USERPROFILE"] = str(self._home)
+        environment |= self._variables
+        leading = {
+            "PATH": [self._sandbox.interpreter.path.parent],
+            "PYTHONPATH": [self._boot, *map(self.path_of, import_from)],
+        }
+        for name, folders in leading.items():
+            entries = (*map(str, folders), environment.get(name))
+            environment[name] = os.pathsep.join(filter(None, entries))
+        return environment
+
+
+def _windows_prefixes(interpreter: Interpreter) -> list[Path]:
+    """Windows lays an environment out in its own way."""
+    names = ("Lib", "DLLs", "Scripts") if sys.platform == "win32" else ()
+    return [real(interpreter.prefix / name) for name in names]

@@ -1,0 +1,1 @@
+"""What is stored in a project: its conversations and tasks."""

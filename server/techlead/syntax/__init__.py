@@ -1,0 +1,1 @@
+"""Python source as text and trees: lexing, outlines, selections, and splicing replies in."""

@@ -1,0 +1,52 @@
+"""Carrying a change over to a later version of its file."""
+
+from dataclasses import replace
+
+from techlead.core.changes import FileChange, find_hunks, follow
+from techlead.core.document import Document, Span, split_lines
+from techlead.core.errors import ConflictError
+from techlead.syntax.outline import outline
+
+_NEAR = 2
+
+
+def whole_file_change(before: Document, after: str) -> FileChange:
+    return FileChange(before, after, Span(0, len(before.lines)), Span(0, len(split_lines(after))))
+
+
+def carried_over(change: FileChange, current: Document) -> FileChange:
+    """Raises ConflictError if the lines that it changes, or adds between, were edited."""
+    conflict = ConflictError(
+        f"{current.path.name} was edited meanwhile in the same lines, so nothing was applied: "
+        "undo that edit, or ask again."
+    )
+    if current.text == change.before.text and (current.exists or not change.before.exists):
+        return replace(whole_file_change(current, change.after), deletes=change.deletes)
+    if change.deletes or not (current.exists and change.before.exists):
+        raise conflict
+    theirs = find_hunks(change.before.lines, current.lines)
+    lines, new = list(current.lines), split_lines(change.after)
+    for hunk in reversed(change.hunks):
+        # An insertion has no lines of its own, so its neighbors must stand for it.
+        margin = 0 if hunk.old else 1
+        held = Span(hunk.old.start - margin, hunk.old.stop + margin)
+        if (moved := follow(held, theirs)) is None:
+            raise conflict
+        added, start = new[hunk.new.start : hunk.new.stop], moved.start + margin
+        # Alike lines can be matched with the wrong twins, or the user may have done this too.
+        if _scopes(change.before, hunk.old.start) != _scopes(current, start) or any(
+            abs(each.old.start - hunk.old.start) <= len(added) + _NEAR
+            and current.lines[each.new.start : each.new.stop] == added != []
+            for each in theirs
+        ):
+            raise conflict
+        lines[start : moved.stop - margin] = added
+    if not all(line.endswith(("\n", "\r")) for line in lines[:-1]):
+        raise conflict
+    return whole_file_change(current, "".join(lines))
+
+
+def _scopes(document: Document, line: int) -> list[str]:
+    """The definitions whose bodies that line, or the gap before it, is in."""
+    found = outline(document.text).definitions() if document.path.suffix == ".py" else ()
+    return [name for name, each in found if each.head.stop <= line <= each.span.stop]

@@ -1,0 +1,1 @@
+"""Putting the code of a model's reply into a file."""

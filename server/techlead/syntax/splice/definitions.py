@@ -1,0 +1,97 @@
+"""Taking an answer's definitions into a file: each replaces its namesake, or is added."""
+
+import re
+
+from techlead.core.document import Document, Span
+from techlead.core.errors import InputError
+from techlead.core.request import Symbol
+from techlead.syntax.errors import SpliceError
+from techlead.syntax.fences import fence
+from techlead.syntax.imports import add_import, parse_imports
+from techlead.syntax.indentation import dedent, indent, indent_unit
+from techlead.syntax.outline import Outline, Statement, names_in, outline, walk
+from techlead.syntax.rewrite import plain_lines, rewrite
+from techlead.syntax.splice.blocks import python_blocks
+from techlead.syntax.splice.selection import splice
+from techlead.syntax.target import find_target
+
+_TAKES_SELF = re.compile(r"\(\s*(?:self|cls)\b")
+_SETS_A_PART = re.compile(r"(\w+)[.\[][^=(]*=(?!=)")
+
+
+def merge_definitions(document: Document, reply: str) -> str:
+    """The file's new text. Usage examples are left out."""
+    answer = outline("\n\n".join(dedent(block.code) for block in python_blocks(reply)))
+    if not (wanted := _without_examples(answer)):
+        raise SpliceError("The answer defines no function, class or constant.")
+    text = "".join(plain_lines(document))
+    for statement in wanted:
+        file, code = outline(text), answer.text(answer.with_comments_above(statement))
+        if any(each.key == statement.key for each in file.statements):
+            continue
+        if (place := namesake(file, statement)) is not None:
+            try:
+                target = find_target(Document(document.path, text), place)
+            except InputError as error:
+                raise SpliceError(str(error)) from error
+            text = splice(target, fence(code)).change.after
+        elif statement.is_function and _TAKES_SELF.search(statement.code):
+            raise SpliceError(f"`{statement.name}` is a new method: give its whole class.")
+        else:
+            text = _added(file, statement, indent(code, "", indent_unit(file.statements)))
+    defined = {each.bound_name for each in outline(text).statements}
+    for each in parse_imports([s.source for s in answer.statements if s.is_import]):
+        if each.binds not in defined:
+            text = add_import(text, each)
+    whole = Span(0, len(document.lines))
+    return rewrite(document, text, whole, whole).after
+
+
+def namesake(file: Outline, statement: Statement) -> Symbol | Span | None:
+    """What `statement` would replace. Only a function that takes `self` stands for a method."""
+    name = statement.bound_name
+    if statement.is_function and _TAKES_SELF.search(statement.code):
+        methods = [dotted for dotted, _ in file.definitions() if dotted.endswith(f".{name}")]
+        return Symbol(methods[0] if len(methods) == 1 else name or "") if methods else None
+    twin = next((each for each in file.statements if name and each.bound_name == name), None)
+    return None if twin is None else Symbol(twin.name) if twin.name else twin.span
+
+
+def _without_examples(answer: Outline) -> list[Statement]:
+    bodies = (part for each in answer.statements if each.name for part in walk(each.children))
+    used = names_in(" ".join(part.code for part in bodies))
+    local = {part.bound_name for each in answer.statements for part in walk(each.children)}
+    local |= names_in(" ".join(each.code for each in walk(answer.statements) if each.name))
+    defined = {each.name for each in answer.statements if each.name}
+    wanted: list[Statement] = []
+    for each in answer.statements:
+        name, part = each.bound_name or "", _SETS_A_PART.match(each.code)
+        calls_them = bool(defined & set(re.findall(r"(\w+)\(", each.code)))
+        runs_main = "__main__" in each.source and "main" in defined
+        if (
+            each.name
+            or name.isupper()
+            or (name in used - local and not calls_them)
+            or (part and (part[1].isupper() or part[1] in {kept.bound_name for kept in wanted}))
+            or runs_main
+        ):
+            wanted.append(each)
+    return wanted
+
+
+def _added(file: Outline, statement: Statement, code: str) -> str:
+    """Above the code that the file runs at its end, which may come to need it."""
+    block, position = file.statements, len(file.lines)
+    last = max((n for n, each in enumerate(block) if each.name or each.is_import), default=-1)
+    running = [each for each in block[last + 1 :] if not each.bound_name and not each.is_string]
+    if any("__main__" in each.source for each in running) and "__main__" in statement.source:
+        return file.code
+    if running and statement.bound_name:
+        position = file.with_comments_above(running[0]).start
+    above, below = file.text(Span(0, position)), file.text(Span(position, len(file.lines)))
+    earlier = [each for each in block if each.span.stop <= position]
+    is_apart = statement.children or (earlier and earlier[-1].children)
+    gap = (
+        "\n" * max(0, (3 if is_apart else 1) - (len(above) - len(above.rstrip("\n")))) * bool(above)
+    )
+    return above + gap + code + ("\n\n" if below else "") + below

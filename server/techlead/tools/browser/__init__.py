@@ -1,0 +1,1 @@
+"""The tools that drive a real browser."""

@@ -1,0 +1,195 @@
+"""What the tools of one run share: the project as a model may see it, and the staged changes."""
+
+import asyncio
+import contextlib
+import difflib
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from techlead.core.changes import FileChange
+from techlead.core.command import CommandStep, Focus
+from techlead.core.document import Document
+from techlead.core.errors import InputError
+from techlead.core.host import Host
+from techlead.core.project import Project
+from techlead.core.user_settings import UserSettings
+from techlead.guard.leaks import secrets_may_be_quoted
+from techlead.guard.rig import Rig
+from techlead.llm.gateway import Gateway
+from techlead.syntax.merge import whole_file_change
+from techlead.tools.tool import ToolError
+from techlead.workspace.snapshot import MAX_FILE_BYTES, Snapshot, read_from_disk, resolve
+from techlead.workspace.visible import Visibility
+
+if TYPE_CHECKING:
+    from techlead.retrieval import Retriever
+    from techlead.tools.browser.chromium import Browser
+
+T = TypeVar("T")
+_PLACE_IN_A_FILE = re.compile(r"(:\d+(-\d+)?|::[\w.:]+)$")
+
+
+class ToolContext:
+    """One for each run. It never writes a user's file."""
+
+    def __init__(
+        self,
+        project: Project,
+        snapshot: Snapshot,
+        settings: UserSettings,
+        rig: Rig,
+        retriever: "Retriever",
+        gateway: Gateway,
+        host: Host,
+    ) -> None:
+        self.project = project
+        self.snapshot = snapshot
+        self.settings = settings
+        self.rig = rig
+        self.retriever = retriever
+        self.gateway = gateway
+        self.host = host
+        self.pages: dict[str, str] = {}
+        """The web pages that were read, by URL, so that a later part needs no second visit."""
+        self.endings: list[tuple[str, bool]] = []
+        """How each run of the tests or of a command ended, and whether that is well."""
+        self.was_spoken = False
+        """Whether a name may have been misheard."""
+        self.focus: Focus = None
+        self.steps: list[CommandStep] = []
+        """What the editor tools have left for the front end to do after the run."""
+        self.refusals: list[str] = []
+        """Everything for which the user gave no leave."""
+        self.browser: Browser | None = None
+        """Whoever offers the browser's tools closes it."""
+        self._staged: dict[Path, FileChange] = {}
+        self._seen: dict[Path, Document] = {}
+        self._learnt: set[str] = set()
+        self._on_disk: list[Path] | None = None
+
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.project)
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        """One for each edited file, from the snapshot's text to the newest."""
+        return tuple(self._staged.values())
+
+    @property
+    def unsaved(self) -> dict[Path, Document]:
+        """The buffers and staged files that are not withheld."""
+        buffers = self.snapshot.buffers.items()
+        found = {path: each for path, each in buffers if not self.visibility.why_withheld(path)}
+        return found | {path: self._current(path) for path in self._staged}
+
+    def confine(self, path: str | Path) -> Path:
+        """The resolved path, which need not exist, or ToolError if it is withheld."""
+        if reason := self.visibility.why_withheld(Path(path)):
+            raise ToolError(f"{path} is withheld, as {reason}: use a path that list_files shows.")
+        try:
+            return resolve(self.project.root / path)
+        except InputError:
+            raise ToolError(f"{path} leads nowhere: use a path that list_files shows.") from None
+
+    def read(self, path: str | Path) -> Document:
+        """Staged changes and buffers win over the disk."""
+        document = self.read_or_empty(path)
+        if not document.exists:
+            raise ToolError(f"{path} does not exist: use a path that list_files shows.")
+        return document
+
+    def read_or_empty(self, path: str | Path) -> Document:
+        real = self.confine(path)
+        try:
+            document = self._current(real)
+        except InputError:
+            if real in self.snapshot.buffers or not _is_folder(real):
+                raise ToolError(
+                    f"{path} is not readable text of under {MAX_FILE_BYTES // 1_000_000} MB: "
+                    "choose another file."
+                ) from None
+            raise ToolError(f"{path} is a folder: name a file, or use list_files.") from None
+        if document.text not in self._learnt:
+            self._learnt.add(document.text)
+            self.gateway.learn_secrets(document.text)
+        return document
+
+    async def find(self, name: str) -> Document:
+        """Like `read`, for a name as a model writes it: with `:line`, or without its folders."""
+        name = _PLACE_IN_A_FILE.sub("", name.strip().strip("`'\""))
+        if (document := self.read_or_empty(name)).exists:
+            return document
+        known = [self.project.name_of(path) for path in await self.files()]
+        alike = [each for each in known if each.endswith(f"/{name}")]
+        if len(alike) == 1:
+            return self.read(alike[0])
+        alike = alike[:5] or await asyncio.to_thread(difflib.get_close_matches, name, known)
+        remedy = f"did you mean {' or '.join(alike)}?" if alike else "use list_files."
+        raise ToolError(f"{name} does not exist: {remedy}")
+
+    def stage(self, path: Path, text: str) -> None:
+        """Make `text` the whole of a confined file, for the rest of the run."""
+        before = self.snapshot.read_or_empty(path)
+        if before.exists and text == before.text:
+            self._staged.pop(path, None)
+        else:
+            self._staged[path] = whole_file_change(before, text)
+
+    async def files(self) -> list[Path]:
+        """All that are not withheld, with those that exist only in the editor or as staged."""
+        if self._on_disk is None:
+            self._on_disk = await asyncio.to_thread(self.visibility.files)
+        return sorted({*self._on_disk, *self.unsaved}, key=str)
+
+    async def scan(
+        self, paths: Iterable[Path], look: Callable[[Document], Sequence[T]]
+    ) -> list[tuple[Path, T]]:
+        """What `look` finds in each text file, off the event loop. `paths` come from `files`.
+
+        Before showing a part of a file, `read` it, so that its secrets are masked.
+        """
+        known = self._seen | self.unsaved
+
+        def scan_all() -> list[tuple[Path, T]]:
+            found = []
+            for path in paths:
+                # Not through the snapshot, which would keep the whole project in memory.
+                with contextlib.suppress(InputError):
+                    document = known.get(path) or read_from_disk(path)
+                    found += [(path, each) for each in look(document)]
+            return found
+
+        return await asyncio.to_thread(scan_all)
+
+    async def learn_secrets_in(self, output: str) -> None:
+        """For text that may quote any file: a value printed alone no longer looks like a secret."""
+
+        def has_secrets(document: Document) -> list[bool]:
+            return [True] if secrets_may_be_quoted(document.text, output) else []
+
+        for path, _ in await self.scan(await self.files() if output else [], has_secrets):
+            with contextlib.suppress(ToolError):
+                self.read(path)
+
+    def holds_a_secret(self, text: str) -> bool:
+        """One that the gate knows, or would find."""
+        text = text.encode(errors="replace").decode()
+        return self.gateway.masked(text) != text
+
+    def _current(self, path: Path) -> Document:
+        if change := self._staged.get(path):
+            return replace(change.before, text=change.after, exists=True)
+        self._seen[path] = self.snapshot.read_or_empty(path)
+        return self._seen[path]
+
+
+def _is_folder(path: Path) -> bool:
+    try:
+        return path.is_dir()
+    except OSError:
+        return False

@@ -1,0 +1,120 @@
+"""A sandbox whose copy of the project has no withheld file, so that no run can print one."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
+from dataclasses import replace
+from fnmatch import fnmatch
+from pathlib import Path
+
+from techlead.core.errors import InputError
+from techlead.core.trust import Trust
+from techlead.sandbox import NoSandboxError, Sandbox, Stage, open_sandbox
+from techlead.sandbox.mirror import PROJECT_BOUNDS
+from techlead.tools.context import ToolContext
+from techlead.tools.tool import ToolError
+from techlead.workspace import visible
+from techlead.workspace.interpreter import is_environment
+from techlead.workspace.secret_files import SECRET_FOLDERS, is_secret_file
+from techlead.workspace.snapshot import read_from_disk
+
+# Ignored as a rule, and yet the project cannot be imported without them.
+_BUILT = ("*.so", "*.pyd", "*.dylib", "*.dll", "*/_version.py", "*.egg-info/*", "*.dist-info/*")
+_TELLING_LENGTH = 8
+_MOST_GRANTED_FILES = 200
+
+
+class FilteredSandbox(Sandbox):
+    def __init__(
+        self, sandbox: Sandbox, trust: Trust, context: ToolContext, also: tuple[Path, ...]
+    ) -> None:
+        super().__init__(sandbox.root, sandbox.interpreter, sandbox.backend, trust)
+        self._context = context
+        self._kept = (*trust.paths, *also)
+        self._shown: set[Path] = set()
+        self._granted: list[Path] = []
+        self.has_left_out = False
+
+    @contextlib.asynccontextmanager
+    async def stage(self, files: Mapping[Path, str | None]) -> AsyncIterator[Stage]:
+        self._shown = set(await self._context.files())
+        # A large file is lent and not copied, which removing it afterwards would not undo.
+        large = await asyncio.to_thread(list, self._large_withheld_files())
+        async with super().stage({**files, **dict.fromkeys(large)}) as stage:
+            await asyncio.to_thread(self._prune, stage)
+            yield stage
+
+    async def screened(self, output: str) -> str:
+        """`output` without the lines of granted files, and with its secrets known to the gate."""
+        granted = {*self._granted, *filter(Path.is_file, self.trust.paths)}
+        for path in sorted(granted)[:_MOST_GRANTED_FILES]:
+            with contextlib.suppress(InputError):
+                document = await asyncio.to_thread(read_from_disk, path)
+                self._context.gateway.learn_secrets(document.text)
+                for line in map(str.strip, document.lines):
+                    if len(line) >= _TELLING_LENGTH:
+                        output = output.replace(line, "[a line of a withheld file]")
+        await self._context.learn_secrets_in(output)
+        return output
+
+    def _is_left_out(self, path: Path) -> bool:
+        if path in self._shown or not (reason := self._context.visibility.why_withheld(path)):
+            return False
+        if any(path.is_relative_to(each) for each in self._kept):
+            self._granted += [path] if reason != visible.OUTSIDE else []
+            return False
+        is_built = reason == visible.IGNORED and any(fnmatch(path.as_posix(), e) for e in _BUILT)
+        # The sandbox itself decides what a link out of the project may reach.
+        is_left_out = not is_built and reason != visible.OUTSIDE
+        self.has_left_out |= is_left_out and reason in (visible.IGNORED, visible.EXCLUDED)
+        return is_left_out
+
+    def _large_withheld_files(self) -> Iterator[Path]:
+        for here, folders, names in os.walk(self.root):
+            folders[:] = [name for name in folders if _may_be_mirrored(Path(here, name))]
+            for path in (Path(here, name) for name in names):
+                with contextlib.suppress(OSError):
+                    is_large = path not in self._shown and (
+                        path.lstat().st_size > PROJECT_BOUNDS.large_bytes
+                    )
+                    if is_large and self._is_left_out(path):
+                        yield path
+
+    def _prune(self, stage: Stage) -> None:
+        for here, folders, names in os.walk(stage.root, topdown=False):
+            folder = self.root / Path(here).relative_to(stage.root)
+            for name in names:
+                if self._is_left_out(folder / name):
+                    Path(here, name).unlink()
+            for name in folders:
+                twin = Path(here, name)
+                is_empty = not twin.is_symlink() and not any(twin.iterdir())
+                if is_empty and self._context.visibility.why_withheld(folder / name):
+                    twin.rmdir()
+
+
+async def open_screened(
+    context: ToolContext, *, grants: bool, also: tuple[Path, ...] = ()
+) -> FilteredSandbox:
+    """Without `grants`, only the granted folders outside the project stay, for imports' sake."""
+    try:
+        sandbox = await open_sandbox(context.project.root, context.rig.python)
+    except NoSandboxError as error:
+        raise ToolError(f"No code can be run, so use another tool. {error}") from None
+    trust = sandbox.trust
+    if not grants:
+        folders = tuple(path for path in trust.paths if _is_a_library(path, sandbox.root))
+        trust = replace(trust, variables=(), ports=(), paths=folders)
+    return FilteredSandbox(sandbox, trust, context, also)
+
+
+def _is_a_library(path: Path, root: Path) -> bool:
+    is_apart = not path.is_relative_to(root) and not root.is_relative_to(path)
+    return is_apart and path.is_dir() and not is_secret_file(path)
+
+
+def _may_be_mirrored(folder: Path) -> bool:
+    if folder.name in visible.NEVER_SOURCE or folder.name in SECRET_FOLDERS:
+        return False
+    return not is_environment(folder) or os.access(folder / "__init__.py", os.F_OK)

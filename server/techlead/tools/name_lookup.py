@@ -1,0 +1,130 @@
+"""Finding a file or a definition by its name as someone says it."""
+
+import asyncio
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from techlead.core.document import Document
+from techlead.core.errors import InputError
+from techlead.core.request import Place, Symbol
+from techlead.syntax.outline import definitions, outline
+from techlead.tools.context import ToolContext
+from techlead.voice.names import best_matches, is_the_same
+from techlead.workspace.tests_layout import is_test_file
+
+_DEFINED = re.compile(r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
+_AS_A_FILE = re.compile(r"(?:the )?(?:(?:file|module) (.+)|(.+) (?:file|module))", re.IGNORECASE)
+_DRESSING = re.compile(
+    r"^(?:the )?(?:(?:function|method|class) (?=\w))?|(?<=\w) (?:function|method|class)$",
+    re.IGNORECASE,
+)
+_WITHIN = re.compile(r"(.+)(?: in | of | from |::)(.+)", re.IGNORECASE)
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class NamedPlace:
+    path: Path
+    symbol: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Symbol(self.symbol) if self.symbol else None
+
+
+def title_of(context: ToolContext, place: NamedPlace) -> str:
+    return context.project.name_of(place.path) + (f"::{place.symbol}" if place.symbol else "")
+
+
+async def find_place(
+    context: ToolContext, said: str, *, files_first: bool = False
+) -> NamedPlace | None:
+    """None if nothing is near. Between equals it does not guess, but raises InputError."""
+    if match := _WITHIN.fullmatch(said):
+        name, within = reversed(match.groups()) if "::" in said else match.groups()
+        paths = [each.path for each in await _files(context, within)]
+        if place := _only(context, name, _symbols(context, name, paths)):
+            return place
+    elif _AS_A_FILE.fullmatch(said) and (file := await find_file(context, said)):
+        return file
+    files, symbols = await _files(context, said), await _symbols_anywhere(context, said)
+    # "Open billing" means billing.py, unless a function is nearer to what was said.
+    names = [(each.symbol.rpartition(".")[2] or each.path.stem, each) for each in files + symbols]
+    nearest = best_matches(_DRESSING.sub("", said), names) or files + symbols
+    first, second = (files, symbols) if files_first else (symbols, files)
+    return _only(context, said, first if set(first) & set(nearest) else second)
+
+
+async def find_file(context: ToolContext, said: str) -> NamedPlace | None:
+    return _only(context, said, await _files(context, said))
+
+
+async def _files(context: ToolContext, said: str) -> list[NamedPlace]:
+    named = [
+        (n, NamedPlace(path))
+        for path in await context.files()
+        for n in _names_of_file(context, path)
+    ]
+    found = await asyncio.to_thread(best_matches, _as_a_files_name(said), named)
+    return [each for each in found if each.path.suffix == ".py"] or found
+
+
+async def _symbols_anywhere(context: ToolContext, said: str) -> list[NamedPlace]:
+    """Among equals, those in the open file win, and then those that are not tests."""
+    here = context.focus and context.focus[0]
+    sources = [path for path in await context.files() if path.suffix == ".py" or path == here]
+    # Outlining every file would take seconds, so a name's last words pick the files first.
+    defined = [(name, path) for path, name in await context.scan(sources, _names_in)]
+    words = re.split(r"[ .]", _DRESSING.sub("", said))
+    ends = [" ".join(words[start:]) for start in range(min(len(words), 4))]
+    likely = await asyncio.to_thread(lambda: {p for e in ends for p in best_matches(e, defined)})
+    found = _symbols(context, said, sorted(likely))
+    found = [each for each in found if each.path == here] or found
+    return [each for each in found if not is_test_file(each.path)] or found
+
+
+def _names_in(document: Document) -> list[str]:
+    return _DEFINED.findall(document.text)
+
+
+def _symbols(context: ToolContext, said: str, paths: list[Path]) -> list[NamedPlace]:
+    named = []
+    for path in paths:
+        for dotted, each in definitions(outline(context.read(path).text).statements, local=False):
+            place = NamedPlace(path, dotted)
+            named += [(dotted, place), (each.name or "", place)]
+    return best_matches(_DRESSING.sub("", said), named)
+
+
+def _only(context: ToolContext, said: str, spots: list[NamedPlace]) -> NamedPlace | None:
+    if len(spots) > 1:
+        names = " or ".join(title_of(context, each) for each in spots[:_MOST_NAMED])
+        raise InputError(f"“{said}” could be {names}: say which.")
+    if spots and not context.was_spoken and not _is_named(context, said, spots[0]):
+        raise InputError(f"Nothing is named “{said}”: did you mean {title_of(context, spots[0])}?")
+    return spots[0] if spots else None
+
+
+def _is_named(context: ToolContext, said: str, place: NamedPlace) -> bool:
+    symbols = (place.symbol, place.symbol.rpartition(".")[2])
+    names = symbols if place.symbol else _names_of_file(context, place.path)
+    bare = _DRESSING.sub("", said) if place.symbol else _as_a_files_name(said)
+    return any(is_the_same(bare, name) for name in names)
+
+
+def _as_a_files_name(said: str) -> str:
+    match = _AS_A_FILE.fullmatch(said)
+    return (match[1] or match[2]) if match else re.sub(r"(?i)^the ", "", said)
+
+
+def _names_of_file(context: ToolContext, path: Path) -> tuple[str, ...]:
+    whole = Path(context.project.name_of(path))
+    module = whole.parent if whole.stem == "__init__" else whole.with_suffix("")
+    return (*{whole.as_posix(), whole.name, module.as_posix(), module.name},)
+
+
+def line_of(document: Document, symbol: str) -> int:
+    """Where it is defined now, or else the file's start."""
+    defined = outline(document.text).definitions()
+    return next((each.head.start for name, each in defined if name == symbol), 0)

@@ -1,7 +1,0 @@
-"""Running project and model-written code where it can harm nothing."""
-
-from techlead.workspace.sandbox.limits import Finished, Limits
-from techlead.workspace.sandbox.opening import NoSandboxError, open_sandbox
-from techlead.workspace.sandbox.stage import Sandbox, Stage
-
-__all__ = ["Finished", "Limits", "NoSandboxError", "Sandbox", "Stage", "open_sandbox"]
