@@ -1,4 +1,4 @@
-"""The VS Code manifest repeats the table of actions and the settings. These hold it to them."""
+"""The VS Code manifest matches the server's actions and settings."""
 
 import json
 import re
@@ -9,12 +9,14 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 import techlead
-from techlead.core.actions import ACTIONS
+from techlead.core.actions import ACTIONS, Action
 from techlead.core.user_settings import UserSettings, load_user_settings
+from tests.support.reference import MANIFEST_PATH, up_to_date, up_to_date_manifest
 
 ROOT = Path(__file__).parents[1]
 CLIENT = ROOT / "client-vscode"
-MANIFEST = json.loads((CLIENT / "package.json").read_text(encoding="utf-8"))
+MANIFEST_TEXT = MANIFEST_PATH.read_text(encoding="utf-8")
+MANIFEST = json.loads(MANIFEST_TEXT)
 CONTRIBUTES = MANIFEST["contributes"]
 TITLES = {command["command"]: command["title"] for command in CONTRIBUTES["commands"]}
 SETTINGS = CONTRIBUTES["configuration"]["properties"]
@@ -36,6 +38,43 @@ def user_setting_schemas(model=UserSettings, prefix="techlead"):
 MIRRORED = {
     name: schema for name, schema in user_setting_schemas().items() if not name.endswith("Key")
 }
+
+
+def new_action(name, **fields):
+    return Action(name=name, title="Translate", summary="translate the comments", **fields)
+
+
+def test_the_manifest_is_up_to_date():
+    assert up_to_date_manifest(MANIFEST_TEXT) == MANIFEST_TEXT, "run `make docs`"
+
+
+@pytest.mark.parametrize(
+    ("needs_instruction", "title", "group"),
+    [(False, "Translate", "1_named"), (True, "Translate…", "2_free")],
+)
+def test_a_new_action_gets_a_command_and_menu_entries(needs_instruction, title, group):
+    actions = [*ACTIONS.values(), new_action("sample", needs_instruction=needs_instruction)]
+    contributes = json.loads(up_to_date_manifest(MANIFEST_TEXT, actions))["contributes"]
+    menus, command = contributes["menus"], {"command": "techlead.sample"}
+
+    assert {**command, "title": title, "category": "Tech Lead"} in contributes["commands"]
+    assert {**command, "group": f"{group}@{len(actions)}"} in menus["techlead.actions"]
+    assert {**command, "when": menus["editor/context"][0]["when"]} in menus["commandPalette"]
+
+
+def test_a_new_action_is_named_in_the_manual():
+    manual = (ROOT / "docs" / "vscode.md").read_text(encoding="utf-8")
+    assert "`techlead.sample`" in up_to_date(manual, [*ACTIONS.values(), new_action("sample")])
+
+
+def test_a_removed_action_leaves_nothing_in_the_manifest():
+    with_action = up_to_date_manifest(MANIFEST_TEXT, [new_action("sample"), *ACTIONS.values()])
+    assert up_to_date_manifest(with_action) == up_to_date_manifest(MANIFEST_TEXT)
+
+
+def test_an_action_cannot_take_the_id_of_another_command():
+    with pytest.raises(ValueError, match=r"`techlead\.accept`: rename the action"):
+        up_to_date_manifest(MANIFEST_TEXT, [new_action("accept")])
 
 
 def test_the_submenu_is_the_table_of_actions():

@@ -1,6 +1,7 @@
 /** Starts and cancels runs, for the context menu, the palette, the lightbulb and the status bar. */
 
 import * as vscode from "vscode";
+import type { Action } from "./manifest";
 import { ask, asText, notify } from "./messages";
 import type { Server } from "./server/server";
 
@@ -20,34 +21,29 @@ export interface EditRequest {
   diagnostics?: object[];
 }
 
-interface Manifest {
-  contributes: { menus: { "techlead.actions": { command: string; group: string }[] } };
-}
-
-/** The submenu's first two groups are the actions. Each one's command is `techlead.` and its name. */
-export function actionCommands(extension: vscode.Extension<unknown>): string[] {
-  return (extension.packageJSON as Manifest).contributes.menus["techlead.actions"]
-    .filter((item) => /^[12]_/.test(item.group))
-    .map((item) => item.command);
-}
-
-/** The lightbulb passes the server's own request; a menu passes a URI, and the palette nothing. */
+/**
+ * Runs an action, first asking for an instruction if it needs one.
+ * As `argument`, the lightbulb passes the server's own request, a menu a URI, the palette nothing.
+ */
 export async function startAction(
   server: Server,
-  command: string,
-  given: unknown,
+  actions: readonly Action[],
+  name: string,
+  argument: unknown,
   agent?: boolean,
 ): Promise<string | undefined> {
-  const request = isRequest(given) ? { ...given } : fromSelection(command.replace("techlead.", ""));
+  const request = isRequest(argument) ? { ...argument } : fromSelection(name);
   if (!request) {
     notify("warning", NO_FILE);
     return undefined;
   }
-  if ((request.action ?? "edit") === "edit" && !request.instruction) {
+  // The lightbulb sends every action through `techlead.edit`, so the request's own name counts.
+  const action = actions.find((candidate) => candidate.name === (request.action ?? "edit"));
+  if (action?.needsInstruction && !request.instruction) {
     request.instruction = await askAbout(request, {
-      title: `Tech Lead: Edit with ${agent ? "agent" : "instruction"}`,
+      title: `Tech Lead: ${agent ? "Edit with agent" : action.title}`,
       prompt: "What should change?",
-      placeHolder: "raise ValueError on an empty list",
+      placeHolder: action.name === "edit" ? "raise ValueError on an empty list" : undefined,
     });
     if (!request.instruction) {
       return undefined;

@@ -1,19 +1,13 @@
 /** Joins the parts, and lists the commands. */
 
 import * as vscode from "vscode";
-import {
-  actionCommands,
-  cancelRun,
-  checkChanges,
-  startAction,
-  startRefining,
-  startReview,
-} from "./actions";
+import { cancelRun, checkChanges, startAction, startRefining, startReview } from "./actions";
 import { clearApiKey, setApiKey } from "./apiKey";
 import { Chat } from "./chat/chat";
 import { chooseModel } from "./chooseModel";
 import { Commanding } from "./commanding";
 import { openExample } from "./example";
+import { declaredActions } from "./manifest";
 import { Review } from "./review/review";
 import { Server } from "./server/server";
 import { createStatusBar } from "./statusBar";
@@ -52,14 +46,15 @@ export function activate(context: vscode.ExtensionContext): void {
     "techlead.openExample": () => openExample(context),
     "techlead.restart": () => server.restart(),
   };
+  const actions = declaredActions(context.extension);
   const starters: typeof commands = {
-    "techlead.editWithAgent": () => startAction(server, "techlead.edit", undefined, true),
+    "techlead.editWithAgent": () => startAction(server, actions, "edit", undefined, true),
     "techlead.refine": (given) => startRefining(server, given),
     "techlead.check": () => checkChanges(server, false),
     "techlead.checkRefactoring": () => checkChanges(server, true),
   };
-  for (const command of actionCommands(context.extension)) {
-    starters[command] = (given) => startAction(server, command, given);
+  for (const { name } of actions) {
+    starters[`techlead.${name}`] = (given) => startAction(server, actions, name, given);
   }
   for (const [command, start] of Object.entries(starters)) {
     commands[command] = (given) => {

@@ -1,16 +1,13 @@
 /** The user's `techlead.*` settings and keys, in the shape that the server takes. */
 
 import * as vscode from "vscode";
+import { declaredSettingIds } from "./manifest";
 
 const SECTION = "techlead";
 const CLIENT_ONLY = "serverPath";
 const OPENAI_URL = "https://api.openai.com/v1";
 
 export type ServerSettings = Record<string, unknown>;
-
-interface Manifest {
-  contributes: { configuration: { properties: Record<string, unknown> } };
-}
 
 /**
  * Machine scope only filters the exact names, so a workspace's `"techlead": {...}` would still be
@@ -43,9 +40,8 @@ export function secretName(url: string): string {
 export async function readServerSettings(
   context: vscode.ExtensionContext,
 ): Promise<ServerSettings> {
-  const manifest = context.extension.packageJSON as Manifest;
   const settings: ServerSettings = {};
-  for (const id of Object.keys(manifest.contributes.configuration.properties)) {
+  for (const id of declaredSettingIds(context.extension)) {
     const name = id.slice(SECTION.length + 1);
     const value = userValue(name);
     if (name !== CLIENT_ONLY && value !== undefined) {
