@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Action } from "./manifest";
-import { ask, asText, notify } from "./messages";
+import { askForText, plainText, notify } from "./notifications";
 import type { Server } from "./server/server";
 
 const NO_FILE = "Tech Lead works on a saved Python file: put the cursor in one first.";
@@ -12,7 +12,7 @@ interface Position {
   character: number;
 }
 
-/** The object of the server's `techlead.edit`. */
+/** The argument of the server's `techlead.edit` command. */
 export interface EditRequest {
   uri: string;
   range: { start: Position; end: Position };
@@ -37,10 +37,10 @@ export async function startAction(
     notify("warning", NO_FILE);
     return undefined;
   }
-  // The lightbulb sends every action through `techlead.edit`, so the request's own name counts.
+  // The lightbulb sends every action through `techlead.edit`, and names it in the request.
   const action = actions.find((candidate) => candidate.name === (request.action ?? "edit"));
   if (action?.needsInstruction && !request.instruction) {
-    request.instruction = await askAbout(request, {
+    request.instruction = await askForInstruction(request, {
       title: `Tech Lead: ${agent ? "Edit with agent" : action.title}`,
       prompt: "What should change?",
       placeHolder: action.name === "edit" ? "raise ValueError on an empty list" : undefined,
@@ -52,13 +52,13 @@ export async function startAction(
   return server.execute("techlead.edit", { ...request, agent });
 }
 
-export async function startRefining(server: Server, given: unknown): Promise<void> {
-  const request = isRequest(given) ? given : fromSelection(undefined);
+export async function startRefining(server: Server, argument: unknown): Promise<void> {
+  const request = isRequest(argument) ? argument : fromSelection(undefined);
   if (!request) {
     notify("warning", NO_FILE);
     return;
   }
-  const instruction = await askAbout(request, {
+  const instruction = await askForInstruction(request, {
     title: "Tech Lead: Refine selection",
     prompt: "What should change? Leave it empty for better code that does the same.",
   });
@@ -67,8 +67,8 @@ export async function startRefining(server: Server, given: unknown): Promise<voi
   }
 }
 
-/** Undefined if the user backs out, or if the range may no longer cover the same code. */
-async function askAbout(
+/** Asks for an instruction. Undefined if the user cancels, or the file changes in the meantime. */
+async function askForInstruction(
   { uri }: EditRequest,
   options: vscode.InputBoxOptions,
 ): Promise<string | undefined> {
@@ -91,17 +91,17 @@ export async function checkChanges(server: Server, sameBehavior: boolean): Promi
   }
 }
 
-/** The selection if there is one, else the file; or all that has changed since a revision. */
-export async function startReview(server: Server, what: "here" | "changes"): Promise<void> {
+/** Reviews the selection (or the file, without one), or the changes since a git revision. */
+export async function startReview(server: Server, scope: "selection" | "changes"): Promise<void> {
   const request = fromSelection(undefined);
   if (!request) {
     notify("warning", NO_FILE);
-  } else if (what === "here") {
+  } else if (scope === "selection") {
     const range = vscode.window.activeTextEditor?.selection.isEmpty ? undefined : request.range;
     await server.execute("techlead.review", { uri: request.uri, range });
   } else {
     const title = "Tech Lead: Review changes";
-    const since = await ask({ title, prompt: "Since which git revision?", value: "HEAD" });
+    const since = await askForText({ title, prompt: "Since which git revision?", value: "HEAD" });
     if (since) {
       await server.execute("techlead.review", { uri: request.uri, since });
     }
@@ -111,8 +111,8 @@ export async function startReview(server: Server, what: "here" | "changes"): Pro
 export async function cancelRun(server: Server): Promise<void> {
   const items = (server.status?.runs ?? []).map(({ run, title, message }) => ({
     run,
-    label: asText(title),
-    description: asText(message),
+    label: plainText(title),
+    description: plainText(message),
   }));
   if (items.length === 0) {
     notify("info", "Tech Lead has no run to cancel.");
@@ -127,8 +127,10 @@ export async function cancelRun(server: Server): Promise<void> {
   }
 }
 
-function isRequest(given: unknown): given is EditRequest {
-  return typeof given === "object" && given !== null && "uri" in given && "range" in given;
+function isRequest(argument: unknown): argument is EditRequest {
+  return (
+    typeof argument === "object" && argument !== null && "uri" in argument && "range" in argument
+  );
 }
 
 function fromSelection(action: string | undefined): EditRequest | undefined {
@@ -136,26 +138,27 @@ function fromSelection(action: string | undefined): EditRequest | undefined {
   return request && { ...request, action };
 }
 
+/** A request for the editor's selection. Undefined unless it shows a Python file on disk. */
 export function selectionIn(editor: vscode.TextEditor | undefined): EditRequest | undefined {
   if (editor?.document.languageId !== "python" || editor.document.uri.scheme !== "file") {
     return undefined;
   }
   const { uri } = editor.document;
-  // Only the server knows what code a bare cursor stands for, so it picks those that concern it.
+  // Only the server knows what code a bare cursor stands for, so it filters the diagnostics.
   const diagnostics = vscode.languages
     .getDiagnostics(uri)
     .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
     .map(({ range, message, source, code, severity }) => ({
-      range: toProtocol(range),
+      range: toLspRange(range),
       message,
       source,
       code: typeof code === "object" ? code.value : code,
       severity: severity + 1,
     }));
-  return { uri: uri.toString(), range: toProtocol(editor.selection), diagnostics };
+  return { uri: uri.toString(), range: toLspRange(editor.selection), diagnostics };
 }
 
-function toProtocol({ start, end }: vscode.Range): EditRequest["range"] {
+function toLspRange({ start, end }: vscode.Range): EditRequest["range"] {
   return {
     start: { line: start.line, character: start.character },
     end: { line: end.line, character: end.character },

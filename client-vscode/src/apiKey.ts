@@ -1,7 +1,7 @@
-/** Set and clear the key of an endpoint. Each endpoint has its own, in SecretStorage. */
+/** Sets and clears an endpoint's API key. Each endpoint has its own, in SecretStorage. */
 
 import * as vscode from "vscode";
-import { ask, notify } from "./messages";
+import { askForText, notify } from "./notifications";
 import { endpointUrl, secretName } from "./settings";
 
 export async function setApiKey(secrets: vscode.SecretStorage, url = endpointUrl()): Promise<void> {
@@ -9,7 +9,7 @@ export async function setApiKey(secrets: vscode.SecretStorage, url = endpointUrl
     explainNoEndpoint();
     return;
   }
-  const key = await ask({
+  const key = await askForText({
     title: "Tech Lead: API key",
     prompt: `The key for ${url}, sent nowhere else. Leave it empty if none is needed.`,
     password: true,

@@ -1,13 +1,13 @@
-/** A short way to fill in `techlead.baseUrl` and `techlead.model`. */
+/** The Choose model command, which sets `techlead.baseUrl` and `techlead.model`. */
 
 import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { setApiKey } from "./apiKey";
-import { ask, asText, notify } from "./messages";
+import { askForText, plainText, notify } from "./notifications";
 import type { Server } from "./server/server";
 import { endpointUrl, secretName, setUserText, userText } from "./settings";
 
-const SETTLING_MS = 2000;
+const STATUS_DELAY_MS = 2000;
 
 interface Choice {
   baseUrl: string;
@@ -31,7 +31,11 @@ const OPTIONS: Option[] = [
     choose: () => ({ baseUrl: "", model: "qwen2.5-coder-7b" }),
   },
   { label: "Your own GGUF file…", detail: "Runs on this machine.", choose: chooseFile },
-  { label: "OpenAI…", detail: "Sends code to api.openai.com.", choose: () => chooseName("openai") },
+  {
+    label: "OpenAI…",
+    detail: "Sends code to api.openai.com.",
+    choose: () => chooseModelName("openai"),
+  },
   {
     label: "Other endpoint…",
     detail: "Ollama, vLLM, LM Studio, Azure or any other OpenAI-compatible server.",
@@ -40,10 +44,12 @@ const OPTIONS: Option[] = [
 ];
 
 export async function chooseModel(secrets: vscode.SecretStorage, server: Server): Promise<void> {
-  const now = server.status;
+  const { status } = server;
   const option = await vscode.window.showQuickPick(OPTIONS, {
     title: "Tech Lead: Choose model",
-    placeHolder: now ? asText(`Now ${now.model}. Code goes to: ${now.destination}`) : "",
+    placeHolder: status
+      ? plainText(`Now ${status.model}. Code goes to: ${status.destination}`)
+      : "",
   });
   const choice = await option?.choose();
   if (!choice) {
@@ -59,10 +65,13 @@ export async function chooseModel(secrets: vscode.SecretStorage, server: Server)
   }
 }
 
-/** An empty URL only means "not set here", and the user has just read "runs on this machine". */
+/**
+ * Warns if the config file or the environment still sends code to an endpoint.
+ * An empty URL only means "not set here", and the user has just read "runs on this machine".
+ */
 async function warnIfOverridden(server: Server): Promise<void> {
   // The server says nothing when its status stays the same, so there is no message to wait for.
-  await setTimeout(SETTLING_MS);
+  await setTimeout(STATUS_DELAY_MS);
   const { status } = server;
   if (status && !status.problem && !status.destination.includes("embedded") && !endpointUrl()) {
     notify(
@@ -84,7 +93,7 @@ async function chooseFile(): Promise<Choice | undefined> {
 async function chooseEndpoint(): Promise<Choice | undefined> {
   const isUrl = (text: string) => /^https?:\/\/[^\s/]\S*$/i.test(text.trim());
   const current = userText("baseUrl");
-  const baseUrl = await ask({
+  const baseUrl = await askForText({
     title: "Tech Lead: Endpoint",
     prompt: "The base URL. Your code is sent there.",
     placeHolder: "http://localhost:11434/v1",
@@ -92,12 +101,12 @@ async function chooseEndpoint(): Promise<Choice | undefined> {
     validateInput: (text) =>
       isUrl(text) ? undefined : "Give a URL that starts with http:// or https://.",
   });
-  return baseUrl ? chooseName(baseUrl) : undefined;
+  return baseUrl ? chooseModelName(baseUrl) : undefined;
 }
 
-async function chooseName(baseUrl: string): Promise<Choice | undefined> {
+async function chooseModelName(baseUrl: string): Promise<Choice | undefined> {
   const url = endpointUrl(baseUrl);
-  const model = await ask({
+  const model = await askForText({
     title: "Tech Lead: Model",
     prompt: `The model's name at ${url}.`,
     value: url === endpointUrl() ? userText("model") : "",

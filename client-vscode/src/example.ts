@@ -1,4 +1,4 @@
-/** The walkthrough's file to try things on. */
+/** Opens the walkthrough's example file. */
 
 import * as vscode from "vscode";
 
@@ -6,9 +6,9 @@ export async function openExample(context: vscode.ExtensionContext): Promise<voi
   const { fs } = vscode.workspace;
   const folder = vscode.Uri.joinPath(context.globalStorageUri, "example");
   const file = vscode.Uri.file(vscode.Uri.joinPath(folder, "shop.py").fsPath);
-  const isThere = await fs.stat(file).then(Boolean, () => false);
-  if (!isThere) {
-    // This marks it as a project of its own.
+  const exists = await fs.stat(file).then(Boolean, () => false);
+  if (!exists) {
+    // A techlead.toml makes the folder a project of its own.
     await fs.writeFile(vscode.Uri.joinPath(file, "..", "techlead.toml"), new Uint8Array());
     await fs.copy(vscode.Uri.file(context.asAbsolutePath("dist/shop.py")), file);
   }

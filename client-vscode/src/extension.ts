@@ -1,44 +1,45 @@
-/** Joins the parts, and lists the commands. */
+/** The entry point: creates the components and registers the commands. */
 
 import * as vscode from "vscode";
 import { cancelRun, checkChanges, startAction, startRefining, startReview } from "./actions";
 import { clearApiKey, setApiKey } from "./apiKey";
 import { Chat } from "./chat/chat";
 import { chooseModel } from "./chooseModel";
-import { Commanding } from "./commanding";
+import { CommandInput } from "./commandInput";
 import { openExample } from "./example";
 import { declaredActions } from "./manifest";
-import { Review } from "./review/review";
+import { Proposals } from "./proposals/proposals";
 import { Server } from "./server/server";
 import { createStatusBar } from "./statusBar";
 import { Tasks } from "./tasks/tasks";
 
-let running: Server | undefined;
+let activeServer: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Tech Lead", { log: true });
   const server: Server = new Server(context, log, () => Object.keys(commands));
-  const review = new Review(server, context.extensionUri, log);
-  const chat = new Chat(server, context.extensionUri, () => review.movedOn());
-  const commanding = new Commanding(server, () => review.movedOn());
+  const proposals = new Proposals(server, context.extensionUri, log);
+  const chat = new Chat(server, context.extensionUri, () => proposals.allowReplacing());
+  const commandInput = new CommandInput(server, () => proposals.allowReplacing());
   const tasks = new Tasks(server, context.extensionUri);
 
-  const commands: Record<string, (given: unknown) => unknown> = {
+  const commands: Record<string, (argument: unknown) => unknown> = {
     ...tasks.commands(),
-    "techlead.accept": () => review.accept(),
-    "techlead.revise": () => review.revise(),
-    // The lightbulb on a proposal's diagnostic names the run; the palette means the one on show.
-    "techlead.discard": (given) => review.discard((given as { run?: string } | undefined)?.run),
-    "techlead.showChange": () => review.showWaiting(),
-    "techlead.review": () => startReview(server, "here"),
+    "techlead.accept": () => proposals.accept(),
+    "techlead.revise": () => proposals.revise(),
+    // The lightbulb on a proposal's diagnostic names the run; the palette means the one shown.
+    "techlead.discard": (argument) =>
+      proposals.discard((argument as { run?: string } | undefined)?.run),
+    "techlead.showChange": () => proposals.showWaiting(),
+    "techlead.review": () => startReview(server, "selection"),
     "techlead.reviewChanges": () => startReview(server, "changes"),
     "techlead.ask": () => chat.open(),
     "techlead.explain": () => chat.explain(),
-    "techlead.newConversation": () => chat.begin(),
+    "techlead.newConversation": () => chat.newConversation(),
     "techlead.resumeConversation": () => chat.resume(),
     "techlead.clearConversations": () => chat.clear(),
-    "techlead.do": () => commanding.type(),
-    "techlead.listen": () => commanding.listen(),
+    "techlead.do": () => commandInput.promptForCommand(),
+    "techlead.listen": () => commandInput.listen(),
     "techlead.cancel": () => cancelRun(server),
     "techlead.chooseModel": () => chooseModel(context.secrets, server),
     "techlead.setApiKey": () => setApiKey(context.secrets),
@@ -47,29 +48,31 @@ export function activate(context: vscode.ExtensionContext): void {
     "techlead.restart": () => server.restart(),
   };
   const actions = declaredActions(context.extension);
-  const starters: typeof commands = {
+  // The result of one of these may replace the proposal that is shown.
+  const proposingCommands: typeof commands = {
     "techlead.editWithAgent": () => startAction(server, actions, "edit", undefined, true),
-    "techlead.refine": (given) => startRefining(server, given),
+    "techlead.refine": (argument) => startRefining(server, argument),
     "techlead.check": () => checkChanges(server, false),
     "techlead.checkRefactoring": () => checkChanges(server, true),
   };
   for (const { name } of actions) {
-    starters[`techlead.${name}`] = (given) => startAction(server, actions, name, given);
+    proposingCommands[`techlead.${name}`] = (argument) =>
+      startAction(server, actions, name, argument);
   }
-  for (const [command, start] of Object.entries(starters)) {
-    commands[command] = (given) => {
-      review.movedOn();
-      return start(given);
+  for (const [command, start] of Object.entries(proposingCommands)) {
+    commands[command] = (argument) => {
+      proposals.allowReplacing();
+      return start(argument);
     };
   }
 
   context.subscriptions.push(
     log,
-    review,
+    proposals,
     chat,
-    commanding,
+    commandInput,
     tasks,
-    createStatusBar(server, review),
+    createStatusBar(server, proposals),
     server.onProposal(({ applied }) => {
       if (applied) {
         void vscode.commands.executeCommand("setContext", "techlead.hasAccepted", true);
@@ -79,10 +82,10 @@ export function activate(context: vscode.ExtensionContext): void {
       vscode.commands.registerCommand(id, handler),
     ),
   );
-  running = server;
+  activeServer = server;
   void server.restart();
 }
 
 export async function deactivate(): Promise<void> {
-  await running?.stop();
+  await activeServer?.stop();
 }

@@ -18,7 +18,7 @@ export interface Finding {
   rule: string;
   severity: "error" | "warning";
   uri: string;
-  /** Counted from 1, in the proposed text if there is one. */
+  /** The line number, from 1, in the proposed text if there is one. */
   line: number;
   message: string;
 }
@@ -56,7 +56,7 @@ export interface Proposal {
   applied: boolean;
   conflict: boolean;
   revisable: boolean;
-  /** The change is the user's own, and in their files already. */
+  /** Whether the change is the user's own, and so already in their files. */
   inPlace: boolean;
   counterexample: { text: string; keepable: boolean } | null;
   refinement: Refinement | null;
@@ -124,7 +124,7 @@ export interface Task {
   accepted: boolean;
 }
 
-export interface Point {
+export interface MapPoint {
   key: string;
   label: string;
   kind: Task["status"] | "source";
@@ -133,17 +133,17 @@ export interface Point {
   recalled: string[];
 }
 
-export interface Board {
+export interface TaskList {
   run: string;
   uri: string;
   objectives: Objective[];
   tasks: Task[];
-  /** The rest come only with the end of a command. */
+  /** The command that has just finished. This field and those below are sent only then. */
   do?: string;
   reason?: string;
   text?: string;
   files?: { name: string; before: string; after: string }[];
-  points?: Point[];
+  points?: MapPoint[];
 }
 
 export interface Run {

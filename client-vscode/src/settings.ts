@@ -10,8 +10,10 @@ const OPENAI_URL = "https://api.openai.com/v1";
 export type ServerSettings = Record<string, unknown>;
 
 /**
+ * Reads a setting from the user's own settings, ignoring the workspace's.
+ *
  * Machine scope only filters the exact names, so a workspace's `"techlead": {...}` would still be
- * merged into what `get` returns. The user's own layer is read instead.
+ * merged into what `get` returns.
  */
 function userValue(name: string): unknown {
   return vscode.workspace.getConfiguration(SECTION).inspect(name)?.globalValue;
@@ -28,7 +30,7 @@ export async function setUserText(name: "baseUrl" | "model", value: string): Pro
     .update(name, value || undefined, vscode.ConfigurationTarget.Global);
 }
 
-/** The chosen endpoint in the one spelling under which its key is kept, or "" if there is none. */
+/** The endpoint's normalized URL, under which its key is stored, or "" if there is none. */
 export function endpointUrl(baseUrl = userText("baseUrl")): string {
   return baseUrl.toLowerCase() === "openai" ? OPENAI_URL : baseUrl.replace(/\/+$/, "");
 }
@@ -45,7 +47,7 @@ export async function readServerSettings(
     const name = id.slice(SECTION.length + 1);
     const value = userValue(name);
     if (name !== CLIENT_ONLY && value !== undefined) {
-      nest(settings, name, value);
+      setNested(settings, name, value);
     }
   }
   // Read in the same tick as the rest, so that the key belongs to the URL it is sent beside.
@@ -53,11 +55,11 @@ export async function readServerSettings(
   return url ? { ...settings, apiKey: await context.secrets.get(secretName(url)) } : settings;
 }
 
-function nest(settings: ServerSettings, dottedName: string, value: unknown): void {
+function setNested(settings: ServerSettings, dottedName: string, value: unknown): void {
   const [head = "", ...rest] = dottedName.split(".");
   if (rest.length === 0) {
     settings[head] = value;
   } else {
-    nest((settings[head] ??= {}) as ServerSettings, rest.join("."), value);
+    setNested((settings[head] ??= {}) as ServerSettings, rest.join("."), value);
   }
 }

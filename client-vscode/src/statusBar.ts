@@ -1,13 +1,13 @@
-/** Three items: the model and where code goes; what is running; what waits to be reviewed. */
+/** The status bar items: the model and its destination, the active runs, the waiting proposals. */
 
 import * as vscode from "vscode";
-import { asText } from "./messages";
-import type { Review } from "./review/review";
+import { plainText } from "./notifications";
+import type { Proposals } from "./proposals/proposals";
 import type { Server } from "./server/server";
 
-const MAX_LABEL = 60;
+const MAX_LABEL_LENGTH = 60;
 
-export function createStatusBar(server: Server, review: Review): vscode.Disposable {
+export function createStatusBar(server: Server, proposals: Proposals): vscode.Disposable {
   const model = createItem("model", "Tech Lead model", 100);
   const running = createItem("running", "Tech Lead runs", 101);
   const waiting = createItem("waiting", "Tech Lead changes", 102);
@@ -18,7 +18,7 @@ export function createStatusBar(server: Server, review: Review): vscode.Disposab
   const update = () => {
     showModel(model, server);
     showRuns(running, server);
-    const count = review.waiting().length;
+    const count = proposals.waiting().length;
     waiting.text = `$(diff) ${count} to review`;
     waiting.tooltip = "Tech Lead: show a waiting change";
     waiting[count > 0 ? "show" : "hide"]();
@@ -29,7 +29,7 @@ export function createStatusBar(server: Server, review: Review): vscode.Disposab
     running,
     waiting,
     server.onDidChange(update),
-    review.onDidChange(update),
+    proposals.onDidChange(update),
   );
 }
 
@@ -40,8 +40,8 @@ function createItem(id: string, name: string, priority: number): vscode.StatusBa
 }
 
 function showModel(item: vscode.StatusBarItem, { status, failure }: Server): void {
-  const trouble = failure ?? status?.problem;
-  item.backgroundColor = trouble
+  const problem = failure ?? status?.problem;
+  item.backgroundColor = problem
     ? new vscode.ThemeColor("statusBarItem.errorBackground")
     : undefined;
   if (!status) {
@@ -76,9 +76,9 @@ function showRuns(item: vscode.StatusBarItem, { status }: Server): void {
     item.hide();
     return;
   }
-  const what =
+  const summary =
     runs.length > 1 ? `${runs.length} runs` : `${label(first.title)} · ${label(first.message)}`;
-  item.text = `$(loading~spin) ${what} $(stop-circle) Cancel`;
+  item.text = `$(loading~spin) ${summary} $(stop-circle) Cancel`;
   item.tooltip = [
     ...runs.map(({ title, message }) => `${title}: ${message}`),
     "Click to cancel.",
@@ -88,5 +88,7 @@ function showRuns(item: vscode.StatusBarItem, { status }: Server): void {
 
 function label(text: string): string {
   const line = text.replace(/\s+/g, " ");
-  return asText(line.length > MAX_LABEL ? `${line.slice(0, MAX_LABEL - 1)}…` : line);
+  return plainText(
+    line.length > MAX_LABEL_LENGTH ? `${line.slice(0, MAX_LABEL_LENGTH - 1)}…` : line,
+  );
 }

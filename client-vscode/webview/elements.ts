@@ -1,10 +1,10 @@
-/** The parts of a page. Every string becomes a text node, so nothing in one is ever markup. */
+/** Builds the pages' DOM elements. Every string becomes a text node, never markup. */
 
 import type { Check } from "../src/protocol";
-import type { ChatMessage } from "../src/chat/page";
-import type { PageMessage } from "../src/review/page";
+import type { ChatMessage } from "../src/chat/chatMessages";
+import type { EvidenceMessage } from "../src/proposals/evidenceMessages";
 
-type Message = PageMessage | ChatMessage;
+type Message = EvidenceMessage | ChatMessage;
 
 declare function acquireVsCodeApi(): {
   postMessage(message: Message): void;
@@ -13,7 +13,7 @@ declare function acquireVsCodeApi(): {
 };
 
 export const host = acquireVsCodeApi();
-export const SIGNS: Record<Check["status"], string> = {
+export const CHECK_SYMBOLS: Record<Check["status"], string> = {
   passed: "✓",
   warned: "!",
   failed: "✕",
@@ -42,16 +42,16 @@ export function button(className: string, label: string, message: Message): HTML
   return node;
 }
 
-export function counted(count: number, noun: string): string {
+export function pluralize(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** Each check as a sign and its name, with the detail on hover. */
-export function marks(checks: Check[]): HTMLElement {
-  const each = checks.map(({ name, status, detail }) => {
-    const mark = element("span", status, `${SIGNS[status]} ${name}`);
-    mark.title = `${status}: ${detail}`;
-    return mark;
+/** A row of checks, each as a symbol and its name, with the detail on hover. */
+export function checkBadges(checks: Check[]): HTMLElement {
+  const badges = checks.map(({ name, status, detail }) => {
+    const badge = element("span", status, `${CHECK_SYMBOLS[status]} ${name}`);
+    badge.title = `${status}: ${detail}`;
+    return badge;
   });
-  return element("p", "marks", ...each);
+  return element("p", "marks", ...badges);
 }

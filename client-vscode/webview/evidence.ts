@@ -1,12 +1,12 @@
 /** The evidence page. */
 
 import type { Check, Finding, Proposal } from "../src/protocol";
-import { acceptance, type PageState } from "../src/review/page";
-import { button, counted, element, host, SIGNS } from "./elements";
+import { acceptability, type EvidenceState } from "../src/proposals/evidenceMessages";
+import { button, pluralize, element, host, CHECK_SYMBOLS } from "./elements";
 import { ideas } from "./ideas";
 
 function verdict({ status, conflict, checks }: Proposal): HTMLElement {
-  const any = (wanted: Check["status"]) => checks.some((check) => check.status === wanted);
+  const hasCheck = (wanted: Check["status"]) => checks.some((check) => check.status === wanted);
   if (status === "running" || status === "unchanged") {
     return element("span", "verdict skipped", status === "running" ? "Refining" : "Unchanged");
   }
@@ -17,17 +17,17 @@ function verdict({ status, conflict, checks }: Proposal): HTMLElement {
       conflict ? "Conflict" : status === "refused" ? "Refused" : "Error",
     );
   }
-  if (any("warned") || any("skipped")) {
+  if (hasCheck("warned") || hasCheck("skipped")) {
     return element(
       "span",
       "verdict warned",
-      any("warned") ? "Passed with warnings" : "Partly checked",
+      hasCheck("warned") ? "Passed with warnings" : "Partly checked",
     );
   }
   return element("span", "verdict passed", "Passed");
 }
 
-function choices({ proposal, busy }: PageState): HTMLElement {
+function actionButtons({ proposal, busy }: EvidenceState): HTMLElement {
   const { run } = proposal;
   if (busy !== undefined || proposal.status === "running") {
     return element(
@@ -37,16 +37,16 @@ function choices({ proposal, busy }: PageState): HTMLElement {
       button("", "Cancel", { kind: "cancel", run }),
     );
   }
-  const how = acceptance(proposal);
+  const acceptable = acceptability(proposal);
   return element(
     "div",
     "choices",
-    how === "allowed" ? button("primary", "Accept", { kind: "accept", run }) : "",
+    acceptable === "allowed" ? button("primary", "Accept", { kind: "accept", run }) : "",
     proposal.revisable
-      ? button(how === "allowed" ? "" : "primary", "Revise…", { kind: "revise", run })
+      ? button(acceptable === "allowed" ? "" : "primary", "Revise…", { kind: "revise", run })
       : "",
     button("", proposal.inPlace ? "Close" : "Discard", { kind: "discard", run }),
-    how === "forced" ? button("quiet", "Accept anyway…", { kind: "accept", run }) : "",
+    acceptable === "needsForce" ? button("quiet", "Accept anyway…", { kind: "accept", run }) : "",
   );
 }
 
@@ -66,7 +66,7 @@ function checkRow({ name, status, detail }: Check): HTMLElement {
     "tr",
     "check",
     element("th", "", name),
-    element("td", `status ${status}`, element("span", "sign", SIGNS[status]), status),
+    element("td", `status ${status}`, element("span", "sign", CHECK_SYMBOLS[status]), status),
     element("td", "detail", detail),
   );
 }
@@ -76,28 +76,28 @@ function findingRow(
   { rule, severity, uri, line, message }: Finding,
 ): HTMLElement {
   const file = files.find((candidate) => candidate.uri === uri);
-  const place = file && files.length > 1 ? `${file.name}:${line}` : `line ${line}`;
+  const location = file && files.length > 1 ? `${file.name}:${line}` : `line ${line}`;
   return element(
     "li",
     "finding",
     element("span", severity === "error" ? "failed" : "warned", `${severity} `),
-    file ? button("link", place, { kind: "reveal", run, uri, line }) : place,
+    file ? button("link", location, { kind: "reveal", run, uri, line }) : location,
     " ",
     element("b", "", rule),
     `: ${message}`,
   );
 }
 
-function render(state: PageState): void {
+function render(state: EvidenceState): void {
   const { proposal } = state;
   const { run, files, usage } = proposal;
   const cost = [
-    ...(proposal.attempts ? [counted(proposal.attempts, "attempt")] : []),
-    counted(usage.calls, "model call"),
-    `${counted(usage.prompt_tokens, "token")} in, ${usage.completion_tokens.toLocaleString("en")} out`,
+    ...(proposal.attempts ? [pluralize(proposal.attempts, "attempt")] : []),
+    pluralize(usage.calls, "model call"),
+    `${pluralize(usage.prompt_tokens, "token")} in, ${usage.completion_tokens.toLocaleString("en")} out`,
   ];
-  const expectation = proposal.refinement
-    ? `Expect about ${counted(proposal.refinement.expected_calls, "model call")}.`
+  const costNote = proposal.refinement
+    ? `Expect about ${pluralize(proposal.refinement.expected_calls, "model call")}.`
     : "No model was asked.";
   const fileLinks = files.map(({ name, uri }) =>
     button("link", name, { kind: "reveal", run, uri }),
@@ -107,18 +107,18 @@ function render(state: PageState): void {
       "header",
       "",
       element("h1", "", verdict(proposal), element("span", "title", proposal.title)),
-      choices(state),
+      actionButtons(state),
     ),
     proposal.refinement ? ideas(state, proposal.refinement) : "",
     proposal.counterexample ? counterexample(proposal) : element("p", "reason", proposal.reason),
     files.length > 1 ? element("p", "files", ...fileLinks) : "",
     element("table", "", ...proposal.checks.map(checkRow)),
     element("ul", "", ...proposal.findings.map((finding) => findingRow(proposal, finding))),
-    element("p", "cost", usage.calls ? cost.join(" · ") : expectation),
+    element("p", "cost", usage.calls ? cost.join(" · ") : costNote),
   );
 }
 
-window.addEventListener("message", ({ data }: MessageEvent<PageState | undefined>) => {
+window.addEventListener("message", ({ data }: MessageEvent<EvidenceState | undefined>) => {
   if (data) {
     render(data);
   }

@@ -1,12 +1,12 @@
-/** A refinement: its stages, and its ideas side by side. */
+/** Renders a refinement: its stages, and its ideas side by side. */
 
 import type { Idea, Refinement } from "../src/protocol";
-import type { PageState } from "../src/review/page";
-import { button, counted, element, marks } from "./elements";
+import type { EvidenceState } from "../src/proposals/evidenceMessages";
+import { button, pluralize, element, checkBadges } from "./elements";
 
 const STAGES = ["ideas", "critique", "resolution"];
 
-export function ideas(state: PageState, refinement: Refinement): HTMLElement {
+export function ideas(state: EvidenceState, refinement: Refinement): HTMLElement {
   const { stage, why, notes } = refinement;
   const steps = STAGES.map((name, index) => {
     const offset = index - STAGES.indexOf(stage);
@@ -21,10 +21,10 @@ export function ideas(state: PageState, refinement: Refinement): HTMLElement {
   );
 }
 
-function card({ proposal, busy }: PageState, refinement: Refinement, idea: Idea): HTMLElement {
+function card({ proposal, busy }: EvidenceState, refinement: Refinement, idea: Idea): HTMLElement {
   const { label, origin, votes, status } = idea;
   const title = origin === "resolution" ? "Resolution" : `Idea ${label}`;
-  const facts = [origin === "repair" ? "repair" : "", votes > 1 ? counted(votes, "vote") : ""];
+  const tags = [origin === "repair" ? "repair" : "", votes > 1 ? pluralize(votes, "vote") : ""];
   const isChosen = label === refinement.chosen;
   const choose = (text: string, apply: boolean) =>
     button("", text, { kind: "idea", run: proposal.run, idea: label, apply });
@@ -37,10 +37,10 @@ function card({ proposal, busy }: PageState, refinement: Refinement, idea: Idea)
       "",
       title,
       label === refinement.winner ? element("span", "passed", "won") : "",
-      element("span", "skipped", facts.filter(Boolean).join(", ")),
+      element("span", "skipped", tags.filter(Boolean).join(", ")),
     ),
     element("pre", "", idea.added || idea.code),
-    marks(idea.checks),
+    checkBadges(idea.checks),
     status === "ok" ? "" : element("p", status === "unchanged" ? "skipped" : "failed", idea.reason),
     idea.on_split ? element("p", "split", `${refinement.split} ${idea.on_split}`) : "",
     element("ul", "flaws", ...idea.flaws.map((flaw) => element("li", "", flaw))),

@@ -1,15 +1,15 @@
 /** The task map: labelled points, with a line from each task to what it recalled. */
 
-import type { Board, Point } from "../src/protocol";
+import type { TaskList, MapPoint } from "../src/protocol";
 import { element, host } from "./elements";
 
-const LONGEST_LABEL = 38;
+const MAX_LABEL_LENGTH = 38;
 const LINE_HEIGHT = 15;
 const CHARACTER_WIDTH = 6.6;
 const MARGIN = 30;
-let board: Board | undefined;
+let taskList: TaskList | undefined;
 
-function shape(
+function svgElement(
   tag: string,
   attributes: Record<string, string | number>,
   ...children: (Node | string)[]
@@ -22,9 +22,9 @@ function shape(
   return node;
 }
 
-function render({ points = [], reason = "" }: Board): void {
+function render({ points = [], reason = "" }: TaskList): void {
   const [width, height] = [document.body.clientWidth, window.innerHeight - 50];
-  const at = ({ x, y }: Point) => ({
+  const position = ({ x, y }: MapPoint) => ({
     x: MARGIN + x * (width - 2 * MARGIN),
     y: MARGIN + y * (height - 2 * MARGIN),
   });
@@ -33,37 +33,48 @@ function render({ points = [], reason = "" }: Board): void {
     point.recalled.flatMap((key) => {
       const other = byKey.get(key);
       return other
-        ? shape("line", { x1: at(point).x, y1: at(point).y, x2: at(other).x, y2: at(other).y })
+        ? svgElement("line", {
+            x1: position(point).x,
+            y1: position(point).y,
+            x2: position(other).x,
+            y2: position(other).y,
+          })
         : [];
     }),
   );
-  const taken: { left: number; right: number; y: number }[] = [];
+  const placedLabels: { left: number; right: number; y: number }[] = [];
   const dots = points.map((point) => {
-    const { x, y } = at(point);
-    const whole = point.kind === "source" ? point.label : `${point.key}. ${point.label}`;
-    const label = whole.length > LONGEST_LABEL ? `${whole.slice(0, LONGEST_LABEL - 1)}…` : whole;
+    const { x, y } = position(point);
+    const fullLabel = point.kind === "source" ? point.label : `${point.key}. ${point.label}`;
+    const label =
+      fullLabel.length > MAX_LABEL_LENGTH
+        ? `${fullLabel.slice(0, MAX_LABEL_LENGTH - 1)}…`
+        : fullLabel;
     const isAtRight = point.x > 0.6;
     const left = isAtRight ? x - 10 - label.length * CHARACTER_WIDTH : x + 10;
     const right = left + label.length * CHARACTER_WIDTH;
-    // Near points would write over each other. Where no place is free, the tooltip has to do.
-    const free = [0, 1, -1, 2, -2]
+    // Labels of nearby points would overlap. One with no free line is left to the tooltip.
+    const labelY = [0, 1, -1, 2, -2]
       .map((step) => y + 4 + step * LINE_HEIGHT)
       .find(
         (line) =>
-          !taken.some(
-            (t) => t.left < right && left < t.right && Math.abs(t.y - line) < LINE_HEIGHT - 1,
+          !placedLabels.some(
+            (placed) =>
+              placed.left < right &&
+              left < placed.right &&
+              Math.abs(placed.y - line) < LINE_HEIGHT - 1,
           ),
       );
-    taken.push(...(free === undefined ? [] : [{ left, right, y: free }]));
+    placedLabels.push(...(labelY === undefined ? [] : [{ left, right, y: labelY }]));
     const anchor = isAtRight
       ? { x: x - 10, "text-anchor": "end" }
       : { x: x + 10, "text-anchor": "start" };
-    return shape(
+    return svgElement(
       "g",
       { class: `point ${point.kind}`, tabindex: 0 },
-      shape("title", {}, `${whole} (${point.kind})`),
-      shape("circle", { cx: x, cy: y, r: point.kind === "source" ? 4 : 7 }),
-      free === undefined ? "" : shape("text", { ...anchor, y: free }, label),
+      svgElement("title", {}, `${fullLabel} (${point.kind})`),
+      svgElement("circle", { cx: x, cy: y, r: point.kind === "source" ? 4 : 7 }),
+      labelY === undefined ? "" : svgElement("text", { ...anchor, y: labelY }, label),
     );
   });
   const kinds = [...new Set(points.map((point) => point.kind))];
@@ -74,10 +85,10 @@ function render({ points = [], reason = "" }: Board): void {
       ...kinds.map((kind) => element("span", kind, `● ${kind}`)),
       element("span", "skipped", reason),
     ),
-    shape("svg", { width, height, role: "img", "aria-label": "Task map" }, ...lines, ...dots),
+    svgElement("svg", { width, height, role: "img", "aria-label": "Task map" }, ...lines, ...dots),
   );
 }
 
-window.addEventListener("message", ({ data }: MessageEvent<Board>) => render((board = data)));
-window.addEventListener("resize", () => board && render(board));
+window.addEventListener("message", ({ data }: MessageEvent<TaskList>) => render((taskList = data)));
+window.addEventListener("resize", () => taskList && render(taskList));
 host.postMessage({ kind: "ready" });

@@ -1,6 +1,6 @@
 /**
- * A model's Markdown as elements. Only the library's tokens are used, never its HTML, so there is
- * no way for the text to become markup, a link or an image: those show as they were written.
+ * Renders a model's Markdown as elements. Only the library's tokens are used, never its HTML, so
+ * the text cannot become markup, a link or an image: those show as they were written.
  */
 
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
@@ -19,42 +19,46 @@ const PLAIN_TAGS: Record<string, string> = {
 };
 
 export function markdown({ answer, citations }: Turn, canApply: boolean): Child[] {
-  function cited(text: string): Child[] {
+  function linkCitations(text: string): Child[] {
     return text.split(/([\w./-]+:\d+)/).map((part) => {
-      const place = citations.find(({ path, line }) => part === `${path}:${line}`);
-      return place ? citation(place) : part;
+      const source = citations.find(({ path, line }) => part === `${path}:${line}`);
+      return source ? citation(source) : part;
     });
   }
 
-  function all(tokens: Token[] = []): Child[] {
-    return tokens.flatMap((token) => one(token as MarkedToken));
+  function renderTokens(tokens: Token[] = []): Child[] {
+    return tokens.flatMap((token) => renderToken(token as MarkedToken));
   }
 
   function row(tag: string, cells: Tokens.TableCell[]): HTMLElement {
-    return element("tr", "", ...cells.map((cell) => element(tag, "", ...all(cell.tokens))));
+    return element(
+      "tr",
+      "",
+      ...cells.map((cell) => element(tag, "", ...renderTokens(cell.tokens))),
+    );
   }
 
-  function one(token: MarkedToken): Child | Child[] {
+  function renderToken(token: MarkedToken): Child | Child[] {
     const tag = PLAIN_TAGS[token.type];
     if (tag && "tokens" in token) {
-      return element(tag, "", ...all(token.tokens));
+      return element(tag, "", ...renderTokens(token.tokens));
     }
     switch (token.type) {
       case "code":
         return snippet(token, canApply);
       case "codespan":
-        return element("code", "", ...cited(token.text));
+        return element("code", "", ...linkCitations(token.text));
       case "list":
-        return element(token.ordered ? "ol" : "ul", "", ...all(token.items));
+        return element(token.ordered ? "ol" : "ul", "", ...renderTokens(token.items));
       case "table":
         return element(
           "table",
           "",
           row("th", token.header),
-          ...token.rows.map((r) => row("td", r)),
+          ...token.rows.map((cells) => row("td", cells)),
         );
       case "text":
-        return token.tokens ? all(token.tokens) : cited(token.raw);
+        return token.tokens ? renderTokens(token.tokens) : linkCitations(token.raw);
       case "escape":
         return token.text;
       case "br":
@@ -65,7 +69,7 @@ export function markdown({ answer, citations }: Turn, canApply: boolean): Child[
     }
   }
 
-  return all(Lexer.lex(answer));
+  return renderTokens(Lexer.lex(answer));
 }
 
 export function citation({ path, line, uri }: Turn["citations"][number]): HTMLElement {

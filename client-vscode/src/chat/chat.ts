@@ -2,23 +2,23 @@
 
 import * as vscode from "vscode";
 import { type EditRequest, selectionIn } from "../actions";
-import { asText, notify } from "../messages";
-import { loadPage } from "../pageShell";
+import { plainText, notify } from "../notifications";
+import { loadWebview } from "../webviewHtml";
 import type { Answer, Conversations, Turn } from "../protocol";
 import type { Server } from "../server/server";
-import type { ChatMessage, ChatState } from "./page";
+import type { ChatMessage, ChatState } from "./chatMessages";
 
 const VIEW = "techlead.conversation";
 
 export class Chat implements vscode.WebviewViewProvider {
   private view: vscode.WebviewView | undefined;
   private entries: (Turn | Answer)[] = [];
-  private known: Conversations["conversations"] = [];
-  /** Until an answer is remembered in it, the server would go on with its latest instead. */
-  private choice: { conversation: string } | { new: true } | undefined;
-  private about: EditRequest | undefined;
+  private conversations: Conversations["conversations"] = [];
+  /** The conversation to use. Sent until it holds an answer, or the server would use its latest. */
+  private selected: { conversation: string } | { new: true } | undefined;
+  private attachment: EditRequest | undefined;
   private editor = vscode.window.activeTextEditor;
-  private focus = 0;
+  private focusRequests = 0;
   private hasLoaded = false;
   private afterListing: (() => void) | undefined;
   private readonly subscriptions: vscode.Disposable;
@@ -33,36 +33,36 @@ export class Chat implements vscode.WebviewViewProvider {
       vscode.window.onDidChangeActiveTextEditor((editor) => {
         this.editor = selectionIn(editor) ? editor : this.editor;
       }),
-      server.onAnswer((answer) => this.receive(answer)),
-      server.onConversations((news) => this.list(news)),
-      server.onDidChange(() => this.followServer()),
+      server.onAnswer((answer) => this.receiveAnswer(answer)),
+      server.onConversations((conversations) => this.receiveConversations(conversations)),
+      server.onDidChange(() => this.syncWithServer()),
     );
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
-    loadPage(view.webview, this.extensionUri, "chat");
-    view.webview.onDidReceiveMessage((message: ChatMessage) => this.obey(message));
+    loadWebview(view.webview, this.extensionUri, "chat");
+    view.webview.onDidReceiveMessage((message: ChatMessage) => this.handleMessage(message));
     view.onDidDispose(() => (this.view = undefined));
-    this.followServer();
+    this.syncWithServer();
   }
 
-  /** Puts the keyboard in the box, with any selection attached. */
+  /** Focuses the input box, and attaches any selection. */
   async open(): Promise<void> {
-    this.about = this.editor?.selection.isEmpty ? undefined : selectionIn(this.editor);
-    this.focus += 1;
+    this.attachment = this.editor?.selection.isEmpty ? undefined : selectionIn(this.editor);
+    this.focusRequests += 1;
     await vscode.commands.executeCommand(`${VIEW}.focus`);
-    this.draw();
+    this.render();
   }
 
   async explain(): Promise<void> {
-    this.about = selectionIn(this.editor);
+    this.attachment = selectionIn(this.editor);
     await vscode.commands.executeCommand(`${VIEW}.focus`);
     await this.ask({ question: "" });
   }
 
-  async begin(): Promise<void> {
-    this.choice = { new: true };
+  async newConversation(): Promise<void> {
+    this.selected = { new: true };
     this.entries = this.entries.filter(isRunning);
     await this.open();
   }
@@ -73,33 +73,36 @@ export class Chat implements vscode.WebviewViewProvider {
       return;
     }
     await listed;
-    const items = this.known.map(({ id, title, updated }) => ({
+    const items = this.conversations.map(({ id, title, updated }) => ({
       id,
-      label: asText(title),
+      label: plainText(title),
       description: new Date(updated).toLocaleString(),
     }));
     const placeHolder = items.length ? "" : "This project has no conversations.";
     const chosen = await vscode.window.showQuickPick(items, { title: "Resume", placeHolder });
     if (chosen) {
-      this.choice = { conversation: chosen.id };
+      this.selected = { conversation: chosen.id };
       this.entries = [];
-      await this.send("conversations", this.choice);
+      await this.send("conversations", this.selected);
       await this.open();
     }
   }
 
   async clear(): Promise<void> {
-    const [one, all] = ["This one", "All in this project"];
+    const [thisOne, all] = ["This one", "All in this project"];
     const conversation = this.entries.findLast((entry) => !isRunning(entry))?.conversation;
     const answer = await vscode.window.showWarningMessage(
       "Delete which conversations? This cannot be undone.",
       { modal: true },
-      ...(conversation ? [one, all] : [all]),
+      ...(conversation ? [thisOne, all] : [all]),
     );
     if (answer) {
-      this.choice = { new: true };
+      this.selected = { new: true };
       this.entries = [];
-      await this.send("conversations", { clear: true, ...(answer === one && { conversation }) });
+      await this.send("conversations", {
+        clear: true,
+        ...(answer === thisOne && { conversation }),
+      });
     }
   }
 
@@ -107,7 +110,7 @@ export class Chat implements vscode.WebviewViewProvider {
     this.subscriptions.dispose();
   }
 
-  private async obey(message: ChatMessage): Promise<void> {
+  private async handleMessage(message: ChatMessage): Promise<void> {
     switch (message.kind) {
       case "ask":
         await this.ask({ question: message.question, free: message.free, refine: message.refine });
@@ -128,16 +131,16 @@ export class Chat implements vscode.WebviewViewProvider {
         await this.reveal(message.uri, message.line);
         break;
       case "detach":
-        this.about = undefined;
+        this.attachment = undefined;
     }
-    this.draw();
+    this.render();
   }
 
   private async ask(question: object): Promise<void> {
-    const about = this.about && { uri: this.about.uri, range: this.about.range };
-    this.about = undefined;
+    const target = this.attachment && { uri: this.attachment.uri, range: this.attachment.range };
+    this.attachment = undefined;
     this.beforeProposing();
-    await this.send("ask", { ...question, ...about, ...this.choice });
+    await this.send("ask", { ...question, ...target, ...this.selected });
   }
 
   private async apply(code: string): Promise<void> {
@@ -157,13 +160,13 @@ export class Chat implements vscode.WebviewViewProvider {
     }
   }
 
-  /** The project is that of the Python file last worked in, or else the workspace's. */
-  private get place(): string | undefined {
+  /** A URI in the current project: the last active Python file, or else the workspace folder. */
+  private get projectUri(): string | undefined {
     return selectionIn(this.editor)?.uri ?? vscode.workspace.workspaceFolders?.[0]?.uri.toString();
   }
 
   private async send(command: string, argument: object): Promise<string | undefined> {
-    const uri = this.place;
+    const uri = this.projectUri;
     if (!uri) {
       notify("warning", "Tech Lead answers about a project: open a folder or a Python file first.");
       return undefined;
@@ -171,7 +174,7 @@ export class Chat implements vscode.WebviewViewProvider {
     return this.server.execute(`techlead.${command}`, { uri, ...argument });
   }
 
-  private receive(answer: Answer): void {
+  private receiveAnswer(answer: Answer): void {
     const index = this.entries.findIndex((entry) => "run" in entry && entry.run === answer.run);
     this.entries.splice(index < 0 ? this.entries.length : index, 1, answer);
     // A command belongs to no conversation, and nobody has opened the view for it.
@@ -179,46 +182,47 @@ export class Chat implements vscode.WebviewViewProvider {
       void vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
     }
     if (answer.status === "ok" && answer.mode !== "edit" && answer.conversation) {
-      this.choice = undefined;
+      this.selected = undefined;
     }
-    this.draw();
+    this.render();
   }
 
-  private list({ conversations, turns }: Conversations): void {
-    this.known = conversations;
+  private receiveConversations({ conversations, turns }: Conversations): void {
+    this.conversations = conversations;
     if (this.afterListing) {
       this.afterListing();
       this.afterListing = undefined;
-    } else if (!(this.choice && "new" in this.choice)) {
+    } else if (!(this.selected && "new" in this.selected)) {
       const own = this.entries.filter((entry) => "run" in entry);
       const isOwn = (turn: Turn) => own.some((entry) => entry.answer === turn.answer);
       this.entries = [...turns.filter((turn) => !isOwn(turn)), ...own];
     }
-    this.draw();
+    this.render();
   }
 
-  private followServer(): void {
+  private syncWithServer(): void {
     if (!this.server.status) {
       const reason = "The server stopped.";
-      this.entries = this.entries.map((e) =>
-        isRunning(e) ? { ...e, status: "error", reason } : e,
+      this.entries = this.entries.map((entry) =>
+        isRunning(entry) ? { ...entry, status: "error", reason } : entry,
       );
-    } else if (this.view && !this.hasLoaded && this.place) {
+    } else if (this.view && !this.hasLoaded && this.projectUri) {
       this.hasLoaded = true;
       void this.send("conversations", {});
     }
-    this.draw();
+    this.render();
   }
 
-  private draw(): void {
+  private render(): void {
     const running = this.entries.find(isRunning);
     const activity = this.server.status?.runs.find(({ run }) => run === running?.run)?.message;
-    const file = this.about && vscode.workspace.asRelativePath(vscode.Uri.parse(this.about.uri));
+    const file =
+      this.attachment && vscode.workspace.asRelativePath(vscode.Uri.parse(this.attachment.uri));
     const state: ChatState = {
       entries: this.entries,
       busy: running && (activity ?? "Working"),
-      about: this.about && `${file}:${this.about.range.start.line + 1}`,
-      focus: this.focus,
+      attachment: this.attachment && `${file}:${this.attachment.range.start.line + 1}`,
+      focusRequests: this.focusRequests,
     };
     void this.view?.webview.postMessage(state);
   }

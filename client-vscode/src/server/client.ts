@@ -12,20 +12,26 @@ import {
   ShowMessageRequest,
   type StaticFeature,
 } from "vscode-languageclient/node";
-import { notify } from "../messages";
+import { notify } from "../notifications";
 import type { ServerSettings } from "../settings";
 
-export interface Launch {
+export interface ClientOptions {
   program: string;
   cwd: string;
   log: vscode.LogOutputChannel;
-  /** Asked again when the library restarts a server that crashed. */
+  /** Returns the current settings. Called again when the library restarts a crashed server. */
   settings: () => ServerSettings;
   /** The commands that the extension registers itself. */
   ownCommands: readonly string[];
 }
 
-export function createClient({ program, cwd, log, settings, ownCommands }: Launch): LanguageClient {
+export function createClient({
+  program,
+  cwd,
+  log,
+  settings,
+  ownCommands,
+}: ClientOptions): LanguageClient {
   const toLog = (input: NodeJS.ReadableStream) =>
     void readline.createInterface({ input }).on("line", (line) => log.info(line));
   const client = new QuietClient(
@@ -53,7 +59,7 @@ export function createClient({ program, cwd, log, settings, ownCommands }: Launc
       },
     },
   );
-  client.registerFeature(richDisplay(ownCommands));
+  client.registerFeature(proposalsFeature(ownCommands));
   client.onNotification(ShowMessageNotification.type, ({ type, message }) =>
     notify(
       type === MessageType.Error ? "error" : type === MessageType.Warning ? "warning" : "info",
@@ -71,24 +77,30 @@ export function createClient({ program, cwd, log, settings, ownCommands }: Launc
   return client;
 }
 
-/** Left alone, the library starts a broken install five times, with notifications each time. */
+/**
+ * A client that logs its errors without notifications, and does not retry a server that never
+ * started. By default the library starts a broken install five times, and notifies each time.
+ */
 class QuietClient extends LanguageClient {
   override error(message: string, data?: unknown): void {
     super.error(message, data, false);
   }
 
   override createDefaultErrorHandler(maxRestartCount?: number): ErrorHandler {
-    const usual = super.createDefaultErrorHandler(maxRestartCount);
+    const defaultHandler = super.createDefaultErrorHandler(maxRestartCount);
     return {
-      error: (...details) => usual.error(...details),
-      closed: () => (this.initializeResult ? usual.closed() : { action: CloseAction.DoNotRestart }),
+      error: (...details) => defaultHandler.error(...details),
+      closed: () =>
+        this.initializeResult ? defaultHandler.closed() : { action: CloseAction.DoNotRestart },
     };
   }
 }
 
 /**
+ * Wraps the log in a channel whose level stays at Info.
+ *
  * The library traces messages once its channel's level is Trace, in as much detail as a workspace
- * setting asks for. Messages hold the key, so it is given a channel whose level never moves.
+ * setting asks for. Those messages hold the API key.
  */
 function withoutTracing(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
   return Object.create(log, {
@@ -97,14 +109,15 @@ function withoutTracing(log: vscode.LogOutputChannel): vscode.LogOutputChannel {
   }) as vscode.LogOutputChannel;
 }
 
-function richDisplay(ownCommands: readonly string[]): StaticFeature {
+/** Tells the server that this client shows proposals itself, and keeps the extension's commands. */
+function proposalsFeature(ownCommands: readonly string[]): StaticFeature {
   return {
     fillClientCapabilities(capabilities) {
       const showsRuff = vscode.extensions.getExtension("charliermarsh.ruff") !== undefined;
       capabilities.experimental = { techlead: { proposals: true, showsRuff } };
     },
     // The library registers the server's commands, but only while it runs, and a second
-    // registration throws. Those on menus must be there to explain a server that is missing.
+    // registration throws. Those on menus must always exist, to report a missing server.
     preInitialize({ executeCommandProvider: provider }) {
       if (provider) {
         provider.commands = provider.commands.filter((id) => !ownCommands.includes(id));

@@ -3,8 +3,8 @@
 import { PVSC_EXTENSION_ID, PythonExtension } from "@vscode/python-extension";
 import * as vscode from "vscode";
 
-/** Tells `onChoice` now and at each change. It speaks for one folder, not for many or none. */
-export async function followInterpreter(
+/** Calls `onChoice` now and at each change, with undefined unless exactly one folder is open. */
+export async function watchInterpreter(
   context: vscode.ExtensionContext,
   onChoice: (python: string | undefined) => void,
 ): Promise<void> {
@@ -12,21 +12,21 @@ export async function followInterpreter(
     return;
   }
   const { environments } = await PythonExtension.api();
-  let latest = 0;
-  const tell = async () => {
-    const turn = ++latest;
-    const [folder, another] = vscode.workspace.workspaceFolders ?? [];
+  let latestRequest = 0;
+  const report = async () => {
+    const request = ++latestRequest;
+    const [folder, secondFolder] = vscode.workspace.workspaceFolders ?? [];
     const chosen =
-      !folder || another
+      !folder || secondFolder
         ? undefined
         : await environments.resolveEnvironment(environments.getActiveEnvironmentPath(folder));
-    if (turn === latest) {
+    if (request === latestRequest) {
       onChoice(chosen?.executable.uri?.fsPath);
     }
   };
   context.subscriptions.push(
-    environments.onDidChangeActiveEnvironmentPath(tell),
-    vscode.workspace.onDidChangeWorkspaceFolders(tell),
+    environments.onDidChangeActiveEnvironmentPath(report),
+    vscode.workspace.onDidChangeWorkspaceFolders(report),
   );
-  await tell();
+  await report();
 }

@@ -1,13 +1,13 @@
-/** Finds the `techlead` program, saying each step in the log. */
+/** Finds the `techlead` program, logging each step. */
 
 import * as os from "node:os";
 import * as path from "node:path";
 import type * as vscode from "vscode";
 import { userText } from "../settings";
-import { privateServer } from "./environment";
+import { bundledServer } from "./environment";
 import { isProgram, onPath } from "./programs";
 
-/** Throws an error whose message holds the remedy. */
+/** Returns the program's path, or throws an error whose message gives the remedy. */
 export async function locateServer(
   context: vscode.ExtensionContext,
   log: vscode.LogOutputChannel,
@@ -22,7 +22,7 @@ export async function locateServer(
     return program;
   }
   log.info("It is not on PATH: using the extension's own");
-  return privateServer(context, log);
+  return bundledServer(context, log);
 }
 
 async function fromSetting(setting: string): Promise<string> {

@@ -1,4 +1,4 @@
-/** Programs on PATH, leaving out any that a cloned repository could have brought. */
+/** Finds programs on PATH, skipping any that a cloned repository could have supplied. */
 
 import * as fs from "node:fs/promises";
 import * as path from "node:path";
@@ -35,14 +35,14 @@ export async function isProgram(file: string): Promise<boolean> {
 
 async function isInWorkspace(file: string): Promise<boolean> {
   const real = (name: string) => fs.realpath(name).catch(() => name);
-  // A link counts whichever end of it is inside.
-  const places = [file, await real(path.dirname(file)), await real(file)];
+  // A symlink counts if either it or its target is inside.
+  const locations = [file, await real(path.dirname(file)), await real(file)];
   const folders = (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
   const roots = [...folders, ...(await Promise.all(folders.map(real)))];
-  return roots.some((root) => places.some((place) => contains(root, place)));
+  return roots.some((root) => locations.some((location) => contains(root, location)));
 }
 
-function contains(root: string, place: string): boolean {
-  const relative = path.relative(root, place);
+function contains(root: string, location: string): boolean {
+  const relative = path.relative(root, location);
   return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
 }

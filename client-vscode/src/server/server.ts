@@ -1,4 +1,4 @@
-/** The server's life: starting it, keeping its settings current, and sending it commands. */
+/** Manages the server: starts it, keeps its settings current, and sends it commands. */
 
 import * as fs from "node:fs/promises";
 import * as vscode from "vscode";
@@ -8,39 +8,39 @@ import {
   type LanguageClient,
   State,
 } from "vscode-languageclient/node";
-import { describe, notify } from "../messages";
-import type { Answer, Board, Conversations, Proposal, Status } from "../protocol";
+import { errorMessage, notify } from "../notifications";
+import type { Answer, TaskList, Conversations, Proposal, Status } from "../protocol";
 import { readServerSettings, type ServerSettings, userText } from "../settings";
 import { createClient } from "./client";
-import { followInterpreter } from "./interpreter";
+import { watchInterpreter } from "./interpreter";
 import { locateServer } from "./locate";
 
 const CRASHED = "The Tech Lead server stopped unexpectedly: ask again for any unfinished change.";
 const STOPPED = "The Tech Lead server has stopped: see its log, then restart it.";
 
 export class Server {
-  /** Undefined while the server is not running. */
+  /** The server's latest status. Undefined while it is not running. */
   status: Status | undefined;
   /** Why it is not running. Undefined while it starts or runs. */
   failure: string | undefined;
 
   private readonly changed = new vscode.EventEmitter<void>();
-  private readonly proposed = new vscode.EventEmitter<Proposal>();
-  private readonly answered = new vscode.EventEmitter<Answer>();
-  private readonly listed = new vscode.EventEmitter<Conversations>();
-  private readonly planned = new vscode.EventEmitter<Board>();
-  readonly onBoard = this.planned.event;
-  readonly onAnswer = this.answered.event;
-  readonly onConversations = this.listed.event;
+  private readonly proposalReceived = new vscode.EventEmitter<Proposal>();
+  private readonly answerReceived = new vscode.EventEmitter<Answer>();
+  private readonly conversationsReceived = new vscode.EventEmitter<Conversations>();
+  private readonly taskListReceived = new vscode.EventEmitter<TaskList>();
+  readonly onTaskList = this.taskListReceived.event;
+  readonly onAnswer = this.answerReceived.event;
+  readonly onConversations = this.conversationsReceived.event;
   readonly onDidChange = this.changed.event;
-  readonly onProposal = this.proposed.event;
+  readonly onProposal = this.proposalReceived.event;
 
   private client: LanguageClient | undefined;
   private settings: ServerSettings = {};
   private python: string | undefined;
   private startedWithPath = "";
   private queue: Promise<void> = Promise.resolve();
-  private restartWaiting: Promise<void> | undefined;
+  private queuedRestart: Promise<void> | undefined;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -57,27 +57,27 @@ export class Server {
       }),
       context.secrets.onDidChange(() => this.pushSettings()),
     );
-    followInterpreter(context, (python) => {
+    watchInterpreter(context, (python) => {
       log.info(`The Python extension's interpreter is ${python ?? "not known"}`);
       this.python = python;
       void this.pushSettings();
-    }).catch((error: unknown) => log.warn(`The Python extension: ${describe(error)}`));
+    }).catch((error: unknown) => log.warn(`The Python extension: ${errorMessage(error)}`));
   }
 
-  /** Also the first start. Asked for during a restart, it follows it, once however often it is asked. */
+  /** Starts or restarts the server. Calls made during a restart share one further restart. */
   restart(): Promise<void> {
-    return (this.restartWaiting ??= this.inTurn(async () => {
-      this.restartWaiting = undefined;
+    return (this.queuedRestart ??= this.enqueue(async () => {
+      this.queuedRestart = undefined;
       await this.stopClient();
       await this.startClient();
     }));
   }
 
   stop(): Promise<void> {
-    return this.inTurn(() => this.stopClient());
+    return this.enqueue(() => this.stopClient());
   }
 
-  /** Answers with the run's id, or tells the user why there is none. */
+  /** Sends a command and returns its run's id. On failure, tells the user and returns undefined. */
   async execute(command: string, argument: object): Promise<string | undefined> {
     // A command must not overtake a change of settings, or code would go to the old endpoint.
     await this.queue;
@@ -91,15 +91,15 @@ export class Server {
         (await this.client.sendRequest(ExecuteCommandRequest.type, params)) as { run: string }
       ).run;
     } catch (error) {
-      notify("error", describe(error));
+      notify("error", errorMessage(error));
       return undefined;
     }
   }
 
-  private inTurn(step: () => Promise<void>): Promise<void> {
+  private enqueue(step: () => Promise<void>): Promise<void> {
     return (this.queue = this.queue
       .then(step)
-      .catch((error: unknown) => this.log.error(describe(error))));
+      .catch((error: unknown) => this.log.error(errorMessage(error))));
   }
 
   private async readSettings(): Promise<ServerSettings> {
@@ -108,7 +108,7 @@ export class Server {
   }
 
   private pushSettings(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       this.settings = await this.readSettings();
       if (this.client?.isRunning()) {
         const settings = { techlead: this.settings };
@@ -137,29 +137,31 @@ export class Server {
       this.client = client;
       this.listenTo(client);
       await client.start().catch((error: unknown) => {
-        this.log.error(describe(error));
+        this.log.error(errorMessage(error));
         throw new Error(`${program} did not start: see the log, or run \`techlead doctor\`.`);
       });
       this.log.info("The server is running");
     } catch (error) {
-      this.log.error(describe(error));
-      this.become(undefined, describe(error));
+      this.log.error(errorMessage(error));
+      this.setState(undefined, errorMessage(error));
       this.explainFailure();
     }
   }
 
   private listenTo(client: LanguageClient): void {
     for (const method of ["techlead/proposal", "techlead/refining"]) {
-      client.onNotification(method, (proposal: Proposal) => this.proposed.fire(proposal));
+      client.onNotification(method, (proposal: Proposal) => this.proposalReceived.fire(proposal));
     }
-    client.onNotification("techlead/tasks", (board: Board) => this.planned.fire(board));
-    client.onNotification("techlead/answer", (answer: Answer) => this.answered.fire(answer));
-    client.onNotification("techlead/conversations", (news: Conversations) =>
-      this.listed.fire(news),
+    client.onNotification("techlead/tasks", (taskList: TaskList) =>
+      this.taskListReceived.fire(taskList),
+    );
+    client.onNotification("techlead/answer", (answer: Answer) => this.answerReceived.fire(answer));
+    client.onNotification("techlead/conversations", (conversations: Conversations) =>
+      this.conversationsReceived.fire(conversations),
     );
     client.onNotification("techlead/status", (status: Status) => {
       if (client === this.client) {
-        this.become(status, undefined);
+        this.setState(status, undefined);
       }
     });
     client.onDidChangeState(({ newState }) => {
@@ -167,7 +169,7 @@ export class Server {
         if (this.status) {
           notify("warning", CRASHED, { "Show log": () => this.log.show() });
         }
-        this.become(undefined, newState === State.Starting ? undefined : STOPPED);
+        this.setState(undefined, newState === State.Starting ? undefined : STOPPED);
       }
     });
   }
@@ -175,15 +177,15 @@ export class Server {
   private async stopClient(): Promise<void> {
     const client = this.client;
     this.client = undefined;
-    this.become(undefined, undefined);
+    this.setState(undefined, undefined);
     if (client?.needsStop()) {
       this.log.info("Stopping the server");
       // The library ends the process even when it does not answer, so the restart can go on.
-      await client.dispose().catch((error: unknown) => this.log.warn(describe(error)));
+      await client.dispose().catch((error: unknown) => this.log.warn(errorMessage(error)));
     }
   }
 
-  private become(status: Status | undefined, failure: string | undefined): void {
+  private setState(status: Status | undefined, failure: string | undefined): void {
     this.status = status;
     this.failure = failure;
     this.changed.fire();

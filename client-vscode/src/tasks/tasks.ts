@@ -2,16 +2,16 @@
 
 import * as vscode from "vscode";
 import { selectionIn } from "../actions";
-import { ask, asText, notify } from "../messages";
-import type { Board, Task } from "../protocol";
+import { askForText, plainText, notify } from "../notifications";
+import type { TaskList, Task } from "../protocol";
 import type { Server } from "../server/server";
-import { type Node, TaskTree, traits } from "./tree";
+import { type Node, TaskTree, taskFlags } from "./tree";
 import { TaskViews } from "./views";
 
-type Order = Record<string, unknown>;
+type CommandArgument = Record<string, unknown>;
 
 const VIEW = "techlead.tasks";
-const MILLISECONDS_TO_SETTLE = 400;
+const REFRESH_DELAY_MS = 400;
 
 export class Tasks {
   private readonly tree = new TaskTree((task, position) =>
@@ -22,13 +22,13 @@ export class Tasks {
     treeDataProvider: this.tree,
     dragAndDropController: this.tree,
   });
-  /** A file or folder of the project that the user is working in. */
-  private place: string | undefined;
-  /** The place that the tree's numbers belong to, which may lag behind the one above. */
-  private shownFor: string | undefined;
-  private afterBoard: (() => void) | undefined;
+  /** A file or folder in the project that the user is working in. */
+  private projectUri: string | undefined;
+  /** The project that the tree's ids belong to. It may lag behind `projectUri`. */
+  private shownProjectUri: string | undefined;
+  private afterListing: (() => void) | undefined;
   private wantedFile: string | undefined;
-  private isListed = false;
+  private isServerRunning = false;
   private timer: NodeJS.Timeout | undefined;
   private readonly subscriptions: vscode.Disposable;
 
@@ -44,20 +44,20 @@ export class Tasks {
       this.views,
       store,
       ...[store.onDidChange, store.onDidCreate, store.onDidDelete].map((on) =>
-        on(() => this.listSoon()),
+        on(() => this.scheduleRefresh()),
       ),
-      this.view.onDidChangeVisibility(() => this.listSoon()),
+      this.view.onDidChangeVisibility(() => this.scheduleRefresh()),
       vscode.window.onDidChangeActiveTextEditor((editor) => {
         if (selectionIn(editor)) {
-          this.place = selectionIn(editor)?.uri;
-          this.listSoon();
+          this.projectUri = selectionIn(editor)?.uri;
+          this.scheduleRefresh();
         }
       }),
-      server.onBoard((board) => this.receive(board)),
+      server.onTaskList((taskList) => this.receive(taskList)),
       server.onDidChange(() => {
-        if (this.isListed !== (server.status !== undefined)) {
-          this.isListed = !this.isListed;
-          this.listSoon();
+        if (this.isServerRunning !== (server.status !== undefined)) {
+          this.isServerRunning = !this.isServerRunning;
+          this.scheduleRefresh();
         }
       }),
     );
@@ -65,16 +65,16 @@ export class Tasks {
 
   commands(): Record<string, (node: unknown, file?: string) => unknown> {
     const onObjective =
-      (verb: string, more = {}) =>
+      (verb: string, extra = {}) =>
       (node: unknown) =>
-        this.send(verb, { objective: objectiveOf(node as Node | undefined), ...more });
-    const onTask = (verb: string, trait: string) => async (node: unknown, file?: string) => {
-      const task = await this.taskOf(node as Node | undefined, trait);
+        this.send(verb, { objective: objectiveOf(node as Node | undefined), ...extra });
+    const onTask = (verb: string, flag: string) => async (node: unknown, file?: string) => {
+      const task = await this.taskOf(node as Node | undefined, flag);
       this.wantedFile = typeof file === "string" ? file : undefined;
       return task && this.send(verb, { task: task.id });
     };
     const handlers = {
-      new: () => this.begin(),
+      new: () => this.newObjective(),
       run: onObjective("run"),
       step: onObjective("run", { steps: 1 }),
       pause: onObjective("pause"),
@@ -96,7 +96,7 @@ export class Tasks {
         Object.entries(handlers).map(([name, run]) => [`${VIEW}.${name}`, run]),
       ),
       // The lightbulb's Create task, whose title the user may want to change.
-      [VIEW]: (given) => this.add(given as object),
+      [VIEW]: (argument) => this.add(argument as object),
     };
   }
 
@@ -105,9 +105,9 @@ export class Tasks {
     this.subscriptions.dispose();
   }
 
-  private async begin(): Promise<void> {
+  private async newObjective(): Promise<void> {
     const title = "Tech Lead: New objective";
-    const text = await ask({
+    const text = await askForText({
       title,
       prompt: "What should be achieved?",
       placeHolder: "add CSV export, with tests",
@@ -126,20 +126,20 @@ export class Tasks {
     }
   }
 
-  private async add(given: { text?: string; objective?: number }): Promise<void> {
-    const text = await ask({
+  private async add(argument: { text?: string; objective?: number }): Promise<void> {
+    const text = await askForText({
       title: "Tech Lead: Add task",
       prompt: "What should be done?",
-      value: given.text,
+      value: argument.text,
     });
     if (text) {
-      await this.send("add", { ...given, text });
+      await this.send("add", { ...argument, text });
     }
   }
 
   private async rename(node: Node | undefined): Promise<void> {
     const task = await this.taskOf(node, "task");
-    const text = task && (await ask({ title: "Tech Lead: Rename task", value: task.title }));
+    const text = task && (await askForText({ title: "Tech Lead: Rename task", value: task.title }));
     if (text) {
       await this.send("rename", { task: task.id, text });
     }
@@ -148,7 +148,7 @@ export class Tasks {
   private async delete(node: Node | undefined): Promise<void> {
     const objective = node?.kind === "objective" ? node.objective : undefined;
     const task = objective ? undefined : await this.taskOf(node, "task");
-    const detail = asText(objective?.text ?? task?.title ?? "");
+    const detail = plainText(objective?.text ?? task?.title ?? "");
     const question = `Delete this ${objective ? "objective" : "task"}, with its results and staged changes?`;
     if (
       detail &&
@@ -158,50 +158,50 @@ export class Tasks {
     }
   }
 
-  private async taskOf(node: Node | undefined, trait: string): Promise<Task | undefined> {
+  private async taskOf(node: Node | undefined, flag: string): Promise<Task | undefined> {
     if (node?.kind === "task") {
       return node.task;
     }
     // The tree is kept up to date only while it is visible.
-    const listed = new Promise<void>((resolve) => (this.afterBoard = resolve));
+    const listed = new Promise<void>((resolve) => (this.afterListing = resolve));
     if (await this.send("list", {})) {
       await Promise.race([listed, new Promise((resolve) => setTimeout(resolve, 5000))]);
     }
-    const items = this.tree.board.tasks
-      .filter((task) => traits(task)[trait])
+    const items = this.tree.taskList.tasks
+      .filter((task) => taskFlags(task)[flag])
       .map((task) => ({
         task,
-        label: asText(`${task.id}. ${task.title}`),
+        label: plainText(`${task.id}. ${task.title}`),
         description: task.status,
       }));
-    const placeHolder = items.length ? "" : "There is none that this can be done with.";
+    const placeHolder = items.length ? "" : "This command applies to no task.";
     return (await vscode.window.showQuickPick(items, { title: "Which task?", placeHolder }))?.task;
   }
 
-  private receive(board: Board): void {
-    this.place = this.shownFor = board.uri;
-    this.afterBoard?.();
-    this.tree.show(board);
-    void this.views.open(board, this.wantedFile);
+  private receive(taskList: TaskList): void {
+    this.projectUri = this.shownProjectUri = taskList.uri;
+    this.afterListing?.();
+    this.tree.show(taskList);
+    void this.views.open(taskList, this.wantedFile);
   }
 
-  private listSoon(): void {
+  private scheduleRefresh(): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       if (this.view.visible && this.server.status && !this.server.status.problem && this.uri) {
         void this.send("list", {});
       }
-    }, MILLISECONDS_TO_SETTLE);
+    }, REFRESH_DELAY_MS);
   }
 
   private get uri(): string | undefined {
     const editing = selectionIn(vscode.window.activeTextEditor)?.uri;
-    return this.place ?? editing ?? vscode.workspace.workspaceFolders?.[0]?.uri.toString();
+    return this.projectUri ?? editing ?? vscode.workspace.workspaceFolders?.[0]?.uri.toString();
   }
 
-  private async send(verb: string, argument: Order): Promise<string | undefined> {
-    const isNumbered = argument.task !== undefined || argument.objective !== undefined;
-    const uri = isNumbered ? this.shownFor : this.uri;
+  private async send(verb: string, argument: CommandArgument): Promise<string | undefined> {
+    const hasId = argument.task !== undefined || argument.objective !== undefined;
+    const uri = hasId ? this.shownProjectUri : this.uri;
     if (!uri) {
       notify("warning", "Tasks belong to a project: open a folder or a Python file first.");
       return undefined;
@@ -210,7 +210,7 @@ export class Tasks {
   }
 }
 
-/** Undefined means the latest. */
+/** The id of a node's objective. The server takes undefined to mean the latest. */
 function objectiveOf(node: Node | undefined): number | undefined {
   return node?.kind === "objective" ? node.objective.id : undefined;
 }

@@ -1,19 +1,19 @@
-/** Objectives, their tasks by state, and under each task its result, diffs, evidence and cost. */
+/** The task tree: objectives, their tasks by status, and each task's result, diffs and checks. */
 
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { asText } from "../messages";
-import type { Board, Objective, Task } from "../protocol";
+import { plainText } from "../notifications";
+import type { TaskList, Objective, Task } from "../protocol";
 
-type Looks = { [Key in keyof vscode.TreeItem]: vscode.TreeItem[Key] };
+type ItemProperties = { [Key in keyof vscode.TreeItem]: vscode.TreeItem[Key] };
 
 export type Node =
   | { kind: "objective"; objective: Objective }
   | { kind: "group"; objective: Objective; status: Task["status"]; tasks: Task[] }
   | { kind: "task"; task: Task }
-  | { kind: "detail"; item: Looks };
+  | { kind: "detail"; item: ItemProperties };
 
-const DRAGGED = "application/vnd.code.tree.techlead.tasks";
+const DRAG_MIME_TYPE = "application/vnd.code.tree.techlead.tasks";
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 const ICONS: Record<string, [icon: string, color?: string]> = {
   running: ["loading~spin"],
@@ -26,23 +26,23 @@ const ICONS: Record<string, [icon: string, color?: string]> = {
   warned: ["warning", "editorWarning.foreground"],
   skipped: ["dash"],
 };
-const STATES: Task["status"][] = ["running", "open", "done", "unverified", "failed", "rejected"];
+const STATUSES: Task["status"][] = ["running", "open", "done", "unverified", "failed", "rejected"];
 
 export class TaskTree
   implements vscode.TreeDataProvider<Node>, vscode.TreeDragAndDropController<Node>
 {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
-  readonly dragMimeTypes = [DRAGGED];
-  readonly dropMimeTypes = [DRAGGED];
-  board: Pick<Board, "objectives" | "tasks"> = { objectives: [], tasks: [] };
+  readonly dragMimeTypes = [DRAG_MIME_TYPE];
+  readonly dropMimeTypes = [DRAG_MIME_TYPE];
+  taskList: Pick<TaskList, "objectives" | "tasks"> = { objectives: [], tasks: [] };
 
   constructor(private readonly move: (task: Task, position: number) => unknown) {}
 
-  /** VS Code loses a drag or a drop that meets a redraw, so there is none without a change. */
-  show({ objectives, tasks }: Board): void {
-    if (!isDeepStrictEqual(this.board, { objectives, tasks })) {
-      this.board = { objectives, tasks };
+  /** Redraws the tree if the tasks have changed. A redraw makes VS Code lose a drag in progress. */
+  show({ objectives, tasks }: TaskList): void {
+    if (!isDeepStrictEqual(this.taskList, { objectives, tasks })) {
+      this.taskList = { objectives, tasks };
       this.changed.fire();
     }
   }
@@ -50,11 +50,11 @@ export class TaskTree
   getChildren(node?: Node): Node[] {
     switch (node?.kind) {
       case undefined:
-        return this.board.objectives
+        return this.taskList.objectives
           .map((objective): Node => ({ kind: "objective", objective }))
           .reverse();
       case "objective":
-        return STATES.flatMap((status) => {
+        return STATUSES.flatMap((status) => {
           const tasks = this.tasksOf(node.objective.id).filter((task) => task.status === status);
           return tasks.length ? { kind: "group", objective: node.objective, status, tasks } : [];
         });
@@ -68,10 +68,10 @@ export class TaskTree
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
-    return Object.assign(new vscode.TreeItem(""), this.looksOf(node));
+    return Object.assign(new vscode.TreeItem(""), this.propertiesOf(node));
   }
 
-  private looksOf(node: Node): Looks {
+  private propertiesOf(node: Node): ItemProperties {
     switch (node.kind) {
       case "objective": {
         const { id, text, reason, until } = node.objective;
@@ -79,14 +79,14 @@ export class TaskTree
         const working = tasks.some((task) => task.status === "running");
         return {
           id: `objective ${id}`,
-          label: asText(text),
-          description: asText(reason),
+          label: plainText(text),
+          description: plainText(reason),
           tooltip: [text, until && `Met when this passes: ${until}`, reason]
             .filter(Boolean)
             .join("\n"),
           iconPath: new vscode.ThemeIcon("target"),
-          contextValue: flags({ objective: true, working, staging: tasks.some(isStaged) }),
-          collapsibleState: id === this.board.objectives.at(-1)?.id ? Expanded : Collapsed,
+          contextValue: joinFlags({ objective: true, working, staging: tasks.some(isStaged) }),
+          collapsibleState: id === this.taskList.objectives.at(-1)?.id ? Expanded : Collapsed,
         };
       }
       case "group":
@@ -105,13 +105,13 @@ export class TaskTree
 
   handleDrag([node]: readonly Node[], transfer: vscode.DataTransfer): void {
     if (node?.kind === "task" && node.task.status === "open") {
-      transfer.set(DRAGGED, new vscode.DataTransferItem([node]));
+      transfer.set(DRAG_MIME_TYPE, new vscode.DataTransferItem([node]));
     }
   }
 
-  /** A task takes the place of the one that it is dropped on; dropped on a heading, the top. */
+  /** Moves a task to the position of the one that it is dropped on, or to the top for a heading. */
   handleDrop(target: Node | undefined, transfer: vscode.DataTransfer): void {
-    const [node] = (transfer.get(DRAGGED)?.value ?? []) as Node[];
+    const [node] = (transfer.get(DRAG_MIME_TYPE)?.value ?? []) as Node[];
     if (node?.kind === "task" && target && target.kind !== "detail") {
       const open = this.tasksOf(node.task.objective).filter((task) => task.status === "open");
       const index = target.kind === "task" ? open.findIndex(({ id }) => id === target.task.id) : 0;
@@ -122,12 +122,12 @@ export class TaskTree
   }
 
   private tasksOf(objective: number): Task[] {
-    return this.board.tasks.filter((task) => task.objective === objective);
+    return this.taskList.tasks.filter((task) => task.objective === objective);
   }
 }
 
-/** What can be done with a task. The menus and the palette both go by these. */
-export function traits(task: Task): Record<string, boolean> {
+/** The flags that decide which commands the menus and the palette offer for a task. */
+export function taskFlags(task: Task): Record<string, boolean> {
   const isFinished = task.status !== "open" && task.status !== "running";
   return {
     task: true,
@@ -143,9 +143,9 @@ function isStaged({ status, files, accepted }: Task): boolean {
   return (status === "done" || status === "unverified") && files.length > 0 && !accepted;
 }
 
-function flags(set: Record<string, boolean>): string {
-  return Object.keys(set)
-    .filter((name) => set[name])
+function joinFlags(flags: Record<string, boolean>): string {
+  return Object.keys(flags)
+    .filter((name) => flags[name])
     .join(" ");
 }
 
@@ -154,36 +154,36 @@ function icon(name: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(id, color ? new vscode.ThemeColor(color) : undefined);
 }
 
-function taskItem(task: Task): Looks {
-  const waits = task.status === "open" && task.after.length > 0;
+function taskItem(task: Task): ItemProperties {
+  const isWaiting = task.status === "open" && task.after.length > 0;
   const state = {
     accepted: task.accepted,
     staged: isStaged(task),
     pinned: task.pinned,
-    [`after ${task.after.join(", ")}`]: waits,
+    [`after ${task.after.join(", ")}`]: isWaiting,
   };
   return {
     id: `task ${task.id}`,
-    label: asText(`${task.id}. ${task.title}`),
-    description: flags(state),
+    label: plainText(`${task.id}. ${task.title}`),
+    description: joinFlags(state),
     tooltip: `${task.title}\n${task.reason}`.trim(),
     iconPath: icon(task.status),
-    contextValue: flags(traits(task)),
+    contextValue: joinFlags(taskFlags(task)),
     collapsibleState: task.reason ? Collapsed : None,
   };
 }
 
-function details(task: Task): Looks[] {
+function details(task: Task): ItemProperties[] {
   const show = (file?: string) => ({
     command: "techlead.tasks.show",
     title: "Show",
     arguments: [{ kind: "task", task }, file],
   });
-  const row = (label: string, said: string, name: string) => ({
-    label: asText(label),
-    description: asText(said),
-    tooltip: said || label,
-    iconPath: icon(name),
+  const row = (label: string, description: string, iconName: string) => ({
+    label: plainText(label),
+    description: plainText(description),
+    tooltip: description || label,
+    iconPath: icon(iconName),
   });
   const { calls, prompt_tokens, completion_tokens } = task.usage;
   return [

@@ -1,16 +1,16 @@
-/** What a task command opens beside the tree: a result, a diff, an export or the map. */
+/** Opens a task command's output: a result, a diff, an export or the map. */
 
 import * as vscode from "vscode";
-import { asText } from "../messages";
-import { loadPage } from "../pageShell";
-import type { Board } from "../protocol";
+import { plainText } from "../notifications";
+import { loadWebview } from "../webviewHtml";
+import type { TaskList } from "../protocol";
 
 const SCHEME = "techlead-task";
 
 export class TaskViews implements vscode.TextDocumentContentProvider {
   private readonly texts = new Map<string, string>();
   private map: vscode.WebviewPanel | undefined;
-  private mapped: Board | undefined;
+  private mapData: TaskList | undefined;
   private readonly subscriptions = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
@@ -22,29 +22,31 @@ export class TaskViews implements vscode.TextDocumentContentProvider {
     return this.texts.get(uri.toString()) ?? "";
   }
 
-  /** `file` asks for its diff, in place of the result. */
-  async open(board: Board, file: string | undefined): Promise<void> {
-    const change = board.files?.find(({ name }) => name === file || name.endsWith(`/${file}`));
-    if (board.do === "map") {
-      this.showMap(board);
-    } else if (board.do === "export") {
+  /** Opens the output of the command that has finished. Given a `file`, opens that file's diff. */
+  async open(taskList: TaskList, file: string | undefined): Promise<void> {
+    const change = taskList.files?.find(({ name }) => name === file || name.endsWith(`/${file}`));
+    if (taskList.do === "map") {
+      this.showMap(taskList);
+    } else if (taskList.do === "export") {
       const document = await vscode.workspace.openTextDocument({
         language: "markdown",
-        content: board.text,
+        content: taskList.text,
       });
       await vscode.window.showTextDocument(document);
-    } else if (board.do === "show" && change) {
+    } else if (taskList.do === "show" && change) {
       const [before, after] = (["before", "after"] as const).map((side) =>
-        this.hold(change.name, `${side}-${board.run}`, change[side]),
+        this.addDocument(change.name, `${side}-${taskList.run}`, change[side]),
       );
       await vscode.commands.executeCommand(
         "vscode.diff",
         before,
         after,
-        asText(`${change.name} (task)`),
+        plainText(`${change.name} (task)`),
       );
-    } else if (board.do === "show") {
-      await vscode.window.showTextDocument(this.hold("Task.md", board.run, board.text ?? ""));
+    } else if (taskList.do === "show") {
+      await vscode.window.showTextDocument(
+        this.addDocument("Task.md", taskList.run, taskList.text ?? ""),
+      );
     }
   }
 
@@ -53,14 +55,14 @@ export class TaskViews implements vscode.TextDocumentContentProvider {
     this.map?.dispose();
   }
 
-  private hold(name: string, query: string, text: string): vscode.Uri {
+  private addDocument(name: string, query: string, text: string): vscode.Uri {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
     this.texts.set(uri.toString(), text);
     return uri;
   }
 
-  private showMap(board: Board): void {
-    this.mapped = board;
+  private showMap(taskList: TaskList): void {
+    this.mapData = taskList;
     if (!this.map) {
       this.map = vscode.window.createWebviewPanel(
         "techlead.map",
@@ -68,11 +70,11 @@ export class TaskViews implements vscode.TextDocumentContentProvider {
         vscode.ViewColumn.Active,
       );
       const { webview } = this.map;
-      loadPage(webview, this.extensionUri, "map");
-      webview.onDidReceiveMessage(() => webview.postMessage(this.mapped));
+      loadWebview(webview, this.extensionUri, "map");
+      webview.onDidReceiveMessage(() => webview.postMessage(this.mapData));
       this.map.onDidDispose(() => (this.map = undefined));
     }
     this.map.reveal();
-    void this.map.webview.postMessage(board);
+    void this.map.webview.postMessage(taskList);
   }
 }

@@ -2,23 +2,23 @@
 
 import * as vscode from "vscode";
 import { selectionIn } from "./actions";
-import { ask, notify } from "./messages";
+import { askForText, notify } from "./notifications";
 import type { Server } from "./server/server";
 
-/** VS Code reports no release of a key, but a held key repeats its command. */
-const LONGEST_WAIT_FOR_A_REPEAT = 800;
-const PAUSE_THAT_IS_A_RELEASE = 350;
+// VS Code reports no key release, so it is inferred from a pause in a held key's repeats.
+const KEY_REPEAT_MAX_MS = 800;
+const KEY_RELEASE_MS = 350;
 
-export class Commanding {
+export class CommandInput {
   private readonly item = vscode.window.createStatusBarItem(
     "voice",
     vscode.StatusBarAlignment.Right,
     99,
   );
-  private run: Promise<string | undefined> | undefined;
+  private pendingRunId: Promise<string | undefined> | undefined;
   private runId: string | undefined;
   private lastPress = 0;
-  private release: NodeJS.Timeout | undefined;
+  private releaseTimer: NodeJS.Timeout | undefined;
   private readonly subscription: vscode.Disposable;
 
   constructor(
@@ -27,44 +27,49 @@ export class Commanding {
   ) {
     this.item.name = "Tech Lead microphone";
     this.item.command = "techlead.listen";
-    this.subscription = server.onDidChange(() => this.draw());
-    this.draw();
+    this.subscription = server.onDidChange(() => this.render());
+    this.render();
   }
 
-  async type(): Promise<void> {
+  async promptForCommand(): Promise<void> {
     const placeHolder = "open the billing module and add type hints to late fee";
-    const text = await ask({ title: "Tech Lead: Do", prompt: "What should be done?", placeHolder });
+    const text = await askForText({
+      title: "Tech Lead: Do",
+      prompt: "What should be done?",
+      placeHolder,
+    });
     if (text) {
       await this.send({ text });
     }
   }
 
+  /** Handles a press of the Listen key: starts recording, or stops on a second press or release. */
   async listen(): Promise<void> {
-    const isHeld = Date.now() - this.lastPress < LONGEST_WAIT_FOR_A_REPEAT;
+    const isHeld = Date.now() - this.lastPress < KEY_REPEAT_MAX_MS;
     this.lastPress = Date.now();
-    clearTimeout(this.release);
+    clearTimeout(this.releaseTimer);
     if (isHeld) {
-      this.release = setTimeout(() => void this.stop(), PAUSE_THAT_IS_A_RELEASE);
-    } else if (this.current()) {
+      this.releaseTimer = setTimeout(() => void this.stop(), KEY_RELEASE_MS);
+    } else if (this.currentRun()) {
       await this.stop();
     } else {
-      this.runId = await (this.run = this.send({ listen: true }));
-      this.draw();
+      this.runId = await (this.pendingRunId = this.send({ listen: true }));
+      this.render();
     }
   }
 
   dispose(): void {
-    clearTimeout(this.release);
+    clearTimeout(this.releaseTimer);
     this.subscription.dispose();
     this.item.dispose();
   }
 
-  private current() {
+  private currentRun() {
     return this.server.status?.runs.find(({ run }) => run === this.runId);
   }
 
   private async stop(): Promise<void> {
-    const run = await this.run;
+    const run = await this.pendingRunId;
     if (run) {
       await this.server.execute("techlead.stopListening", { run });
     }
@@ -81,13 +86,17 @@ export class Commanding {
     return this.server.execute("techlead.do", { uri, range: selection?.range, ...argument });
   }
 
-  private draw(): void {
-    const isOpen = this.server.status?.runs.some(({ listening }) => listening);
-    this.item.text = isOpen ? "$(record) Listening" : this.current() ? "$(mic-filled)" : "$(mic)";
-    this.item.tooltip = isOpen
+  private render(): void {
+    const isListening = this.server.status?.runs.some(({ listening }) => listening);
+    this.item.text = isListening
+      ? "$(record) Listening"
+      : this.currentRun()
+        ? "$(mic-filled)"
+        : "$(mic)";
+    this.item.tooltip = isListening
       ? "The microphone is on. Click when you have spoken."
       : "Tech Lead: speak a command";
-    this.item.backgroundColor = isOpen
+    this.item.backgroundColor = isListening
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
       : undefined;
     this.item[this.server.status ? "show" : "hide"]();

@@ -1,17 +1,17 @@
 /** The tab that hosts the evidence page. */
 
 import * as vscode from "vscode";
-import { loadPage } from "../pageShell";
-import type { PageMessage, PageState } from "./page";
+import { loadWebview } from "../webviewHtml";
+import type { EvidenceMessage, EvidenceState } from "./evidenceMessages";
 
 export class EvidencePanel {
   private readonly panel: vscode.WebviewPanel;
-  private state: PageState | undefined;
+  private state: EvidenceState | undefined;
 
   constructor(
     extensionUri: vscode.Uri,
     viewColumn: vscode.ViewColumn,
-    onMessage: (message: PageMessage) => void,
+    onMessage: (message: EvidenceMessage) => void,
     onClosed: () => void,
   ) {
     this.panel = vscode.window.createWebviewPanel("techlead.evidence", "Evidence", {
@@ -19,9 +19,9 @@ export class EvidencePanel {
       preserveFocus: true,
     });
     const { webview } = this.panel;
-    loadPage(webview, extensionUri, "evidence");
-    webview.onDidReceiveMessage((message: PageMessage) => {
-      // The page loads afresh each time that its tab comes back into view.
+    loadWebview(webview, extensionUri, "evidence");
+    webview.onDidReceiveMessage((message: EvidenceMessage) => {
+      // The page loads again each time that its tab comes back into view.
       if (message.kind === "ready") {
         void webview.postMessage(this.state);
       } else {
@@ -39,7 +39,7 @@ export class EvidencePanel {
     return this.panel.visible;
   }
 
-  show(state: PageState): void {
+  show(state: EvidenceState): void {
     this.state = state;
     void this.panel.webview.postMessage(state);
   }

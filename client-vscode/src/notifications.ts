@@ -1,18 +1,20 @@
-/** Notifications, and the one way to put other people's words into VS Code's own widgets. */
+/** Notifications, input boxes, and the escaping of untrusted text for VS Code's widgets. */
 
 import * as vscode from "vscode";
 
 /**
+ * Escapes text so that VS Code shows it literally.
+ *
  * Notifications and prompts turn `[a](command:b)` into a link, and labels turn `$(a)` into an icon.
  * Neither has an escape that works everywhere, so a zero-width space breaks the syntax.
  */
-export function asText(text: string): string {
+export function plainText(text: string): string {
   return text.replace(/[\]$](?=\()/g, "$&\u200b");
 }
 
 type Buttons = Record<string, () => unknown>;
 
-/** Never waits: a notification's promise stays open for as long as the user ignores it. */
+/** Shows a notification. It is not awaited, since the user may ignore it indefinitely. */
 export function notify(
   level: "info" | "warning" | "error",
   text: string,
@@ -23,20 +25,20 @@ export function notify(
     warning: vscode.window.showWarningMessage,
     error: vscode.window.showErrorMessage,
   }[level];
-  void show(asText(text), ...Object.keys(buttons)).then((label) => label && buttons[label]?.());
+  void show(plainText(text), ...Object.keys(buttons)).then((label) => label && buttons[label]?.());
 }
 
-export function describe(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Asks for a line that is not blank. Undefined if the user backs out. */
-export async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
+/** Asks for a line that is not blank. Undefined if the user cancels. */
+export async function askForText(options: vscode.InputBoxOptions): Promise<string | undefined> {
   const answer = await vscode.window.showInputBox({
     ignoreFocusOut: true,
     ...options,
-    title: asText(options.title ?? "Tech Lead"),
-    prompt: asText(options.prompt ?? ""),
+    title: plainText(options.title ?? "Tech Lead"),
+    prompt: plainText(options.prompt ?? ""),
   });
   return answer?.trim() || undefined;
 }

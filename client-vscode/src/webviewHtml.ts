@@ -1,10 +1,10 @@
-/** A webview's HTML. It is fixed: all content arrives as messages, and nothing remote can load. */
+/** Sets a webview's fixed HTML. All content arrives as messages, and nothing remote can load. */
 
 import * as vscode from "vscode";
 
-export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name: string): void {
+export function loadWebview(webview: vscode.Webview, extensionUri: vscode.Uri, name: string): void {
   const dist = vscode.Uri.joinPath(extensionUri, "dist");
-  const address = (suffix: string) =>
+  const assetUri = (suffix: string) =>
     webview.asWebviewUri(vscode.Uri.joinPath(dist, name + suffix)).toString();
   webview.options = { enableScripts: true, enableForms: false, localResourceRoots: [dist] };
   webview.html = `<!DOCTYPE html>
@@ -12,8 +12,8 @@ export function loadPage(webview: vscode.Webview, extensionUri: vscode.Uri, name
       <head>
         <meta http-equiv="Content-Security-Policy"
           content="default-src 'none'; style-src ${webview.cspSource}; script-src ${webview.cspSource}">
-        <link rel="stylesheet" href="${address(".css")}">
+        <link rel="stylesheet" href="${assetUri(".css")}">
       </head>
-      <body><script src="${address(".js")}"></script></body>
+      <body><script src="${assetUri(".js")}"></script></body>
     </html>`;
 }

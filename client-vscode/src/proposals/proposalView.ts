@@ -1,34 +1,34 @@
-/** Where one proposal is on show: its diff above, its evidence below. They open and close together. */
+/** Shows one proposal: its diff above, its evidence below. The two open and close together. */
 
 import * as vscode from "vscode";
-import { asText, describe } from "../messages";
+import { plainText, errorMessage } from "../notifications";
 import type { Proposal } from "../protocol";
 import { EvidencePanel } from "./evidencePanel";
 import { addGroupsAtRight } from "./layout";
-import type { PageMessage, PageState } from "./page";
+import type { EvidenceMessage, EvidenceState } from "./evidenceMessages";
 import { ProposedText, replyUri, SCHEME, sideUri } from "./proposedText";
 
-export interface Audience {
-  onMessage: (message: PageMessage) => void;
+export interface ProposalViewListener {
+  onMessage: (message: EvidenceMessage) => void;
   onClosedByUser: () => void;
 }
 
-export class Stage {
+export class ProposalView {
   private readonly text = new ProposedText();
   private panel: EvidencePanel | undefined;
-  private state: PageState | undefined;
+  private state: EvidenceState | undefined;
   private queue: Promise<void> = Promise.resolve();
-  private readonly tabWatch: vscode.Disposable;
+  private readonly tabSubscription: vscode.Disposable;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
     private readonly log: vscode.LogOutputChannel,
-    private readonly audience: Audience,
+    private readonly listener: ProposalViewListener,
   ) {
-    this.tabWatch = vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
-      if (closed.some(isOurs)) {
-        void this.inTurn(() =>
-          this.panel && ourTabs().length === 0 ? this.closedByUser() : undefined,
+    this.tabSubscription = vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
+      if (closed.some(isProposalTab)) {
+        void this.enqueue(() =>
+          this.panel && proposalTabs().length === 0 ? this.closedByUser() : undefined,
         );
       }
     });
@@ -38,41 +38,41 @@ export class Stage {
 
   get hasFocus(): boolean {
     const active = vscode.window.tabGroups.activeTabGroup.activeTab;
-    return this.panel?.hasFocus === true || (active !== undefined && isOurs(active));
+    return this.panel?.hasFocus === true || (active !== undefined && isProposalTab(active));
   }
 
-  /** Never moves the focus, and never covers another tab. */
-  open(state: PageState): Promise<void> {
+  /** Shows a proposal, without moving the focus or covering another tab. */
+  open(state: EvidenceState): Promise<void> {
     this.state = state;
-    return this.inTurn(async () => {
-      let column = ourTabs().find((tab) => tab.isActive)?.group.viewColumn;
+    return this.enqueue(async () => {
+      let column = proposalTabs().find((tab) => tab.isActive)?.group.viewColumn;
       if (column === undefined || !this.panel?.isVisible) {
         await this.closeTabs();
         const [above, below] = await addGroupsAtRight(state.proposal.refinement ? 0.62 : 0.5);
         column = above;
         this.panel = this.createPanel(below);
       }
-      this.text.hold(state.proposal);
+      this.text.setProposal(state.proposal);
       await this.openText(state.proposal, column);
       this.panel.show(this.state ?? state);
     });
   }
 
-  /** For news of the proposal that is already on show. */
-  refresh(state: PageState): Promise<void> {
+  /** Updates the proposal that is already shown. */
+  refresh(state: EvidenceState): Promise<void> {
     const isNewText = state.proposal !== this.state?.proposal;
     this.state = state;
-    return this.inTurn(() => {
+    return this.enqueue(() => {
       if (isNewText) {
-        this.text.hold(state.proposal);
+        this.text.setProposal(state.proposal);
       }
       this.panel?.show(state);
     });
   }
 
   reveal(proposal: Proposal, uri: string, line = 1): Promise<void> {
-    return this.inTurn(async () => {
-      const column = ourTabs()[0]?.group.viewColumn;
+    return this.enqueue(async () => {
+      const column = proposalTabs()[0]?.group.viewColumn;
       if (column !== undefined) {
         const row = Math.max(line - 1, 0);
         await this.openText(proposal, column, uri, new vscode.Range(row, 0, row, 0));
@@ -81,25 +81,25 @@ export class Stage {
   }
 
   close(): Promise<void> {
-    return this.inTurn(() => this.closeTabs());
+    return this.enqueue(() => this.closeTabs());
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.tabWatch, this.text).dispose();
+    vscode.Disposable.from(this.tabSubscription, this.text).dispose();
   }
 
-  /** Tabs open and close slowly, and news of a run may come at any time. */
-  private inTurn(step: () => Promise<void> | void): Promise<void> {
+  /** Runs steps in order, since tabs open and close slowly and an update may come at any time. */
+  private enqueue(step: () => Promise<void> | void): Promise<void> {
     return (this.queue = this.queue
       .then(step)
-      .catch((error: unknown) => this.log.error(describe(error))));
+      .catch((error: unknown) => this.log.error(errorMessage(error))));
   }
 
   private createPanel(column: vscode.ViewColumn): EvidencePanel {
-    const panel = new EvidencePanel(this.extensionUri, column, this.audience.onMessage, () => {
+    const panel = new EvidencePanel(this.extensionUri, column, this.listener.onMessage, () => {
       if (this.panel === panel) {
         this.panel = undefined;
-        void this.inTurn(() => this.closedByUser());
+        void this.enqueue(() => this.closedByUser());
       }
     });
     return panel;
@@ -116,7 +116,7 @@ export class Stage {
     const shown = file ? sideUri(proposal, file, "after") : replyUri(proposal);
     if (file) {
       const proposed = file.created ? "proposed new file" : "proposed";
-      const title = asText(`${file.name} (${proposal.inPlace ? "your changes" : proposed})`);
+      const title = plainText(`${file.name} (${proposal.inPlace ? "your changes" : proposed})`);
       await vscode.commands.executeCommand(
         "vscode.diff",
         sideUri(proposal, file, "before"),
@@ -127,12 +127,12 @@ export class Stage {
     } else {
       await vscode.window.showTextDocument(shown, options);
     }
-    const earlier = ourTabs().filter((tab) => documentOf(tab)?.toString() !== shown.toString());
-    await vscode.window.tabGroups.close(earlier, true);
+    const stale = proposalTabs().filter((tab) => documentOf(tab)?.toString() !== shown.toString());
+    await vscode.window.tabGroups.close(stale, true);
   }
 
   private async closedByUser(): Promise<void> {
-    this.audience.onClosedByUser();
+    this.listener.onClosedByUser();
     await this.closeTabs();
   }
 
@@ -140,7 +140,7 @@ export class Stage {
     const { panel } = this;
     this.panel = undefined;
     panel?.dispose();
-    await vscode.window.tabGroups.close(ourTabs(), true);
+    await vscode.window.tabGroups.close(proposalTabs(), true);
   }
 }
 
@@ -151,10 +151,10 @@ function documentOf({ input }: vscode.Tab): vscode.Uri | undefined {
   return input instanceof vscode.TabInputText ? input.uri : undefined;
 }
 
-function isOurs(tab: vscode.Tab): boolean {
+function isProposalTab(tab: vscode.Tab): boolean {
   return documentOf(tab)?.scheme === SCHEME;
 }
 
-function ourTabs(): vscode.Tab[] {
-  return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter(isOurs);
+function proposalTabs(): vscode.Tab[] {
+  return vscode.window.tabGroups.all.flatMap((group) => group.tabs).filter(isProposalTab);
 }

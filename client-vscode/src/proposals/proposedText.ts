@@ -18,7 +18,7 @@ export function sideUri(
   });
 }
 
-/** Named .txt, so that nothing offers to render it. */
+/** The URI of the model's raw reply. It ends in .txt so that nothing offers to render it. */
 export function replyUri(proposal: Proposal): vscode.Uri {
   return vscode.Uri.from({
     scheme: SCHEME,
@@ -34,22 +34,22 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
   private proposal: Proposal | undefined;
   private texts = new Map<string, string>();
   // Decorations, since VS Code draws no diagnostics in a read-only editor.
-  private readonly marks = {
-    error: createMark("editorError"),
-    warning: createMark("editorWarning"),
+  private readonly decorations = {
+    error: createDecoration("editorError"),
+    warning: createDecoration("editorWarning"),
   };
   private readonly subscriptions = vscode.Disposable.from(
-    ...Object.values(this.marks),
+    ...Object.values(this.decorations),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
-    vscode.window.onDidChangeVisibleTextEditors(() => this.markFindings()),
+    vscode.window.onDidChangeVisibleTextEditors(() => this.decorateFindings()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       if (document.uri.scheme === SCHEME) {
-        this.markFindings();
+        this.decorateFindings();
       }
     }),
   );
 
-  hold(proposal: Proposal): void {
+  setProposal(proposal: Proposal): void {
     const sides = proposal.files.flatMap((file) =>
       (["before", "after"] as const).map(
         (side) => [sideUri(proposal, file, side), file[side]] as const,
@@ -59,7 +59,7 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
     this.proposal = proposal;
     this.texts = new Map(documents.map(([uri, text]) => [uri.toString(), text]));
     documents.forEach(([uri]) => this.changed.fire(uri));
-    this.markFindings();
+    this.decorateFindings();
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
@@ -70,24 +70,24 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
     this.subscriptions.dispose();
   }
 
-  private markFindings(): void {
+  private decorateFindings(): void {
     const { proposal } = this;
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
       const file = proposal?.files.find(
-        (f) => sideUri(proposal, f, "after").toString() === document.uri.toString(),
+        (candidate) => sideUri(proposal, candidate, "after").toString() === document.uri.toString(),
       );
       if (!proposal || !file) {
         continue;
       }
-      for (const [severity, mark] of Object.entries(this.marks)) {
+      for (const [severity, decoration] of Object.entries(this.decorations)) {
         const options = proposal.findings
           .filter(
-            (f) =>
-              f.uri === file.uri &&
-              f.severity === severity &&
-              f.line >= 1 &&
-              f.line <= document.lineCount,
+            (finding) =>
+              finding.uri === file.uri &&
+              finding.severity === severity &&
+              finding.line >= 1 &&
+              finding.line <= document.lineCount,
           )
           .map(({ line, rule, message }) => {
             const { range, firstNonWhitespaceCharacterIndex: character } = document.lineAt(
@@ -98,13 +98,13 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
               renderOptions: { after: { contentText: `${rule}: ${message}`.replace(/\s+/g, " ") } },
             };
           });
-        editor.setDecorations(mark, options);
+        editor.setDecorations(decoration, options);
       }
     }
   }
 }
 
-function createMark(theme: "editorError" | "editorWarning"): vscode.TextEditorDecorationType {
+function createDecoration(theme: "editorError" | "editorWarning"): vscode.TextEditorDecorationType {
   const color = new vscode.ThemeColor(`${theme}.foreground`);
   return vscode.window.createTextEditorDecorationType({
     textDecoration: `underline wavy var(--vscode-${theme}-foreground)`,

@@ -1,16 +1,16 @@
-/** What the extension and the conversation page say to each other. Both import this file. */
+/** The messages between the extension and the conversation page. Both import this file. */
 
 import type { Answer, Turn } from "../protocol";
 
 export interface ChatState {
-  /** Remembered turns, and then this window's own runs. */
+  /** The stored turns, followed by this window's own runs. */
   entries: (Turn | Answer)[];
-  /** What the server is doing for the question under way, if there is one. */
+  /** The progress message for the question being answered, if any. */
   busy: string | undefined;
   /** The selection that the next question is about. */
-  about: string | undefined;
-  /** Changes whenever the box should take the keyboard. */
-  focus: number;
+  attachment: string | undefined;
+  /** A counter that goes up whenever the input box should take the focus. */
+  focusRequests: number;
 }
 
 export type ChatMessage =

@@ -15,7 +15,7 @@ interface Layout {
 const SIDE_BY_SIDE = 0;
 
 /**
- * Adds two empty editor groups at the right, one above the other, and answers with their columns.
+ * Adds two empty editor groups at the right, one above the other, and returns their columns.
  * VS Code removes each when its last tab closes.
  *
  * Opening a tab in a group that is in use, or a view in the panel or a side bar, would hide the
@@ -36,11 +36,11 @@ export async function addGroupsAtRight(
     orientation: SIDE_BY_SIDE,
     groups: [...kept, added],
   });
-  const before = count(layout);
+  const existing = countGroups(layout);
   // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- a column is a count
-  return [before + 1, before + 2];
+  return [existing + 1, existing + 2];
 }
 
-function count({ groups }: Group): number {
-  return groups ? groups.reduce((sum, group) => sum + count(group), 0) : 1;
+function countGroups({ groups }: Group): number {
+  return groups ? groups.reduce((sum, group) => sum + countGroups(group), 0) : 1;
 }

@@ -1,24 +1,24 @@
-/** The proposals that await the user's decision, and which of them is on show. */
+/** The proposals that await the user's decision, and which of them is shown. */
 
 import * as vscode from "vscode";
-import { ask, asText, notify } from "../messages";
+import { askForText, plainText, notify } from "../notifications";
 import type { Proposal } from "../protocol";
 import type { Server } from "../server/server";
-import { acceptance, type PageMessage, type PageState } from "./page";
-import { Stage } from "./stage";
+import { acceptability, type EvidenceMessage, type EvidenceState } from "./evidenceMessages";
+import { ProposalView } from "./proposalView";
 
-export class Review {
+export class Proposals {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
   private readonly pending = new Map<string, Proposal>();
-  /** From each revision that is running to the run that it revises. */
-  private readonly revises = new Map<string, string>();
+  /** Maps each running revision to the run that it revises. */
+  private readonly revisedRuns = new Map<string, string>();
   private shown: Proposal | undefined;
   private mayReplaceShown = false;
-  /** A revision can end before the answer that names it has been read. */
-  private naming: Promise<unknown> = Promise.resolve();
-  private readonly stage: Stage;
+  /** Resolves once the latest revision's run id is known. Its proposal can arrive before that. */
+  private revisionStarted: Promise<unknown> = Promise.resolve();
+  private readonly view: ProposalView;
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -26,13 +26,13 @@ export class Review {
     extensionUri: vscode.Uri,
     log: vscode.LogOutputChannel,
   ) {
-    this.stage = new Stage(extensionUri, log, {
-      onMessage: (message) => void this.obey(message),
+    this.view = new ProposalView(extensionUri, log, {
+      onMessage: (message) => void this.handleMessage(message),
       onClosedByUser: () => this.setShown(undefined),
     });
     this.subscriptions = vscode.Disposable.from(
-      this.stage,
-      server.onProposal((proposal) => this.naming.then(() => this.receive(proposal))),
+      this.view,
+      server.onProposal((proposal) => this.revisionStarted.then(() => this.receive(proposal))),
       server.onDidChange(() => (server.status ? this.refresh() : this.forgetAll())),
     );
   }
@@ -43,16 +43,16 @@ export class Review {
     );
   }
 
-  /** The user has asked for something else, so its result may take the place of what is on show. */
-  movedOn(): void {
+  /** Lets the next proposal replace the one shown, because the user has made a new request. */
+  allowReplacing(): void {
     this.mayReplaceShown = true;
   }
 
   async showWaiting(): Promise<void> {
     const items = this.waiting().map(({ run, title, reason }) => ({
       run,
-      label: asText(title),
-      detail: asText(reason),
+      label: plainText(title),
+      detail: plainText(reason),
     }));
     if (items.length === 0) {
       notify("info", "Tech Lead has no change waiting.");
@@ -70,34 +70,37 @@ export class Review {
     if (!proposal) {
       return;
     }
-    const how = acceptance(proposal);
-    if (how === "barred") {
+    const acceptable = acceptability(proposal);
+    if (acceptable === "blocked") {
       notify("warning", `This cannot be applied. ${proposal.reason}`);
-    } else if (how === "allowed" || (await confirmOverride(proposal))) {
-      await this.server.execute("techlead.accept", { run: proposal.run, force: how === "forced" });
+    } else if (acceptable === "allowed" || (await confirmOverride(proposal))) {
+      await this.server.execute("techlead.accept", {
+        run: proposal.run,
+        force: acceptable === "needsForce",
+      });
     }
   }
 
   async revise(): Promise<void> {
     const proposal = this.shown;
     if (!proposal?.revisable) {
-      notify("warning", "There is no change on show that can be revised.");
+      notify("warning", "No change that can be revised is open.");
       return;
     }
-    const instruction = await ask({
+    const instruction = await askForText({
       title: "Tech Lead: Revise",
       prompt: `What should be different in "${proposal.title}"?`,
       placeHolder: "keep the loop",
     });
     if (instruction) {
-      this.naming = this.server
+      this.revisionStarted = this.server
         .execute("techlead.revise", { run: proposal.run, instruction })
         .then((run) => {
           if (run) {
-            this.revises.set(run, proposal.run);
+            this.revisedRuns.set(run, proposal.run);
           }
         });
-      await this.naming;
+      await this.revisionStarted;
       await this.refresh();
     }
   }
@@ -112,23 +115,23 @@ export class Review {
     this.subscriptions.dispose();
   }
 
-  private async obey(message: PageMessage): Promise<void> {
+  private async handleMessage(message: EvidenceMessage): Promise<void> {
     const proposal = this.shown;
     // A click is for the change that the user was looking at, not for one that has just replaced it.
     if (message.kind === "ready" || message.run !== proposal?.run) {
       return;
     }
     if (message.kind === "reveal") {
-      await this.stage.reveal(proposal, message.uri, message.line);
+      await this.view.reveal(proposal, message.uri, message.line);
     } else if (message.kind === "cancel") {
       await this.server.execute("techlead.cancel", {
-        run: this.workOn(proposal)?.run ?? proposal.run,
+        run: this.activeRunFor(proposal)?.run ?? proposal.run,
       });
     } else if (message.kind === "idea") {
       const { run, idea, apply } = message;
       await this.server.execute("techlead.chooseIdea", { run, idea, apply });
     } else if (message.kind === "keepTest") {
-      this.movedOn();
+      this.allowReplacing();
       await this.server.execute("techlead.keepTest", { run: proposal.run });
     } else {
       await this[message.kind]();
@@ -137,24 +140,24 @@ export class Review {
 
   private async receive(proposal: Proposal): Promise<void> {
     const { run } = proposal;
-    const revised = this.revises.get(run);
-    this.revises.delete(run);
+    const revised = this.revisedRuns.get(run);
+    this.revisedRuns.delete(run);
     if (proposal.applied) {
-      return this.finish(proposal);
+      return this.closeApplied(proposal);
     }
-    if (!isReadable(proposal)) {
-      announce(proposal);
+    if (!hasContent(proposal)) {
+      reportOutcome(proposal);
       return this.forget(run);
     }
     const wasRunning = this.pending.get(run)?.status === "running" && run !== this.shown?.run;
-    const isNews = !this.pending.has(run) || (wasRunning && proposal.status !== "running");
+    const isNew = !this.pending.has(run) || (wasRunning && proposal.status !== "running");
     for (const earlier of this.pending.values()) {
-      if (isNews && proposal.inPlace && earlier.inPlace) {
+      if (isNew && proposal.inPlace && earlier.inPlace) {
         this.pending.delete(earlier.run); // The server keeps only the latest check.
       }
     }
     this.pending.set(run, proposal);
-    if (!isNews) {
+    if (!isNew) {
       this.setShown(run === this.shown?.run ? proposal : this.shown);
       await this.refresh();
     } else if (!this.shown || this.shown.run === revised || this.mayReplaceShown) {
@@ -172,8 +175,8 @@ export class Review {
     }
   }
 
-  private async finish(proposal: Proposal): Promise<void> {
-    const takeFocus = proposal.run === this.shown?.run && this.stage.hasFocus;
+  private async closeApplied(proposal: Proposal): Promise<void> {
+    const takeFocus = proposal.run === this.shown?.run && this.view.hasFocus;
     await this.forget(proposal.run);
     const file = proposal.files[0];
     if (takeFocus && file) {
@@ -190,13 +193,13 @@ export class Review {
     if (proposal) {
       this.mayReplaceShown = false;
       this.setShown(proposal);
-      await this.stage.open(this.stateOf(proposal));
+      await this.view.open(this.stateOf(proposal));
     }
   }
 
   private async refresh(): Promise<void> {
     if (this.shown) {
-      await this.stage.refresh(this.stateOf(this.shown));
+      await this.view.refresh(this.stateOf(this.shown));
     }
   }
 
@@ -205,13 +208,13 @@ export class Review {
     const wasShown = run === this.shown?.run;
     this.setShown(wasShown ? undefined : this.shown);
     if (wasShown) {
-      await this.stage.close();
+      await this.view.close();
     }
   }
 
-  /** Runs do not outlive the server. */
+  /** Drops every proposal, since runs do not outlive the server. */
   private async forgetAll(): Promise<void> {
-    this.revises.clear();
+    this.revisedRuns.clear();
     await Promise.all([...this.pending.keys()].map((run) => this.forget(run)));
   }
 
@@ -221,24 +224,24 @@ export class Review {
     this.changed.fire();
   }
 
-  private workOn(proposal: Proposal) {
+  private activeRunFor(proposal: Proposal) {
     return this.server.status?.runs.find(
-      ({ run }) => run === proposal.run || this.revises.get(run) === proposal.run,
+      ({ run }) => run === proposal.run || this.revisedRuns.get(run) === proposal.run,
     );
   }
 
-  private stateOf(proposal: Proposal): PageState {
-    return { proposal, busy: this.workOn(proposal)?.message };
+  private stateOf(proposal: Proposal): EvidenceState {
+    return { proposal, busy: this.activeRunFor(proposal)?.message };
   }
 }
 
-function isReadable({ status, files, reply }: Proposal): boolean {
+function hasContent({ status, files, reply }: Proposal): boolean {
   return status !== "cancelled" && (files.length > 0 || (status === "refused" && reply !== ""));
 }
 
-function announce({ status, title, reason }: Proposal): void {
+function reportOutcome({ status, title, reason }: Proposal): void {
   if (status === "cancelled") {
-    vscode.window.setStatusBarMessage(asText(`Cancelled ${title}`), 5000);
+    vscode.window.setStatusBarMessage(plainText(`Cancelled ${title}`), 5000);
   } else {
     notify(
       status === "error" ? "error" : status === "refused" ? "warning" : "info",
@@ -248,13 +251,13 @@ function announce({ status, title, reason }: Proposal): void {
 }
 
 async function confirmOverride({ reason }: Proposal): Promise<boolean> {
-  const yes = "Apply anyway";
+  const confirm = "Apply anyway";
   const question = "Apply a change that the guard refused?";
   return (
     (await vscode.window.showWarningMessage(
       question,
-      { modal: true, detail: asText(reason) },
-      yes,
-    )) === yes
+      { modal: true, detail: plainText(reason) },
+      confirm,
+    )) === confirm
   );
 }

@@ -1,0 +1,31 @@
+/** The messages between the extension and the evidence page. Both import this file. */
+
+import type { Proposal } from "../protocol";
+
+export interface EvidenceState {
+  proposal: Proposal;
+  /** The progress message of the run that is working on this proposal, if any. */
+  busy: string | undefined;
+}
+
+export type EvidenceMessage =
+  | { kind: "ready" }
+  | { kind: "accept" | "revise" | "discard" | "cancel" | "keepTest"; run: string }
+  | { kind: "idea"; run: string; idea: string; apply: boolean }
+  | { kind: "reveal"; run: string; uri: string; line?: number };
+
+/** Whether a proposal can be accepted. One that the guard refused needs force. */
+export function acceptability(proposal: Proposal): "allowed" | "needsForce" | "blocked" {
+  if (
+    proposal.files.every((file) => file.before === file.after) ||
+    proposal.conflict ||
+    proposal.inPlace
+  ) {
+    return "blocked";
+  }
+  return proposal.status === "ok"
+    ? "allowed"
+    : proposal.status === "refused"
+      ? "needsForce"
+      : "blocked";
+}
