@@ -1,0 +1,59 @@
+"""Draw a set's cases at random, and print each one's diff, for writing its instruction."""
+
+import argparse
+import random
+from itertools import chain, zip_longest
+
+from benchmarks.losses.cases import SETS, Case, diff
+from benchmarks.releases import changed_functions
+
+_MOST_LINES = 80
+_SIZES = {"tuning": 140, "held-out": 100}
+_RELEASES = {
+    "tuning": (
+        ("boltons", "21.0.0", "24.1.0"),
+        ("flask", "2.2.5", "3.0.3"),
+        ("rich", "12.6.0", "13.9.4"),
+        ("tabulate", "0.8.7", "0.8.10"),
+        ("httpx", "0.24.1", "0.27.2"),
+        ("markdown", "3.3.7", "3.7"),
+        ("isodate", "0.6.1", "0.7.2"),
+        ("django", "4.2", "5.0"),
+    ),
+    "held-out": (
+        ("more-itertools", "9.1.0", "10.5.0"),
+        ("jinja2", "3.0.3", "3.1.5"),
+        ("arrow", "1.1.0", "1.3.0"),
+        ("cachetools", "4.2.4", "5.5.0"),
+        ("attrs", "22.2.0", "24.2.0"),
+        ("pyparsing", "3.0.9", "3.1.4"),
+        ("starlette", "0.27.0", "0.38.6"),
+    ),
+}
+
+
+def draw(set_name: str) -> list[Case]:
+    """The packages take turns, so that a large one does not fill the set."""
+    shuffled = []
+    for package, old, new in _RELEASES[set_name]:
+        cases = [
+            Case(package, old, new, change.file, change.name, instruction="")
+            for change in changed_functions(package, old, new)
+            if max(len(change.old.lines), len(change.new.lines)) <= _MOST_LINES
+        ]
+        random.Random(package).shuffle(cases)
+        shuffled.append(cases)
+    in_turns = [case for case in chain.from_iterable(zip_longest(*shuffled)) if case]
+    return sorted(in_turns[: _SIZES[set_name]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", choices=SETS)
+    for case in draw(parser.parse_args().set):
+        old, new = case.functions()
+        print(f"{case.package} {case.old} {case.new} {case.target}\n{diff(old.code, new.code)}")
+
+
+if __name__ == "__main__":
+    main()
