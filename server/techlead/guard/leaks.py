@@ -3,16 +3,13 @@
 import asyncio
 import contextlib
 import itertools
-import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
 
 from techlead.core.project import Project
 from techlead.llm.gateway import Gateway
 from techlead.llm.secret_finder import find_secrets
-from techlead.workspace.interpreter import is_environment
-from techlead.workspace.visible import NEVER_SOURCE, Visibility
+from techlead.workspace.visible import Visibility, is_never_source
+from techlead.workspace.walk import walk
 
 _WORD = re.compile(r"""[^\s"'`=:,;()\[\]{}@]{6,}""")
 _TELLING_LENGTH = 8
@@ -40,7 +37,8 @@ def secrets_may_be_quoted(text: str, output: str) -> bool:
 
 def _quoted(output: str, project: Project) -> tuple[set[str], list[str]]:
     visibility, lines, texts = Visibility(project), set(), []
-    for path in itertools.islice(_files(project.root), _MOST_FILES):
+    files = (path for folder in walk(project.root, is_never_source) for path in folder.files())
+    for path in itertools.islice(files, _MOST_FILES):
         with contextlib.suppress(OSError, UnicodeError):
             if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
                 continue
@@ -54,11 +52,3 @@ def _quoted(output: str, project: Project) -> tuple[set[str], list[str]]:
             if secrets_may_be_quoted(text, output):
                 texts.append(text)
     return lines, texts
-
-
-def _files(root: Path) -> Iterator[Path]:
-    for here, folders, names in os.walk(root):
-        folders[:] = [
-            n for n in folders if n not in NEVER_SOURCE and not is_environment(Path(here, n))
-        ]
-        yield from (Path(here, name) for name in names)

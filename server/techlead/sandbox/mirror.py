@@ -4,7 +4,6 @@ import contextlib
 import os
 import shutil
 import stat
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from techlead.sandbox.readable import home_folder, real
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.secret_files import SECRET_FOLDERS, has_secret_name, is_secret_file
 from techlead.workspace.snapshot import declared_encoding
+from techlead.workspace.walk import walk
 
 STAGE_PREFIX = "techlead-stage-"
 _NEVER = SECRET_FOLDERS | {
@@ -64,7 +64,8 @@ class Mirror:
         for path, text in changed.items():
             if text is not None:
                 self._write(path, text)
-        names = {str(path) for path in changed}
+        # The change may put a folder where a file is now.
+        names = {str(each) for path in changed for each in (path, *path.parents)}
         self._copy([entry for entry in self._walk(list(changed)) if entry.path not in names])
         for path in granted:
             if path.is_relative_to(self._source) and not os.path.lexists(self._twin(path)):
@@ -87,30 +88,33 @@ class Mirror:
 
     def _walk(self, changed: Sequence[Path]) -> Iterator[os.DirEntry[str]]:
         """Files and links, breadth first but the change's folders before all. Makes the folders."""
-        wanted = {str(folder) for path in changed for folder in path.parents}
-        only_code = _is_shared(self._source)
-        queue, remaining = deque([str(self._source)]), self._bounds.entries
-        while queue and remaining > 0:
-            folder = queue.popleft()
-            self._twin(folder).mkdir(exist_ok=True)
-            for entry in self._entries(folder):
-                remaining -= 1
-                if entry.path in wanted:
-                    queue.appendleft(entry.path)
-                elif entry.name in _NEVER or entry.name.startswith(STAGE_PREFIX):
+        wanted = {folder for path in changed for folder in path.parents}
+        only_code, remaining = _is_shared(self._source), self._bounds.entries
+
+        def prune(folder: Path) -> bool:
+            if _is_never_copied(folder.name):
+                return True
+            is_package = os.access(folder / "__init__.py", os.F_OK)
+            return not is_package and (only_code or is_environment(folder))
+
+        folders = walk(self._source, prune, breadth_first=True, first=wanted, read=self._entries)
+        for folder in folders:
+            if remaining <= 0:
+                self.is_complete = False
+                return
+            remaining -= len(folder.entries)
+            self._twin(folder.path).mkdir(exist_ok=True)
+            for entry in folder.entries:
+                if entry.is_dir(follow_symlinks=False) or _is_never_copied(entry.name):
                     continue
-                elif entry.is_dir(follow_symlinks=False):
-                    is_package = os.access(Path(entry, "__init__.py"), os.F_OK)
-                    if is_package or not (only_code or is_environment(Path(entry))):
-                        queue.append(entry.path)
-                elif only_code and not entry.name.endswith(_SOURCES):
+                if only_code and not entry.name.endswith(_SOURCES):
                     continue
                 # Bytecode beside its source would stand in for a file that the change deletes.
-                elif not has_secret_name(entry.name) and not entry.name.endswith(".pyc"):
+                if not has_secret_name(entry.name) and not entry.name.endswith(".pyc"):
                     yield entry
-        self.is_complete &= not queue
 
-    def _entries(self, folder: str) -> Iterator[os.DirEntry[str]]:
+    def _entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
+        """Unsorted, so that a huge folder need not be read to its end."""
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for count, entry in enumerate(entries):
                 if count < self._bounds.entries_a_folder or entry.name.endswith(_SOURCES):
@@ -159,6 +163,10 @@ class Mirror:
         self.lent[alias] = path
         self._twin(path).parent.mkdir(parents=True, exist_ok=True)
         self._twin(path).symlink_to(alias)
+
+
+def _is_never_copied(name: str) -> bool:
+    return name in _NEVER or name.startswith(STAGE_PREFIX)
 
 
 def _copy_file(source: str, target: str, status: os.stat_result) -> None:

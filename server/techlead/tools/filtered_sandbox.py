@@ -18,6 +18,7 @@ from techlead.workspace import visible
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.secret_files import SECRET_FOLDERS, is_secret_file
 from techlead.workspace.snapshot import read_from_disk
+from techlead.workspace.walk import walk
 
 # Ignored as a rule, and yet the project cannot be imported without them.
 _BUILT = ("*.so", "*.pyd", "*.dylib", "*.dll", "*/_version.py", "*.egg-info/*", "*.dist-info/*")
@@ -71,9 +72,8 @@ class FilteredSandbox(Sandbox):
         return is_left_out
 
     def _large_withheld_files(self) -> Iterator[Path]:
-        for here, folders, names in os.walk(self.root):
-            folders[:] = [name for name in folders if _may_be_mirrored(Path(here, name))]
-            for path in (Path(here, name) for name in names):
+        for folder in walk(self.root, _is_never_mirrored):
+            for path in folder.files():
                 with contextlib.suppress(OSError):
                     is_large = path not in self._shown and (
                         path.lstat().st_size > PROJECT_BOUNDS.large_bytes
@@ -82,16 +82,14 @@ class FilteredSandbox(Sandbox):
                         yield path
 
     def _prune(self, stage: Stage) -> None:
-        for here, folders, names in os.walk(stage.root, topdown=False):
-            folder = self.root / Path(here).relative_to(stage.root)
-            for name in names:
-                if self._is_left_out(folder / name):
-                    Path(here, name).unlink()
-            for name in folders:
-                twin = Path(here, name)
-                is_empty = not twin.is_symlink() and not any(twin.iterdir())
-                if is_empty and self._context.visibility.why_withheld(folder / name):
-                    twin.rmdir()
+        for twin in reversed(list(walk(stage.root))):
+            folder = self.root / twin.path.relative_to(stage.root)
+            for file in twin.files():
+                if self._is_left_out(folder / file.name):
+                    file.unlink()
+            is_empty = twin.path != stage.root and not any(twin.path.iterdir())
+            if is_empty and self._context.visibility.why_withheld(folder):
+                twin.path.rmdir()
 
 
 async def open_screened(
@@ -114,7 +112,7 @@ def _is_a_library(path: Path, root: Path) -> bool:
     return is_apart and path.is_dir() and not is_secret_file(path)
 
 
-def _may_be_mirrored(folder: Path) -> bool:
+def _is_never_mirrored(folder: Path) -> bool:
     if folder.name in visible.NEVER_SOURCE or folder.name in SECRET_FOLDERS:
-        return False
-    return not is_environment(folder) or os.access(folder / "__init__.py", os.F_OK)
+        return True
+    return is_environment(folder) and not os.access(folder / "__init__.py", os.F_OK)

@@ -3,12 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from techlead.core.errors import InputError
 from techlead.core.validation import read_toml
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.modules import import_base, module_stem
+from techlead.workspace.walk import walk
 
 _TEST_FOLDERS = ("tests", "test")
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "__pycache__"}
@@ -23,17 +25,14 @@ def is_test_file(path: Path) -> bool:
 
 
 def find_python_files(root: Path) -> Iterator[Path]:
-    for count, (folder, folders, files) in enumerate(os.walk(root)):
-        if count > _MAX_FOLDERS:
-            return
-        folders[:] = sorted(name for name in folders if _is_the_projects(Path(folder, name)))
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))
+    for folder in islice(walk(root, _is_foreign), 1 + _MAX_FOLDERS):
+        yield from (path for path in folder.files() if path.name.endswith(".py"))
 
 
-def _is_the_projects(folder: Path) -> bool:
+def _is_foreign(folder: Path) -> bool:
     if folder.name in ("build", "dist"):
-        return os.access(folder / "__init__.py", os.F_OK)
-    return not (folder.name[0] == "." or folder.name in _NOT_THE_PROJECTS or is_environment(folder))
+        return not os.access(folder / "__init__.py", os.F_OK)
+    return folder.name[0] == "." or folder.name in _NOT_THE_PROJECTS or is_environment(folder)
 
 
 def choose_test_file(source: Path, root: Path) -> Path:

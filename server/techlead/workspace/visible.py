@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from techlead.core.errors import InputError
 from techlead.core.project import Project, load_project
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.secret_files import SECRET_FOLDERS, has_secret_name, is_secret_file
+from techlead.workspace.snapshot import PYTHON_SUFFIXES
+from techlead.workspace.walk import walk
 
 NEVER_SOURCE = frozenset(
     {".git", ".hg", ".svn", ".jj", ".techlead", ".tox", ".nox", "__pycache__", "node_modules"}
@@ -73,6 +75,23 @@ class Ignores:
         return own + [(spec, f"{prefix}{folder.name}/") for spec, prefix in above]
 
 
+def is_never_source(folder: Path) -> bool:
+    """Whether a folder is version control's, a cache or a virtual environment."""
+    return folder.name in NEVER_SOURCE or is_environment(folder)
+
+
+def python_files(
+    root: Path, ignores: Ignores, on_error: Callable[[OSError], None]
+) -> Iterator[Path]:
+    """The Python files under a folder as git would see them, links too."""
+
+    def prune(folder: Path) -> bool:
+        return is_never_source(folder) or ignores.covers(folder, is_folder=True)
+
+    files = (path for folder in walk(root, prune, on_error=on_error) for path in folder.files())
+    return (path for path in files if path.suffix in PYTHON_SUFFIXES and not ignores.covers(path))
+
+
 class Visibility:
     """For many questions at once: it reads each .gitignore and settings file only once."""
 
@@ -98,28 +117,16 @@ class Visibility:
         return next(filter(None, (self._reason(each, is_folder) for each in names)), None)
 
     def files(self) -> list[Path]:
-        return list(self._walk(self._root))
-
-    def _walk(self, top: Path) -> Iterator[Path]:
-        pending = [top]
-        while pending:
-            folder, below = pending.pop(), []
-            try:
-                with os.scandir(folder) as found:
-                    entries = sorted(found, key=lambda entry: entry.name)
-            except OSError:
-                continue
-            among_secrets = not SECRET_FOLDERS.isdisjoint(folder.parts)
-            for entry in entries:
-                path = folder / entry.name
-                if entry.is_dir(follow_symlinks=False):
-                    if not self._reason(path, is_folder=True):
-                        below.append(path)
-                elif entry.is_file(follow_symlinks=False):
+        files = []
+        for folder in walk(self._root, lambda path: bool(self._reason(path, is_folder=True))):
+            among_secrets = not SECRET_FOLDERS.isdisjoint(folder.path.parts)
+            for entry in folder.entries:
+                if entry.is_file(follow_symlinks=False):
+                    path = folder.path / entry.name
                     secret = is_secret_file(path) if among_secrets else has_secret_name(entry.name)
                     if not secret and not self._reason(path, is_folder=False):
-                        yield path
-            pending += reversed(below)
+                        files.append(path)
+        return files
 
     def _reason(self, path: Path, is_folder: bool) -> str | None:
         if path == self._root:

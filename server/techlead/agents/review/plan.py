@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from techlead.agents.review.units import units_of
-from techlead.agents.review.walk import python_files
 from techlead.analyzers.ruff import RuffError, fatal_lints
 from techlead.core.changes import find_hunks
 from techlead.core.document import Document, Span, split_lines, with_line_feeds
@@ -22,7 +21,7 @@ from techlead.syntax.target import find_target
 from techlead.workspace.git import old_versions
 from techlead.workspace.secret_files import is_secret_file
 from techlead.workspace.snapshot import Snapshot, require_python, resolve
-from techlead.workspace.visible import Ignores
+from techlead.workspace.visible import Ignores, python_files
 
 
 @dataclass

@@ -10,14 +10,15 @@ import re
 import shutil
 import tempfile
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from techlead.core import folders
 from techlead.core.document import with_line_feeds
 from techlead.core.errors import InputError
+from techlead.workspace.interpreter import is_environment
 from techlead.workspace.snapshot import read_from_disk
+from techlead.workspace.walk import walk
 
 SUFFIXES = (".py", ".pyi")
 CREATED, CHANGED, DELETED = 1, 2, 3
@@ -25,7 +26,6 @@ MOST_FILES = 10_000
 _MOST_ENTRIES = 200_000
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _BUILT = {"build", "dist"}
-_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _ABANDONED_SECONDS = 24 * 3600
 _SILENCERS = re.compile(
     r"#[ \t]*(?:ty|type)[ \t]*:[ \t]*ignore|^# /// script|^[ \t]*@(?:\w+\.)?no_type_check\b", re.M
@@ -117,31 +117,24 @@ class Mirror:
 
     def _walk(self) -> Iterator[Path]:
         """Shallow files first, so that a root such as a home folder loses only the far ones."""
-        queue, files, seen = deque([self.root]), 0, 0
+        files, seen = 0, 0
         self.is_partial = False
-        while queue:
-            folder = queue.popleft()
-            try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            except OSError:
-                continue
-            names = {entry.name for entry in entries}
-            is_built = folder.name in _BUILT and "__init__.py" not in names
-            is_foreign = is_built or names & _ENVIRONMENT_MARKS or folder == self._home
-            if is_foreign and folder != self.root:
-                continue
-            for entry in entries:
+        for folder in walk(self.root, self._is_foreign, breadth_first=True):
+            for entry in folder.entries:
                 seen += 1
                 if files >= MOST_FILES or seen > _MOST_ENTRIES:
                     self.is_partial = True
                     return
-                if entry.name.startswith(".") or entry.name in _NOT_SOURCE:
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    queue.append(folder / entry.name)
-                elif entry.name.endswith(SUFFIXES) and entry.is_file(follow_symlinks=False):
+                is_python = entry.name.endswith(SUFFIXES) and not entry.name.startswith(".")
+                if is_python and entry.is_file(follow_symlinks=False):
                     files += 1
-                    yield folder / entry.name
+                    yield folder.path / entry.name
+
+    def _is_foreign(self, folder: Path) -> bool:
+        if folder.name.startswith(".") or folder.name in _NOT_SOURCE or folder == self._home:
+            return True
+        is_built = folder.name in _BUILT and not os.path.lexists(folder / "__init__.py")
+        return is_built or is_environment(folder)
 
 
 def _unsilenced(text: str) -> str:
