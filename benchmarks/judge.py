@@ -26,6 +26,7 @@ from techlead.core.project import Project, ProjectSettings
 from techlead.core.rules import BUILT_IN_RULES
 from techlead.core.user_settings import load_user_settings
 from techlead.guard.checks.judge import check_judge
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway
 from techlead.llm.models import Models
@@ -61,7 +62,9 @@ class Case:
         before = Document(HERE / "app.py", "".join(old))
         change = FileChange(before, "".join(new), Span(0, len(old)), Span(0, len(new)))
         project = Project(HERE, ProjectSettings())
-        return Submission(change, ACTIONS[self.action], self.request, project, gateway)
+        return Submission(
+            change, settle_intent(ACTIONS[self.action], request=self.request), project, gateway
+        )
 
 
 @dataclass(frozen=True)

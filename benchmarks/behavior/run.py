@@ -34,6 +34,7 @@ from techlead.core.project import Project, ProjectSettings
 from techlead.guard.checks import behavior
 from techlead.guard.checks.behavior.check import check_behavior
 from techlead.guard.checks.behavior.source import without_docstrings
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.sandbox import Limits, open_sandbox
 
@@ -50,7 +51,7 @@ async def run_check(case: Case, root: Path) -> tuple[str, str]:
     project = Project(root, ProjectSettings())
     # This check calls no model, so it is given no gateway.
     result = await check_behavior(
-        Submission(change, ACTIONS["simplify"], "", project, None, same_behavior=True)
+        Submission(change, settle_intent(ACTIONS["simplify"]), project, None)
     )
     return result.status, result.detail
 

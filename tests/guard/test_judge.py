@@ -12,6 +12,7 @@ from techlead.core.errors import BudgetError, ModelError
 from techlead.core.project import Project, ProjectSettings
 from techlead.core.user_settings import load_user_settings
 from techlead.guard.checks.judge import check_judge
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.models import Models
 from tests.support.endpoint import HttpFault, Scripted
@@ -68,7 +69,9 @@ def judge(endpoint, tmp_path):
         gateway = gateway if reliable else Unreliable(gateway)
         try:
             return await check_judge(
-                Submission(change, ACTIONS["edit"], "Add the tax", project, gateway)
+                Submission(
+                    change, settle_intent(ACTIONS["edit"], ["Add the tax"]), project, gateway
+                )
             )
         finally:
             await models.close()

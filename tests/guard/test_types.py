@@ -11,6 +11,7 @@ from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span, split_lines
 from techlead.core.project import load_project
 from techlead.guard.checks.types.check import check_types
+from techlead.guard.intent import settle_intent
 from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
 
@@ -51,7 +52,13 @@ class Bench:
         project = load_project(self.root)
         return await check_types(
             Submission(
-                first, ACTIONS["edit"], "", project, None, others=others, rig=self.rig, **more
+                first,
+                settle_intent(ACTIONS["edit"]),
+                project,
+                None,
+                others=others,
+                rig=self.rig,
+                **more,
             )
         )
 

@@ -103,25 +103,21 @@ async def examine(
     if is_whole and job.project.settings.checks.ruff != "off":
         spliced = await tidy(spliced, job.project.root, job.notes)
     standing = _standing(earlier, spliced.change) if job.by_model else [_NOT_A_MODELS]
-    later = job.request.judge_later and "judge" not in job.required_checks
+    later = job.request.judge_later and "judge" not in job.intent.required_checks
     evidence = await run_guard(submit(job, spliced, gateway), host, standing, judge_later=later)
     return Attempt(reply, spliced.change, evidence)
 
 
 def submit(job: Job, spliced: Spliced, gateway: Gateway) -> Submission:
-    request, target = job.request, job.target
+    target = job.target
     return Submission(
         spliced.change,
-        request.action,
-        job.whole_request,
+        job.intent,
         job.project,
         gateway,
-        job.instruction,
         spliced.repairs,
         buffers=job.snapshot.buffers,
-        same_behavior=request.same_behavior or request.action.keeps_behavior,
         subject=(target.document.path, target.span) if job.test_file else None,
-        rules_to_mend=request.rules_to_mend,
         rig=job.shop.rig,
         notes=job.notes,
     )

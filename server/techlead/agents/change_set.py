@@ -10,6 +10,7 @@ from techlead.core.errors import InputError
 from techlead.core.host import Host
 from techlead.core.outcome import CheckResult, Outcome
 from techlead.core.project import Project, load_project
+from techlead.guard.intent import settle_intent
 from techlead.guard.pipeline import Evidence, run_guard, stopped_at
 from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
@@ -69,14 +70,16 @@ async def guarded(
         laid = {c.before.path: replace(c.before, text=c.after, exists=True) for c in others}
         submission = Submission(
             python[0],
-            ACTIONS["edit"],
-            change_set.request,
+            settle_intent(
+                ACTIONS["edit"],
+                [change_set.request if change_set.instruction is None else change_set.instruction],
+                request=change_set.request,
+                same_behavior=change_set.same_behavior,
+            ),
             project,
             gateway,
-            change_set.request if change_set.instruction is None else change_set.instruction,
             others=tuple(python[1:]),
             buffers={**snapshot.buffers, **laid},
-            same_behavior=change_set.same_behavior,
             rig=rig,
         )
         evidence = await run_guard(submission, host, [_JUDGED] if change_set.settles else [])

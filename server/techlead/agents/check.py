@@ -14,6 +14,7 @@ from techlead.core.outcome import CheckResult, Outcome
 from techlead.core.project import Project, find_root, load_project
 from techlead.core.request import CheckRequest
 from techlead.guard.each_file import merged
+from techlead.guard.intent import settle_intent
 from techlead.guard.pipeline import CHECKS, Evidence, run_guard
 from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
@@ -56,15 +57,17 @@ async def check_changes(
     for root, (first, *others) in by_root.items():
         submission = Submission(
             first,
-            _ACTION,
-            render("own_change"),
+            settle_intent(
+                _ACTION,
+                request=render("own_change"),
+                same_behavior=request.same_behavior,
+                by_model=False,
+            ),
             load_project(root),
             gateway,
             others=tuple(others),
             buffers=snapshot.buffers,
             old_data=data,
-            same_behavior=request.same_behavior,
-            by_model=False,
             rig=rig,
         )
         standing = () if request.judge else [_NO_JUDGE]

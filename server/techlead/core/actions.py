@@ -1,6 +1,7 @@
 """The one table of actions. It feeds the command line and the editor's menus."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,14 +11,12 @@ class Action:
     title: str
     summary: str
     needs_instruction: bool = False
-    whole_definitions: bool = False
-    """A selection inside a function stands for the whole function."""
-    writes_tests: bool = False
-    """The change goes to a test file, and the selection stays as it is."""
+    adds: Literal["body", "docstrings", "hints", "tests"] | None = None
+    """The one thing that it writes. A selection inside a function then stands for all of it."""
     keeps_behavior: bool = False
     """Old and new must do the same on every input."""
-    mends_examples: bool = False
-    """The selection's failing examples must pass afterwards."""
+    fixes_bugs: bool = False
+    """The model is shown what ruff finds, and a failing test of the code must come to pass."""
 
 
 REFINE = Action("refine", "Refine selection", "draw several ideas, test them, and improve the best")
@@ -26,26 +25,14 @@ REFINE = Action("refine", "Refine selection", "draw several ideas, test them, an
 ACTIONS: dict[str, Action] = {
     action.name: action
     for action in (
-        Action("fix", "Fix", "fix the bugs in some code", mends_examples=True),
-        Action(
-            "implement",
-            "Implement",
-            "write the body of a stub",
-            whole_definitions=True,
-            mends_examples=True,
-        ),
+        Action("fix", "Fix", "fix the bugs in some code", fixes_bugs=True),
+        Action("implement", "Implement", "write the body of a stub", adds="body"),
         Action(
             "simplify", "Simplify", "make code simpler, with the same behavior", keeps_behavior=True
         ),
-        Action("document", "Add docstring", "add docstrings", whole_definitions=True),
-        Action("annotate", "Add type hints", "add type hints", whole_definitions=True),
-        Action(
-            "write-tests",
-            "Write tests",
-            "create or extend a test file",
-            whole_definitions=True,
-            writes_tests=True,
-        ),
+        Action("document", "Add docstring", "add docstrings", adds="docstrings"),
+        Action("annotate", "Add type hints", "add type hints", adds="hints"),
+        Action("write-tests", "Write tests", "create or extend a test file", adds="tests"),
         Action("edit", "Edit with instruction", "change code as told", needs_instruction=True),
     )
 }

@@ -261,7 +261,7 @@ class Engine:
             case change_set.ChangeSet(settles=change_set.Settlement()):
                 await asyncio.to_thread(settle, applied)
             case edit.Exchange(job=job) if job.by_model:
-                request = f"{job.whole_request} ({' '.join(job.target.names) or 'a selection'})"
+                request = f"{job.intent.request} ({' '.join(job.target.names) or 'a selection'})"
                 await asyncio.to_thread(remember_change, request, applied, job.project)
             case change_set.ChangeSet(request=request, project=project):
                 await asyncio.to_thread(remember_change, request, applied, project)

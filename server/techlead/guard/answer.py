@@ -13,6 +13,7 @@ from techlead.core.actions import Action
 from techlead.core.document import Document
 from techlead.core.errors import InputError, TechLeadError
 from techlead.core.host import Host
+from techlead.core.intent import Intent
 from techlead.core.outcome import CheckResult, Finding
 from techlead.core.project import Project
 from techlead.guard.checks.types.check import check_types
@@ -61,7 +62,12 @@ async def check_answer(
         return Evidence(stopped_at([shape], "Not run, because shape failed."))
     code = "\n\n".join(snippets)
     submission = Submission(
-        whole_file_change(file, code), _ACTION, question, project, gateway, buffers=buffers, rig=rig
+        whole_file_change(file, code),
+        Intent(_ACTION, question),
+        project,
+        gateway,
+        buffers=buffers,
+        rig=rig,
     )
     standing = [shape, *_NOT_RUN]
     try:

@@ -94,7 +94,7 @@ async def run_guard(
     waiting: tuple[Rule, ...] = ()
     is_empty = not any(change.hunks or change.deletes for change in submission.changes)
     # Handing the code back is a wrong answer if it is still a stub, or its examples still fail.
-    worth_running = ("shape", "tests") if submission.action.mends_examples else ("shape",)
+    worth_running = ("shape", "tests") if submission.intent.tests_to_mend != "none" else ("shape",)
     for name, check in CHECKS.items():
         if name == "rules" and not function_rules(submission):
             continue  # Few projects have such rules, and the rest need not hear of them.
@@ -118,7 +118,7 @@ async def run_guard(
                 return Evidence(stopped_at(done, "The run ended before this check did."), error)
         if (
             name in ("tests", "behavior")
-            and submission.by_model
+            and submission.intent.by_model
             and (result.findings or result.tally.failed)
         ):
             said = " ".join((result.detail, *(each.message for each in result.findings)))
@@ -141,7 +141,9 @@ def _checks_of_rules_to_mend(submission: Submission) -> set[str]:
     """Only these can tell that a finding is gone, so no setting or skip gets past them."""
     rules = submission.project.rules_for(submission.change.before.path)
     return {
-        "rules" if r.is_function else "judge" for r in rules if r.id in submission.rules_to_mend
+        "rules" if r.is_function else "judge"
+        for r in rules
+        if r.id in submission.intent.rules_to_mend
     }
 
 

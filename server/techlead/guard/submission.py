@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from techlead.core.actions import Action
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
+from techlead.core.intent import Intent
 from techlead.core.outcome import Finding, Severity
 from techlead.core.project import Project
 from techlead.guard.rig import Rig
@@ -33,13 +33,9 @@ class Notes:
 @dataclass(frozen=True)
 class Submission:
     change: FileChange
-    action: Action
-    request: str
-    """What was asked for, in words: the action, the instruction and any follow-ups."""
+    intent: Intent
     project: Project
     gateway: Gateway
-    instruction: str = ""
-    """The user's own words alone. Only they can excuse something that the change removes."""
     repairs: tuple[str, ...] = ()
     """What was done to the model's answer on its way here."""
     others: tuple[FileChange, ...] = ()
@@ -48,14 +44,8 @@ class Submission:
     """Text that wins over the disk, before the change and after it."""
     old_data: Mapping[Path, str | None] = field(default_factory=dict)
     """Files that are not Python, as they were before a change that is on the disk already."""
-    same_behavior: bool = False
-    """Old and new must do the same."""
-    by_model: bool = True
-    """Otherwise nothing is known of what it was meant to do, so what it removes only warns."""
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
-    rules_to_mend: tuple[str, ...] = ()
-    """Ids of rules that the new code may not break at all, even on lines that it keeps."""
     rig: Rig = field(default_factory=Rig)
     notes: Notes = field(default_factory=Notes)
 

@@ -4,6 +4,7 @@ from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
 from techlead.core.project import Project, ProjectSettings
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 
 
@@ -18,7 +19,6 @@ def submit(tmp_path):
         spans = (Span(0, text.count("\n")) for text in (before, after))
         change = FileChange(Document(path, before), after, *spans)
         project = Project(tmp_path, ProjectSettings())
-        fields.setdefault("same_behavior", action == "simplify")
-        return Submission(change, ACTIONS[action], "", project, None, **fields)
+        return Submission(change, settle_intent(ACTIONS[action]), project, None, **fields)
 
     return make

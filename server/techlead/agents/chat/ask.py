@@ -85,12 +85,16 @@ async def edit_with_agent(job: Job, gateway: Gateway, host: Host) -> Outcome:
     """If the loop only looks things up, the selection is then rewritten with what it found."""
     context = job.shop.context(job.project, job.snapshot, gateway, host)
     conversation = await asyncio.to_thread(Conversations(job.project.root).choose, None)
-    answerer = await _prepare(Answer(conversation, job.whole_request, "edit"), job.target, context)
+    answerer = await _prepare(Answer(conversation, job.intent.request, "edit"), job.target, context)
     loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, edits=True)
     await loop.run(render("lead_goal_edit"))
     if context.changes:
         wanted = ChangeSet(
-            job.whole_request, job.project, (), job.required_checks, job.request.same_behavior
+            job.intent.request,
+            job.project,
+            (),
+            job.intent.required_checks,
+            job.intent.behavior == "same",
         )
         return await _changed(wanted, loop, answerer)
     outcome = await edit.propose(

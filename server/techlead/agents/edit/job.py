@@ -1,17 +1,18 @@
 """One requested change, fixed to the text that it was requested on."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from techlead.agents.workshop import Workshop
-from techlead.core.actions import REFINE
+from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.document import Document
 from techlead.core.errors import InputError
+from techlead.core.intent import Intent
 from techlead.core.project import Project, load_project, require_text
 from techlead.core.request import EditRequest
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Notes
-from techlead.prompts import render
 from techlead.syntax.directives import directed_place
+from techlead.syntax.outline import walk
 from techlead.syntax.splice.selection import Spliced, splice
 from techlead.syntax.splice.tests import splice_tests
 from techlead.syntax.target import Target, find_target, move_target
@@ -21,46 +22,22 @@ from techlead.workspace.snapshot import Snapshot, require_python
 from techlead.workspace.tests_layout import choose_test_file
 
 MAX_INSTRUCTION_CHARACTERS = 4000
-_ABOUT_COMMENTS = re.compile(r"\b(?:comment|docstring|doctest|example)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Job:
     request: EditRequest
+    intent: Intent
     project: Project
     snapshot: Snapshot
     target: Target
     test_file: Document | None
     """Where the change goes instead of the target, for an action that writes tests."""
     shop: Workshop
-    follow_ups: tuple[str, ...] = ()
     by_model: bool = True
     knowledge: str = ""
     """What an agent has looked up for it."""
     notes: Notes = field(default_factory=Notes)
-
-    @property
-    def required_checks(self) -> frozenset[str]:
-        """Only tests that ran are offered, unless the project has turned running them off."""
-        must_run = self.test_file is not None and self.project.settings.checks.tests == "block"
-        return self.request.required_checks | ({"tests"} if must_run else set())
-
-    @property
-    def first_request(self) -> str:
-        """The action's own words, then the user's."""
-        action, instruction = self.request.action, self.request.instruction.strip()
-        is_told = action.needs_instruction or (action.name == REFINE.name and instruction)
-        own = "" if is_told else render(f"actions/{action.name}")
-        return f"{own} {instruction}".strip()
-
-    @property
-    def whole_request(self) -> str:
-        return " Then: ".join((self.first_request, *self.follow_ups))
-
-    @property
-    def instruction(self) -> str:
-        """All that the user has said."""
-        return "\n".join((self.request.instruction, *self.follow_ups)).strip()
 
     @property
     def module(self) -> str:
@@ -69,16 +46,12 @@ class Job:
     def splice(self, reply: str) -> Spliced:
         if self.test_file is not None:
             return splice_tests(self.target, self.module, self.test_file, reply)
-        # Putting a comment back would undo a request to remove or reword it.
-        keep_comments = not _ABOUT_COMMENTS.search(self.instruction)
-        # Models reword docstrings unasked, and with them the examples that would show them wrong.
-        action = self.request.action
-        may_reword = action.name == "document" or (self.instruction and not action.mends_examples)
+        may_go = self.intent.may_go
         return splice(
             self.target,
             reply,
-            keep_comments=keep_comments,
-            keep_docstrings=not may_reword,
+            keep_comments=not may_go.comments,
+            keep_docstrings=not may_go.docstring_wording,
             instruction=self.request.instruction,
         )
 
@@ -103,11 +76,11 @@ def prepare_job(request: EditRequest, snapshot: Snapshot, shop: Workshop) -> Job
     document = snapshot.read(request.path)
     project = project_of(document)
     place = directed_place(document, request.place, request.instruction)
-    target = find_target(document, place, whole_definitions=action.whole_definitions)
+    target = find_target(document, place, whole_definitions=action.adds is not None)
     if not target.span and not request.instruction.strip():
         raise InputError(f"{document.path.name} is empty: say what to write in it.")
     test_file = None
-    if action.writes_tests:
+    if action.adds == "tests":
         test_file = snapshot.read_or_empty(choose_test_file(document.path, project.root))
         if not test_file.path.is_relative_to(project.root):
             raise InputError(f"The test file {test_file.path} is outside the project: move it in.")
@@ -119,7 +92,23 @@ def prepare_job(request: EditRequest, snapshot: Snapshot, shop: Workshop) -> Job
                 f"A test cannot import {project.name_of(document.path)}: "
                 "give it a path made of letters, digits and underscores."
             )
-    return Job(request, project, snapshot, target, test_file, shop)
+    if action == REFINE and is_a_stub(target):
+        action = ACTIONS["implement"]  # A stub has no behavior to keep.
+    # Only tests that ran are offered, unless the project has turned running them off.
+    must_run = test_file is not None and project.settings.checks.tests == "block"
+    intent = settle_intent(
+        action,
+        [request.instruction],
+        same_behavior=request.same_behavior,
+        rules_to_mend=request.rules_to_mend,
+        required_checks=request.required_checks | ({"tests"} if must_run else set()),
+    )
+    return Job(request, intent, project, snapshot, target, test_file, shop)
+
+
+def is_a_stub(target: Target) -> bool:
+    functions = [statement for statement in walk(target.statements) if statement.is_function]
+    return bool(functions) and all(function.is_stub for function in functions)
 
 
 def check_instruction(instruction: str) -> None:

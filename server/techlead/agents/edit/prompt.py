@@ -83,8 +83,8 @@ async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> Edi
     free = profile.window - _size([system, Message("user", task)])
     if free < code_tokens + _LEAST_ROOM_TO_GROW:
         raise InputError(
-            f"The selection and its answer do not fit the {profile.window} tokens of {profile.name}: "
-            "select less, or raise `context_window` if the model can hold more."
+            f"The selection and its answer do not fit the {profile.window} tokens of "
+            f"{profile.name}: select less, or raise `context_window` if the model can hold more."
         )
     reply_tokens = min(
         free,
@@ -93,12 +93,12 @@ async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> Edi
     # Half of what is left stays free for a retry, which repeats the failed answer.
     room = min(_CONTEXT_TOKENS, (free - reply_tokens) // 2)
     known = job.knowledge or await asyncio.to_thread(
-        recall_for_edit, job.project, target.names, job.instruction
+        recall_for_edit, job.project, target.names, "\n".join(job.intent.instructions)
     )
     if known := clipped(known, room * 2 // 3) * (room > _LEAST_ROOM_TO_GROW):
         task, room = f"{render('knowledge', knowledge=known)}\n\n{task}", room - count_tokens(known)
     # A small model takes any import that it is shown as a hint to use it.
-    is_spare = profile.is_small or job.request.action.name == "document" or job.test_file
+    is_spare = profile.is_small or job.intent.action.adds == "docstrings" or job.test_file
     pieces = gather_context(target, job.project, job.snapshot, room, may_need_more=not is_spare)
     if pieces:
         code = fence("".join(piece.text for piece in pieces))
@@ -120,7 +120,7 @@ def _rules(job: Job) -> list[str]:
 
 
 def _task(job: Job, shown: str) -> list[str]:
-    code, request = fence(shown), job.first_request
+    code, request = fence(shown), job.intent.request
     if job.test_file is None:
         return [render("change", code=code, request=request)]
     existing = outline(job.test_file.text)
@@ -139,7 +139,7 @@ def _task(job: Job, shown: str) -> list[str]:
 async def _problems(job: Job) -> list[str]:
     """The editor's diagnostics on the selection; for Fix, ruff's too."""
     document, problems = job.target.document, list(job.request.problems)
-    if job.request.action.name == "fix":
+    if job.intent.action.fixes_bugs:
         try:
             lints = await fatal_lints(document.text, document.path, job.project.root)
         except RuffError:

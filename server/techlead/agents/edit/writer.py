@@ -18,6 +18,7 @@ from techlead.core.outcome import Finding, Outcome
 from techlead.core.refinement import CRITIQUE
 from techlead.core.request import Cursor, EditRequest
 from techlead.core.user_settings import Role
+from techlead.guard.intent import followed_up
 from techlead.guard.pipeline import judge_the_rest, stopped_at
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply
@@ -56,7 +57,7 @@ async def revise(
 ) -> Outcome:
     check_instruction(instruction)
     job = await asyncio.to_thread(exchange.job.moved_to, snapshot)
-    job = replace(job, follow_ups=(*job.follow_ups, instruction), by_model=True)
+    job = replace(job, intent=followed_up(job.intent, instruction), by_model=True)
     turn = Turn(exchange.last.answer, render("revise", instruction=instruction))
     gateway.learn_secrets(job.target.document.text)
     prompt = exchange.prompt or await build_prompt(job, gateway)
@@ -124,7 +125,7 @@ async def write(
     temperature: float | None = None,
     role: Role = "writer",
 ) -> Reply:
-    messages, prefill = prompt.messages(turns), None if job.follow_ups else prompt.prefill
+    messages, prefill = prompt.messages(turns), None if job.intent.instructions else prompt.prefill
     profile = await gateway.profile(role)
     # The resolver may be another model than the one that the briefing is for.
     if prefill and prefill.continues and not profile.continues:
@@ -190,7 +191,7 @@ async def _converse(
 def conclude(exchange: Exchange) -> Outcome:
     attempt, evidence = exchange.last, exchange.last.evidence
     change = attempt.change if attempt.change and attempt.change.hunks else None
-    status, reason = evidence.verdict(exchange.job.required_checks if change else ())
+    status, reason = evidence.verdict(exchange.job.intent.required_checks if change else ())
     if status == "ok" and change is None:
         status, reason = "unchanged", "The model found nothing to change."
     return Outcome(

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from techlead.agents.attempt import Attempt, examine, fingerprint, submit
-from techlead.agents.edit.job import Job
+from techlead.agents.edit.job import Job, is_a_stub
 from techlead.agents.edit.prompt import EditPrompt, Turn, build_prompt
 from techlead.agents.edit.writer import Exchange, conclude, write
 from techlead.agents.refine.candidates import Candidate
 from techlead.agents.refine.stages import Plan, Refiner
 from techlead.agents.small_model.raw_completion import RawCompletion, find_raw_completion
-from techlead.core.actions import ACTIONS
 from techlead.core.errors import InputError, ModelError, suggestion
 from techlead.core.host import Host
 from techlead.core.outcome import Outcome
@@ -29,13 +28,6 @@ from techlead.syntax.splice.selection import Spliced
 async def refine_code(job: Job, ideas: int, fast: bool, gateway: Gateway, host: Host) -> Outcome:
     if not 1 <= ideas <= MAX_IDEAS:
         raise InputError(f"{ideas} ideas cannot be drawn: give a number from 1 to {MAX_IDEAS}.")
-    request = job.request
-    if _is_a_stub(job):
-        # A stub has no behavior to keep: refining it is implementing it.
-        request = replace(request, action=ACTIONS["implement"])
-    elif not job.instruction:
-        request = replace(request, same_behavior=True)
-    job = replace(job, request=request)
     prompt = await build_prompt(job, gateway, "ideator")
     raw_completion, rounds = find_raw_completion(job, prompt), job.project.settings.retries
     plan = Plan(ideas, rounds, fast, last_try=bool(raw_completion and rounds))
@@ -55,11 +47,6 @@ def choose_idea(outcome: Outcome, label: str) -> Outcome:
     return replace(ideas[label].outcome, refinement=refinement, usage=outcome.usage)
 
 
-def _is_a_stub(job: Job) -> bool:
-    functions = [each for each in walk(job.target.statements) if each.is_function]
-    return bool(functions) and all(each.is_stub for each in functions)
-
-
 @dataclass(frozen=True)
 class _Code:
     job: Job
@@ -70,7 +57,7 @@ class _Code:
 
     @property
     def task(self) -> str:
-        return f"The original:\n{fence(self.job.target.code)}\nRequest: {self.job.first_request}"
+        return f"The original:\n{fence(self.job.target.code)}\nRequest: {self.job.intent.request}"
 
     @property
     def sources(self) -> tuple[Path, ...]:
@@ -78,7 +65,7 @@ class _Code:
 
     @property
     def has_original(self) -> bool:
-        return not _is_a_stub(self.job)
+        return not is_a_stub(self.job.target)
 
     @property
     def checks_cost_calls(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Literal
 from techlead.agents.edit.job import Job
 from techlead.agents.small_model.missing_imports import missing_imports, missing_typing_imports
 from techlead.agents.small_model.repetition import is_repeating
+from techlead.core.actions import REFINE
 from techlead.core.document import Span
 from techlead.llm.messages import ModelProfile, Reply
 from techlead.llm.tokens import count_tokens
@@ -18,13 +19,7 @@ from techlead.syntax.lexing import Kind
 from techlead.syntax.outline import Outline, Statement, names_in, outline
 
 Part = Literal["signature", "docstring", "body"]
-_PARTS: dict[str, Part] = {
-    "annotate": "signature",
-    "document": "docstring",
-    "implement": "body",
-    "simplify": "body",
-    "refine": "body",
-}
+_PARTS: dict[str | None, Part] = {"hints": "signature", "docstrings": "docstring", "body": "body"}
 _ROOM_TO_GROW = 260
 _OPENING = "```python\n"
 _MAY_FOLLOW = ("def ", "async def ", "class ", "import ", "from ", "@")
@@ -142,8 +137,9 @@ class Prefill:
 
 def find_prefill(job: Job, profile: ModelProfile) -> Prefill | None:
     """Only for one function, and with no instruction, which could be about any part of it."""
-    part, old = _PARTS.get(job.request.action.name), outline(job.target.code)
-    if part is None or job.instruction or not profile.is_small or len(old.statements) != 1:
+    action, old = job.intent.action, outline(job.target.code)
+    part = "body" if action.keeps_behavior or action == REFINE else _PARTS.get(action.adds)
+    if part is None or job.intent.instructions or not profile.is_small or len(old.statements) != 1:
         return None
     function = old.statements[0]
     if not (function.is_function and function.children):

@@ -44,9 +44,9 @@ class _Report(BaseModel):
 
 
 async def check_behavior(submission: Submission) -> CheckResult:
-    change, action = submission.change, submission.action.name
-    is_inert = action in ("document", "annotate")
-    if not is_inert and not submission.same_behavior:
+    change, intent = submission.change, submission.intent
+    is_inert = intent.action.adds in ("docstrings", "hints")
+    if not is_inert and intent.behavior == "free":
         return _skipped("This change is meant to alter behavior.")
     if change.before.path.suffix != ".py":
         return _skipped("Only a file that Python can import is compared.")
@@ -54,7 +54,7 @@ async def check_behavior(submission: Submission) -> CheckResult:
         return _skipped(f"The file is {'gone' if change.deletes else 'new'}: nothing to compare.")
     try:
         if is_inert:
-            return check_ast_equivalence(change, hints=action == "annotate")
+            return check_ast_equivalence(change, hints=intent.action.adds == "hints")
         targets = await asyncio.to_thread(find_targets, change.before.text, change.after)
     except (SyntaxError, ValueError, RecursionError) as error:
         return _skipped(f"Not compared, because the old or new text cannot be parsed: {error}.")
@@ -76,11 +76,12 @@ async def check_behavior(submission: Submission) -> CheckResult:
         return _without_difference(report.functions, targets, lines, where)
     path, text = change.before.path, report.found.text[:1000]
     line = _line_to_blame(submission, targets, lines, report.found)
+    must_stay = intent.behavior == "same"
     return CheckResult(
         "behavior",
-        "failed",
+        "failed" if must_stay else "warned",
         f"{text}.",
-        (Finding("behavior", "error", path, line, text),),
+        (Finding("behavior", "error" if must_stay else "warning", path, line, text),),
         Counterexample(text, path, report.found.test),
     )
 

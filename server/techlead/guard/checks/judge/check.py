@@ -29,7 +29,7 @@ async def check_judge(submission: Submission, only: Sequence[Rule] = ()) -> Chec
     submission.gateway.learn_secrets(submission.change.before.text)
     submission.gateway.learn_secrets(submission.change.after)
     judge = judge_rule_by_rule if profile.is_small else judge_in_one_call
-    to_mend = [rule for rule in rules if rule.id in submission.rules_to_mend]
+    to_mend = [rule for rule in rules if rule.id in submission.intent.rules_to_mend]
     others = [rule for rule in rules if rule not in to_mend]
     try:
         if to_mend and (failure := await _still_broken(submission, to_mend, profile)):

@@ -14,7 +14,7 @@ _NOT_YET = "What can only warn has not been judged yet."
 
 async def rules_that_can_wait(submission: Submission) -> tuple[Rule, ...]:
     mode, rules = submission.project.settings.checks.judge, rules_for_a_model(submission)
-    if mode == "off" or submission.rules_to_mend:
+    if mode == "off" or submission.intent.rules_to_mend:
         return ()
     profile = await submission.gateway.profile("judge")
     waiting = tuple(rule for rule in rules if mode == "warn" or not blocks(rule, profile))

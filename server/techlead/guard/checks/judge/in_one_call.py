@@ -46,7 +46,9 @@ def _fit(
     """Give up unchanged lines until the prompt fits, but never a changed one."""
     for context in _CONTEXT_LINES:
         excerpt = excerpt_of(submission.change, context)
-        messages = opening(rules, submission.request, excerpt.diff, submission.change.before.path)
+        messages = opening(
+            rules, submission.intent.request, excerpt.diff, submission.change.before.path
+        )
         if fits(messages, rules, profile):
             return excerpt, messages
     raise TooLargeError

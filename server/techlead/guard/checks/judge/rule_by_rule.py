@@ -18,7 +18,7 @@ async def judge_rule_by_rule(
     submission: Submission, rules: Sequence[Rule], profile: ModelProfile
 ) -> Tally:
     path = submission.change.before.path
-    polls = [Poll(submission.gateway, rule, path, submission.request) for rule in rules]
+    polls = [Poll(submission.gateway, rule, path, submission.intent.request) for rule in rules]
     excerpts = (excerpt_of(submission.change, context) for context in _CONTEXT_LINES)
     excerpt = next(
         (e for e in excerpts if all(poll.fits(e.lines, profile) for poll in polls)), None

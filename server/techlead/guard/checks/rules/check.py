@@ -58,7 +58,7 @@ def _findings(
     old: FunctionResult,
     new: list[Violation],
 ) -> Iterator[Finding]:
-    must_go = rule.id in submission.rules_to_mend and change is submission.change
+    must_go = rule.id in submission.intent.rules_to_mend and change is submission.change
     waived, lines = waivers_in(change.after), split_lines(change.after)
     known: Counter[tuple[str, str]] = Counter()
     if not isinstance(old, str):
@@ -86,12 +86,12 @@ def find_evasions(submission: Submission) -> Iterator[Finding]:
     """For the `shape` check, which cannot be turned off: ways around a rule that obey nothing."""
     change = submission.change
     for line, rule_id in added_waivers(change):
-        if not submission.by_model or "techlead:ignore" in "".join(submission.instruction.split()):
+        if not submission.intent.by_model or submission.intent.may_go.rules:
             yield submission.finding("warning", line, f"The change waives `{rule_id}` on this line")
         else:
             message = f"Only a person may waive a rule: drop this comment, and obey `{rule_id}`"
             yield submission.finding("error", line, message)
-    if submission.rules_to_mend and not change.hunks:
-        ids = ", ".join(f"`{rule_id}`" for rule_id in submission.rules_to_mend)
+    if submission.intent.rules_to_mend and not change.hunks:
+        ids = ", ".join(f"`{rule_id}`" for rule_id in submission.intent.rules_to_mend)
         message = f"The code is unchanged, so it still breaks {ids}"
         yield submission.finding("error", change.new_span.start, message)

@@ -44,7 +44,7 @@ async def _syntax_errors(submission: Submission) -> list[Finding]:
         except RuffError as trouble:
             return [submission.finding("warning", line, f"The syntax was not checked: {trouble}")]
         own = [each for each in lints if each.breaks_parsing and each.line in change.new_span]
-        own = [each for each in own if submission.by_model or change.touches(each.line)]
+        own = [each for each in own if submission.intent.by_model or change.touches(each.line)]
         # An earlier error can make the parser stumble here too, over code that is sound.
         if syntax_error(submission.new.code, whole_file=False) is None:
             own = own if not syntax_error(change.before.text) else []

@@ -29,15 +29,6 @@ _LEFT_TO_THE_READER = re.compile(
     re.IGNORECASE,
 )
 _TO_DO = re.compile(r"\b(?:TODO|FIXME|XXX)\b")
-_ASKS_TO_REMOVE = re.compile(
-    r"\b(?:remov|delet|drop|renam|inlin|merg|replac|convert|split|combin|turn|rid\b|call it)",
-    re.IGNORECASE,
-)
-_ASKS_FOR_A_STUB = re.compile(
-    r"\b(?:stub(?:s|bed)?|abstract(?:method)?|no-?op|placeholders?)\b|NotImplemented"
-    r"|\b(?:do|does|doing) nothing\b(?! else)",
-    re.IGNORECASE,
-)
 _MAY_BE_EMPTY = re.compile(r"abstract|overload")
 
 
@@ -50,7 +41,7 @@ def find_losses(submission: Submission) -> Iterator[Finding]:
 
 
 def _may_remove(submission: Submission) -> bool:
-    return not submission.by_model or bool(_ASKS_TO_REMOVE.search(submission.instruction))
+    return not submission.intent.by_model or submission.intent.may_go.code
 
 
 def _elisions(submission: Submission) -> Iterator[Finding]:
@@ -69,7 +60,7 @@ def _elisions(submission: Submission) -> Iterator[Finding]:
         says_so = _ELLIPSIS.match(comment) or _ELISION.search(comment)
         if stands_alone and (_LEFT_TO_THE_READER.search(comment) or (says_so and has_lost_code)):
             yield submission.finding("error", number, f"Code is left out at `{comment}`")
-        elif _TO_DO.search(comment) and submission.by_model:
+        elif _TO_DO.search(comment) and submission.intent.by_model:
             yield submission.finding("warning", number, f"Work is left to do: `{comment}`")
     if len(_bare_ellipses(new.statements)) > len(_bare_ellipses(old.statements)):
         dots = _bare_ellipses(new.statements)[-1]
@@ -83,7 +74,7 @@ def _bare_ellipses(statements: tuple[Statement, ...]) -> list[Statement]:
 
 
 def _stubs(submission: Submission) -> Iterator[Finding]:
-    if _ASKS_FOR_A_STUB.search(submission.instruction):
+    if submission.intent.may_go.bodies:
         return
     old = dict(submission.old.definitions())
     new = dict(submission.new.definitions())
@@ -96,8 +87,8 @@ def _stubs(submission: Submission) -> Iterator[Finding]:
             continue
         if was and not was.is_stub:
             yield submission.finding_at("error", definition, f"The body of `{name}` became a stub")
-        elif not was and definition.is_function and not submission.action.writes_tests:
-            severity: Severity = "error" if submission.by_model else "warning"
+        elif not was and definition.is_function and submission.intent.action.adds != "tests":
+            severity: Severity = "error" if submission.intent.by_model else "warning"
             yield submission.finding_at(severity, definition, f"The new `{name}` is only a stub")
     old_code, new_code = ([*walk(side.statements)] for side in (submission.old, submission.new))
     did_something = not all(each.is_placeholder or each.is_string for each in old_code)
@@ -119,8 +110,10 @@ def _dropped_definitions(submission: Submission) -> Iterator[Finding]:
     gone = [name for name in old if name not in new and name.rpartition(".")[0] in ("", *new)]
     for name in gone:
         line = submission.change.new_span.start
-        is_owed = submission.same_behavior and not name.rpartition(".")[2].startswith("_")
-        if _may_remove(submission) and not (is_owed and not submission.by_model):
+        is_owed = submission.intent.behavior == "same" and not name.rpartition(".")[2].startswith(
+            "_"
+        )
+        if _may_remove(submission) and not (is_owed and not submission.intent.by_model):
             yield submission.finding("warning", line, f"`{name}` is gone: check what uses it")
         elif old[name].name:
             yield submission.finding("error", line, f"`{name}` was dropped: keep it, by that name")
@@ -146,7 +139,7 @@ def _dropped_decorators(submission: Submission) -> Iterator[Finding]:
 
     old, new = decorators(submission.old.statements), decorators(submission.new.statements)
     remaining = dict(submission.new.definitions())
-    words = names_in(submission.instruction.lower())
+    words = names_in("\n".join(submission.intent.instructions).lower())
     for name, decorator in sorted(old - new):
         if name not in remaining:
             continue
@@ -163,9 +156,9 @@ def _dropped_words(submission: Submission) -> Iterator[Finding]:
     """Comments and docstrings that could not be put back."""
     old, new = submission.old, submission.new
     line = submission.change.new_span.start
-    for comment in lost_comments(old.code, new.code) if submission.by_model else ():
-        is_done = submission.action.name == "implement" and _TO_DO.search(comment)
-        if not is_done and not gives(comment, submission.instruction):
+    for comment in lost_comments(old.code, new.code) if submission.intent.by_model else ():
+        is_done = submission.intent.action.adds == "body" and _TO_DO.search(comment)
+        if not is_done and not gives(comment, "\n".join(submission.intent.instructions)):
             yield submission.finding("warning", line, f"A comment is gone: `{comment}`")
     had_one = {name for name, definition in old.definitions() if definition.docstring}
     for name, definition in new.definitions():

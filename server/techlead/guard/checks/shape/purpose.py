@@ -10,7 +10,7 @@ from techlead.syntax.outline import definitions, walk
 
 
 def find_unmet_purpose(submission: Submission) -> Iterator[Finding]:
-    if test := _PURPOSES.get(submission.action.name):
+    if test := _PURPOSES.get(submission.intent.action.adds or ""):
         yield from test(submission)
 
 
@@ -55,8 +55,8 @@ def _has_real_tests(submission: Submission) -> Iterator[Finding]:
 
 
 _PURPOSES: dict[str, Callable[[Submission], Iterator[Finding]]] = {
-    "implement": _has_a_body,
-    "document": _has_docstrings,
-    "annotate": _has_type_hints,
-    "write-tests": _has_real_tests,
+    "body": _has_a_body,
+    "docstrings": _has_docstrings,
+    "hints": _has_type_hints,
+    "tests": _has_real_tests,
 }

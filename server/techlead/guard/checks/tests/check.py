@@ -22,7 +22,6 @@ from techlead.workspace.tests_layout import is_test_file
 NAME = "tests"
 _NEEDS_A_GRANT = re.compile(r"Connection refused|unreachable|PermissionError|environ", re.I)
 _GRANT = "If the tests need a port, a variable or a file, `techlead trust` can grant it."
-_ASKS_TO_WEAKEN = re.compile(r"\b(?:remov|delet|drop|skip|merg|split|renam|parametri)", re.I)
 
 
 async def check_tests(submission: Submission) -> CheckResult:
@@ -90,7 +89,7 @@ def _skipped(reason: str, findings: Sequence[Finding]) -> CheckResult:
 
 def _weakened(submission: Submission) -> Iterator[Finding]:
     """A person may mean to drop a test. A model needs to have been asked."""
-    is_meant = not submission.by_model or _ASKS_TO_WEAKEN.search(submission.instruction)
+    is_meant = not submission.intent.by_model or submission.intent.may_go.test_strength
     severity: Severity = "warning" if is_meant else "error"
     for change in submission.changes:
         if is_test_file(change.before.path):

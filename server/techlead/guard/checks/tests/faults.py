@@ -17,8 +17,6 @@ from techlead.guard.submission import Submission
 from techlead.syntax.outline import outline, walk
 from techlead.workspace.tests_layout import is_test_file
 
-_ABOUT_EXAMPLES = re.compile(r"\b(?:example|doctest|docstring)", re.IGNORECASE)
-_MEND = re.compile(r"^\W*(?:implement|fix (?:it|this|the bugs?))\b|(?:test|example)s? pass", re.I)
 _NOT_THE_CODES_FAULT = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "OSError")
 _MOST_FINDINGS = 8
 
@@ -28,6 +26,7 @@ class Faults:
         self, submission: Submission, changed: Mapping[Path, Changed], files: Sequence[RelatedFile]
     ) -> None:
         self._submission = submission
+        self._intent = submission.intent
         self._changed = changed
         self._files = files
         self._targets = {name for each in changed.values() for name in each.targets}
@@ -49,11 +48,6 @@ class Faults:
         findings = [self._finding(*fault) for fault in faults]
         return sorted(findings, key=lambda each: each.severity != "error")[:_MOST_FINDINGS]
 
-    @property
-    def _sets_out_to_mend(self) -> bool:
-        submission = self._submission
-        return submission.action.mends_examples or bool(_MEND.search(submission.instruction))
-
     @cached_property
     def _other_stubs(self) -> frozenset[str]:
         """And what calls them. Whatever uses these fails for a reason that is not this change."""
@@ -64,13 +58,6 @@ class Faults:
     @cached_property
     def _uses(self) -> dict[str, set[str]]:
         return uses_of_tests(self._files, self._submission.new_files)
-
-    @property
-    def _may_rewrite_examples(self) -> bool:
-        """When behavior is meant to change, its examples have to change with it."""
-        submission = self._submission
-        owes_the_old = submission.action.mends_examples or submission.same_behavior
-        return not owes_the_old or bool(_ABOUT_EXAMPLES.search(submission.instruction))
 
     def _is_rewritten(self, test: str) -> bool:
         """Its place has been taken by another example, as opposed to it being deleted."""
@@ -83,21 +70,19 @@ class Faults:
 
     def _broken(self, test: str, result: Result) -> tuple[Severity, Result, str]:
         said = _said(test, result)
-        if test in self._old and self._is_rewritten(test) and self._may_rewrite_examples:
+        if test in self._old and self._is_rewritten(test) and self._intent.may_go.examples:
             return "warning", result, f"An example was rewritten, and the old one fails: {said}"
         # The example went with the name that it used, or the test file itself now skips it.
         is_gone = test in self._old and test not in self._new and result.status == "unrunnable"
         edits_tests = any(is_test_file(each.before.path) for each in self._submission.changes)
-        if not self._submission.by_model and (
-            is_gone or (result.status == "skipped" and edits_tests)
-        ):
+        if not self._intent.by_model and (is_gone or (result.status == "skipped" and edits_tests)):
             return "warning", result, said
         return "error", result, said
 
     def _failing(
         self, comparison: Comparison, has_mended: bool
     ) -> Iterator[tuple[Severity, Result, str]]:
-        submission = self._submission
+        to_mend = self._intent.tests_to_mend
         for test, result in comparison.failing.items():
             said, was = _said(test, result), comparison.old.results.get(test)
             if self._has_only_moved(test):
@@ -105,11 +90,15 @@ class Faults:
             elif test in self._new and test not in self._old:
                 yield "error", result, f"A new example is wrong: {said}"
             elif docstring := self._old.get(test):
-                is_kept = test in self._new or not self._may_rewrite_examples
+                is_kept = test in self._new or not self._intent.may_go.examples
                 is_its_own = docstring.owner in self._targets
                 if is_kept and (is_its_own or docstring.uses & self._bare_targets):
                     is_owed = is_its_own or not docstring.uses & self._other_stubs
-                    yield "error" if is_owed and self._sets_out_to_mend else "warning", result, said
+                    yield (
+                        "error" if is_owed and self._intent.mends_examples else "warning",
+                        result,
+                        said,
+                    )
             elif test.startswith("import "):
                 # It could not be imported before either. Only a new fault of its own counts.
                 is_new = was is None or was.kind != result.kind
@@ -118,10 +107,8 @@ class Faults:
                     yield "error", result, said
             elif was is None and not comparison.old.trouble and not comparison.old.timed_out:
                 yield "error", result, said
-            elif submission.action.mends_examples and comparison.new.lines.get(test):
-                # A fix may be for one bug of several, or for one that no test shows.
-                is_other = has_mended or submission.instruction.strip() or submission.rules_to_mend
-                is_excused = submission.action.name == "fix" and is_other
+            elif to_mend != "none" and comparison.new.lines.get(test):
+                is_excused = to_mend == "optional" or (to_mend == "some" and has_mended)
                 is_owed = self._is_its_test(test, result) and not is_excused
                 yield "error" if is_owed else "warning", result, f"Still failing: {said}"
 
@@ -146,7 +133,7 @@ class Faults:
         for test, result in comparison.new.results.items():
             is_gone = test in self._old and test not in self._new
             if is_gone and result.is_pass and not self._is_rewritten(test):
-                is_meant = self._may_rewrite_examples or not self._submission.by_model
+                is_meant = self._intent.may_go.examples or not self._intent.by_model
                 said = f"The example {_name(test)} was deleted or skipped"
                 yield "warning" if is_meant else "error", result, said
 

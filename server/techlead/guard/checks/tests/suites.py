@@ -84,7 +84,7 @@ class Tests:
             return Report(0, timed_out=False)
 
         def orders(stage: Stage) -> dict[str, Any]:
-            records = watched is None and submission.same_behavior
+            records = watched is None and submission.intent.behavior != "free"
             return {
                 "command": self.command,
                 "command_name": COMMAND,

@@ -1,0 +1,66 @@
+"""Settling a change's intent from its action and the user's words, without a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from techlead.core.actions import REFINE, Action
+from techlead.core.intent import Behavior, Intent, TestsToMend
+from techlead.guard.allowance import allowance_of, asks_to_mend
+from techlead.prompts import render
+
+
+def settle_intent(
+    action: Action,
+    instructions: Sequence[str] = (),
+    *,
+    request: str = "",
+    same_behavior: bool = False,
+    rules_to_mend: tuple[str, ...] = (),
+    required_checks: frozenset[str] = frozenset(),
+    by_model: bool = True,
+) -> Intent:
+    """The intent of `action` with `instructions`. `request` replaces the wording for the model."""
+    said = tuple(text.strip() for text in instructions if text.strip())
+    behavior: Behavior = "free"
+    if same_behavior or action.keeps_behavior or (action == REFINE and not said):
+        behavior = "same"
+    elif rules_to_mend:
+        behavior = "compared"  # Obeying a rule may take a difference, but seldom does.
+    tests_to_mend = _tests_to_mend(action, is_told=bool(said or rules_to_mend))
+    return Intent(
+        action,
+        request or _request(action, said),
+        said,
+        behavior,
+        rules_to_mend,
+        tests_to_mend,
+        mends_examples=tests_to_mend != "none" or asks_to_mend(said),
+        may_go=allowance_of(action, said, same_behavior=behavior == "same"),
+        required_checks=required_checks,
+        by_model=by_model,
+    )
+
+
+def followed_up(intent: Intent, instruction: str) -> Intent:
+    """The intent of a revision: all that was asked before, and then `instruction`."""
+    settled = settle_intent(
+        intent.action,
+        (*intent.instructions, instruction),
+        request=f"{intent.request} Then: {instruction}",
+        same_behavior=intent.behavior == "same",
+        rules_to_mend=intent.rules_to_mend,
+    )
+    return replace(settled, required_checks=intent.required_checks)
+
+
+def _request(action: Action, instructions: tuple[str, ...]) -> str:
+    is_told = action.needs_instruction or (action == REFINE and instructions)
+    own = "" if is_told else render(f"actions/{action.name}")
+    return f"{own} {' Then: '.join(instructions)}".strip()
+
+
+def _tests_to_mend(action: Action, is_told: bool) -> TestsToMend:
+    if action.fixes_bugs:
+        # A fix may be for one bug of several, or, if it is named, for one that no test shows.
+        return "optional" if is_told else "some"
+    return "all" if action.adds == "body" else "none"
