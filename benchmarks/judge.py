@@ -25,7 +25,7 @@ from techlead.core.host import Event, Notice
 from techlead.core.project import Project, ProjectSettings
 from techlead.core.rules import BUILT_IN_RULES
 from techlead.core.user_settings import load_user_settings
-from techlead.guard.checks.judge import check_judge
+from techlead.guard.checks.judge.check import check_judge
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway

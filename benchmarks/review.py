@@ -15,9 +15,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from techlead.core.outcome import Outcome
+
 from techlead.core.document import Document
 from techlead.core.host import Event, Notice, Progress
-from techlead.core.outcome import Outcome
 from techlead.core.review import ReviewRequest
 from techlead.core.user_settings import load_user_settings
 from techlead.engine import Engine

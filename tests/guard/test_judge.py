@@ -11,7 +11,7 @@ from techlead.core.document import Document, Span, split_lines
 from techlead.core.errors import BudgetError, ModelError
 from techlead.core.project import Project, ProjectSettings
 from techlead.core.user_settings import load_user_settings
-from techlead.guard.checks.judge import check_judge
+from techlead.guard.checks.judge.check import check_judge
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.models import Models

@@ -5,6 +5,7 @@ import sys
 import sysconfig
 
 import pytest
+from techlead.guard.rig import Rig
 
 from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
@@ -12,7 +13,6 @@ from techlead.core.document import Document, Span, split_lines
 from techlead.core.project import load_project
 from techlead.guard.checks.types.check import check_types
 from techlead.guard.intent import settle_intent
-from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
 
 CART = """\

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from techlead.core.errors import BudgetError
-from techlead.core.outcome import Usage
+from techlead.core.usage import Usage
 from techlead.core.user_settings import UserSettings
 from techlead.llm.messages import Message, Reply
 from techlead.llm.models import Models

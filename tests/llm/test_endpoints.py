@@ -5,8 +5,8 @@ import pytest
 from techlead.core.errors import ModelError
 from techlead.core.user_settings import UserSettings
 from techlead.llm.address import Address
-from techlead.llm.messages import ModelProfile
 from techlead.llm.models import Models
+from techlead.llm.profile import ModelProfile
 from tests.support.endpoint import HTML_PAGE, Hang, HttpFault, ScriptedEndpoint
 from tests.support.gateways import say
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from techlead.core.outcome import CheckResult
+from techlead.core.evidence import CheckResult
 from techlead.guard.checks.judge.deferred import joined
 from tests.lsp.area import fix
 from tests.support.endpoint import Hang, Scripted

@@ -3,18 +3,18 @@ import venv
 from pathlib import Path
 
 import pytest
+from techlead.guard.rig import Rig
 
 from techlead.core.document import Document
 from techlead.core.host import Notice
 from techlead.core.project import load_project
 from techlead.core.user_settings import load_user_settings
-from techlead.guard.rig import Rig
 from techlead.llm.messages import Message
 from techlead.llm.models import Models
 from techlead.retrieval import Retriever
 from techlead.tools.catalog import available_tools
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 from techlead.workspace.snapshot import Snapshot
 
 

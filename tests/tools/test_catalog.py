@@ -2,7 +2,8 @@ import pytest
 
 from techlead.core.errors import BudgetError
 from techlead.tools.catalog import available_tools
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import tool
 from techlead.tools.truncation import MOST_CHARACTERS
 from tests.support.reference import DOCS
 

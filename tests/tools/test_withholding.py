@@ -3,8 +3,8 @@
 import pytest
 
 from techlead.core.trust import Trust, grant_trust
+from techlead.tools.errors import ToolError
 from techlead.tools.library import describe_name
-from techlead.tools.tool import ToolError
 from tests.tools.test_reading import commit
 
 HIDDEN = 'def hidden():\n    """marmalade"""\nTASTE = "marmalade"\n'

@@ -5,20 +5,20 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
+from techlead.context import RunContext
 from techlead.core.actions import Action
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, with_line_feeds
 from techlead.core.errors import InputError
-from techlead.core.host import Host
-from techlead.core.outcome import CheckResult, Outcome
+from techlead.core.evidence import Evidence
 from techlead.core.project import Project, find_root, load_project
+from techlead.core.proposal import Proposal
 from techlead.core.request import CheckRequest
+from techlead.core.results import ChangeResult
 from techlead.guard.each_file import merged
 from techlead.guard.intent import settle_intent
-from techlead.guard.pipeline import CHECKS, Evidence, run_guard
-from techlead.guard.rig import Rig
+from techlead.guard.pipeline import CHECKS, run_guard
 from techlead.guard.submission import Submission
-from techlead.llm.gateway import Gateway
 from techlead.prompts import render
 from techlead.syntax.merge import whole_file_change
 from techlead.workspace.git import NoRepositoryError, differs, old_data, old_versions
@@ -33,21 +33,23 @@ from techlead.workspace.snapshot import (
 
 MAX_FILES = 200
 _ACTION = Action("check", "Check my changes", "run the guard on your own changes")
-_NO_JUDGE = CheckResult("judge", "skipped", "No model was asked.")
 
 
-async def check_changes(
-    request: CheckRequest, snapshot: Snapshot, rig: Rig, gateway: Gateway, host: Host
-) -> Outcome:
-    project = load_project(resolve(request.folder))
-    changes = await asyncio.to_thread(find_changes, request, project, snapshot)
+async def check_changes(request: CheckRequest, context: RunContext) -> ChangeResult:
+    project = context.project
+    intent = settle_intent(
+        _ACTION,
+        request=render("own_change"),
+        same_behavior=request.same_behavior,
+        required_checks=request.required_checks,
+        by_model=False,
+        why_no_model="" if request.judge else "No model was asked.",
+    )
+    changes = await asyncio.to_thread(find_changes, request, project, context.snapshot)
+    proposal = Proposal(project.root, tuple(changes), intent, Evidence(), project.settings_digest)
     if not changes:
-        return Outcome(
-            "unchanged",
-            "No Python file has changed, those under `exclude` aside.",
-            root=project.root,
-            in_place=True,
-        )
+        reason = "No Python file has changed, those under `exclude` aside."
+        return replace(ChangeResult.of(proposal), reason=reason)
     data = await asyncio.to_thread(_old_data, request, project)
     # A repository may hold several projects, each with its own settings and interpreter.
     by_root: dict[Path, list[FileChange]] = {}
@@ -55,34 +57,10 @@ async def check_changes(
         by_root.setdefault(find_root(change.before.path.parent), []).append(change)
     parts = {}
     for root, (first, *others) in by_root.items():
-        submission = Submission(
-            first,
-            settle_intent(
-                _ACTION,
-                request=render("own_change"),
-                same_behavior=request.same_behavior,
-                by_model=False,
-            ),
-            load_project(root),
-            gateway,
-            others=tuple(others),
-            buffers=snapshot.buffers,
-            old_data=data,
-            rig=rig,
-        )
-        standing = () if request.judge else [_NO_JUDGE]
-        parts[project.name_of(root)] = await run_guard(submission, host, standing)
-    evidence = _together(parts)
-    status, reason = evidence.verdict(request.required_checks)
-    return Outcome(
-        status,
-        reason,
-        changes=tuple(changes),
-        checks=evidence.checks,
-        error=evidence.interruption if status == "error" else None,
-        root=project.root,
-        in_place=True,
-    )
+        in_root = replace(context, project=load_project(root))
+        submission = Submission(first, intent, in_root, others=tuple(others), old_data=data)
+        parts[project.name_of(root)] = await run_guard(submission)
+    return ChangeResult.of(replace(proposal, evidence=_together(parts)))
 
 
 def _together(parts: dict[str, Evidence]) -> Evidence:

@@ -7,11 +7,12 @@ from typing import Literal
 from pydantic import BaseModel
 
 from techlead.analyzers.ruff import RuffError, fatal_lints, style_lints
+from techlead.context import Services
 from techlead.core import folders
 from techlead.core.errors import InputError, TechLeadError
-from techlead.core.outcome import CheckResult, Outcome
+from techlead.core.evidence import CheckResult
 from techlead.core.project import find_root, load_project
-from techlead.guard.rig import Rig
+from techlead.core.results import DoctorResult
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message, UnreadableReplyError
 from techlead.llm.models import Models
@@ -23,7 +24,7 @@ class _Readiness(BaseModel):
     word: Literal["ready"]
 
 
-async def examine_set_up(folder: Path, models: Models, rig: Rig, gateway: Gateway) -> Outcome:
+async def examine_set_up(folder: Path, services: Services, gateway: Gateway) -> DoctorResult:
     checks: list[CheckResult] = []
     errors: list[TechLeadError] = []
 
@@ -36,15 +37,15 @@ async def examine_set_up(folder: Path, models: Models, rig: Rig, gateway: Gatewa
 
     await attempt("settings", _settings(folder))
     await attempt("ruff", _ruff(find_root(folder)))
-    await attempt("sandbox", _sandbox(find_root(folder), rig))
-    await attempt("model", _writer(models, gateway))
+    await attempt("sandbox", _sandbox(find_root(folder), services.settings.python))
+    await attempt("model", _writer(services.models, gateway))
     if checks[-1].status == "passed":
         await attempt("judge", _judge(gateway))
     else:
         checks.append(CheckResult("judge", "skipped", "Not tried, because the model was not."))
     if errors:
-        return Outcome("error", str(errors[0]), checks=tuple(checks), error=errors[0])
-    return Outcome("ok", "Nothing that was tried failed.", checks=tuple(checks))
+        return DoctorResult("error", str(errors[0]), checks=tuple(checks), error=errors[0])
+    return DoctorResult("ok", "Nothing that was tried failed.", checks=tuple(checks))
 
 
 async def _settings(folder: Path) -> CheckResult:
@@ -69,9 +70,9 @@ async def _ruff(root: Path) -> CheckResult:
     return CheckResult("ruff", "passed", "It finds an undefined name, and its settings load.")
 
 
-async def _sandbox(root: Path, rig: Rig) -> CheckResult:
+async def _sandbox(root: Path, configured_python: str | None) -> CheckResult:
     try:
-        sandbox = await open_sandbox(root, rig.python)
+        sandbox = await open_sandbox(root, configured_python)
     except NoSandboxError as error:
         return CheckResult("sandbox", "warned", str(error))
     async with sandbox.stage({}) as stage:

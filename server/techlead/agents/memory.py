@@ -1,11 +1,12 @@
 """The memory that edits share with conversations."""
 
 import logging
+from collections.abc import Sequence
 
 from techlead.agents.recall import by_relevance
 from techlead.core.answer import Answer, Citation
+from techlead.core.changes import FileChange
 from techlead.core.errors import InputError
-from techlead.core.outcome import Outcome
 from techlead.core.project import Project
 from techlead.llm.secrets import Masks
 from techlead.llm.tokens import clipped
@@ -20,18 +21,18 @@ _TURNS_FOR_AN_EDIT = 2
 _TOKENS_A_TURN = 200
 
 
-def remember_change(request: str, outcome: Outcome, project: Project) -> None:
-    """The change has been applied, so nothing here may look like a failure to apply it."""
-    diff = "".join(change.diff(project.name_of(change.before.path)) for change in outcome.changes)
+def remember_change(request: str, changes: Sequence[FileChange], project: Project) -> None:
+    """Add an applied change to the conversation. A failure is only logged: it is applied."""
+    diff = "".join(change.diff(project.name_of(change.before.path)) for change in changes)
     masks = Masks()
-    for change in outcome.changes:  # A diff can part a secret from what gives it away.
+    for change in changes:  # A diff can part a secret from what gives it away.
         masks.learn(change.before.text)
         masks.learn(change.after)
     diff = clipped(masks.mask(diff), _DIFF_TOKENS).rstrip()
     text = f"This change was applied:\n{fence(diff, 'diff')}"
     places = tuple(
         Citation(each.before.path, each.hunks[0].new.start + 1, project.name_of(each.before.path))
-        for each in outcome.changes
+        for each in changes
         if each.hunks
     )
     memory = Conversations(project.root)

@@ -4,8 +4,8 @@ from techlead.cli.terminal import console, plain, say
 from techlead.core.answer import Answer
 
 
-def show_answer(advice: Answer) -> None:
-    output, text = console(), plain(advice.text).plain
+def show_answer(answer: Answer) -> None:
+    output, text = console(), plain(answer.text).plain
     # rich would drop what looks like HTML, and hide where a link leads.
     if output.is_terminal and "<" not in "".join(text.split("```")[::2]):
         from rich.markdown import Markdown  # It brings a parser and a highlighter.
@@ -14,7 +14,7 @@ def show_answer(advice: Answer) -> None:
         output.print()
     elif text:
         say(f"{text}\n")
-    if advice.citations:
-        say(f"Sources: {', '.join(f'{each.name}:{each.line}' for each in advice.citations)}")
-    for note in advice.notes:
+    if answer.citations:
+        say(f"Sources: {', '.join(f'{each.name}:{each.line}' for each in answer.citations)}")
+    for note in answer.notes:
         say(note, "yellow", stderr=True)

@@ -12,6 +12,7 @@ from techlead.cli.report import finish
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
 from techlead.core.answer import AskRequest
+from techlead.core.results import ChangeResult
 
 
 def ask(session: Session, arguments: Namespace) -> int:
@@ -26,10 +27,10 @@ def ask(session: Session, arguments: Namespace) -> int:
         arguments.new,
     )
     session.name_the_model()
-    outcome = session.run(session.engine.ask(request, session.terminal))
-    if outcome.changes:
-        return decide(session, outcome, arguments)
-    return finish(outcome, as_json=arguments.json)
+    result = session.run(session.engine.ask(request, session.terminal))
+    if isinstance(result, ChangeResult):
+        return decide(session, result, arguments)
+    return finish(result, as_json=arguments.json)
 
 
 def conversations(session: Session, arguments: Namespace) -> int:

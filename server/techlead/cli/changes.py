@@ -5,15 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from techlead.cli.arguments import parse_target
-from techlead.cli.report import exit_code, finish, show
+from techlead.cli.report import (
+    APPLIED,
+    exit_code,
+    finish,
+    show,
+    show_checks,
+    show_findings,
+    show_usage,
+)
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
 from techlead.core.actions import ACTIONS, REFINE
+from techlead.core.checks import CHECK_NAMES
 from techlead.core.errors import InputError, suggestion
-from techlead.core.outcome import Outcome
-from techlead.core.project import CHECK_NAMES
 from techlead.core.refinement import title_of
 from techlead.core.request import CheckRequest, EditRequest
+from techlead.core.results import ChangeResult
 
 
 def change(session: Session, arguments: Namespace) -> int:
@@ -28,31 +36,34 @@ def change(session: Session, arguments: Namespace) -> int:
         arguments.instruction,
         required_checks=_required_checks(arguments),
         same_behavior=arguments.same_behavior,
-        judge_later=is_discussed and arguments.command != REFINE.name,
+        defer_warnings=is_discussed and arguments.command != REFINE.name,
     )
     session.name_the_model()
     engine, terminal = session.engine, session.terminal
     if request.action is REFINE:
-        outcome = session.run(engine.refine(request, terminal, arguments.ideas, arguments.fast))
+        result = session.run(engine.refine(request, terminal, arguments.ideas, arguments.fast))
     else:
-        outcome = session.run(
+        result = session.run(
             engine.edit(request, terminal, agent=getattr(arguments, "agent", False))
         )
-    return decide(session, outcome, arguments)
+    return decide(session, result, arguments)
 
 
-def decide(session: Session, outcome: Outcome, arguments: Namespace) -> int:
+def decide(session: Session, result: ChangeResult, arguments: Namespace) -> int:
     """Apply a proposed change, print it, or ask about it, as the flags and the terminal allow."""
+    can_force = "force" in arguments
     if arguments.apply:
-        outcome, applied = session.apply(outcome, force=getattr(arguments, "force", False))
-        return finish(outcome, as_json=arguments.json, applied=applied)
-    if arguments.json or not session.terminal.can_ask:
-        return finish(outcome, as_json=arguments.json)
-    show(outcome)
-    if outcome.awaits_judge:
-        outcome = session.run(session.engine.judge_the_rest(outcome, session.terminal))
-        show(replace(outcome, checks=outcome.checks[-1:], advice=None), with_diff=False)
-    return exit_code(discuss(session, outcome)[0])
+        result = session.accept(result, force=can_force and arguments.force)
+    if arguments.apply or arguments.json or not session.terminal.can_ask:
+        return finish(result, as_json=arguments.json, can_force=can_force)
+    show(result)
+    if result.has_deferred_checks:
+        shown = result.checks
+        result = session.run(session.engine.finish_checks(result, session.terminal))
+        show_checks(news := [check for check in result.checks if check not in shown])
+        show_findings([finding for check in news for finding in check.findings], result.root)
+        show_usage(result)
+    return exit_code(discuss(session, result))
 
 
 def check(session: Session, arguments: Namespace) -> int:
@@ -69,68 +80,70 @@ def check(session: Session, arguments: Namespace) -> int:
     )
     if arguments.judge:
         session.name_the_model()
-    outcome = session.run(session.engine.check(request, session.terminal))
-    code = finish(outcome, as_json=arguments.json)
-    if not (outcome.counterexample and outcome.counterexample.test):
+    result = session.run(session.engine.check(request, session.terminal))
+    code = finish(result, as_json=arguments.json)
+    if not (result.counterexample and result.counterexample.test):
         return code
     if arguments.keep_test:
-        test = session.run(session.engine.keep_counterexample(outcome, session.terminal))
-        test, applied = session.apply(test, force=False)
-        said = f"Kept it as a test in {test.changes[0].before.path}." if applied else test.reason
+        test = session.run(session.engine.keep_counterexample(result, session.terminal))
+        test = session.accept(test)
+        said = (
+            f"Kept it as a test in {test.changes[0].before.path}." if test.applied else test.reason
+        )
         say(said, stderr=True)
     elif session.terminal.can_ask and not arguments.json:
-        discuss(session, outcome)
+        discuss(session, result)
     else:
         say("--keep-test would keep that input as a test.", "dim", stderr=True)
     return code
 
 
-def discuss(session: Session, outcome: Outcome) -> tuple[Outcome, bool]:
-    """Accept, revise or discard, at a terminal: the last word on it, and whether it was applied."""
+def discuss(session: Session, result: ChangeResult) -> ChangeResult:
+    """Accept, revise or discard, at a terminal. Returns the proposal as it was left."""
     terminal, engine = session.terminal, session.engine
-    while len(choices := _choices(outcome)) > 1:
+    while len(choices := _choices(result)) > 1:
         answer = terminal.choose(choices, default="d")
         if answer == "d":
             say("Nothing was changed.")
             break
         if answer == "t":
-            show(test := session.run(engine.keep_counterexample(outcome, terminal)))
+            show(test := session.run(engine.keep_counterexample(result, terminal)))
             discuss(session, test)
-            if outcome.in_place:
+            if result.in_place:
                 break
-        elif answer in _other_ideas(outcome):
-            outcome = engine.choose_idea(outcome, answer)
-            show(replace(outcome, refinement=None))
+        elif answer in _other_ideas(result):
+            result = session.run(engine.choose_idea(result, answer, terminal))
+            show(replace(result, refinement=None))
         elif answer == "r":
             follow_up = terminal.ask("What should change?")
-            show(revised := session.run(engine.revise(outcome, follow_up, terminal)))
+            show(revised := session.run(engine.revise(result, follow_up, terminal)))
             # A follow-up that came to nothing does not cost the user the proposal they had.
-            outcome = revised if revised.exchange is not None else outcome
+            result = revised if revised.proposal else result
         else:
-            outcome, applied = session.apply(outcome, force=answer == "force")
-            if applied:
-                say("Applied. `techlead undo` takes it back.")
-                return outcome, True
-            show(outcome)
-    return outcome, False
+            result = session.accept(result, force=answer == "force")
+            if result.applied:
+                say(APPLIED)
+                break
+            show(result)
+    return result
 
 
-def _choices(outcome: Outcome) -> dict[str, str]:
+def _choices(result: ChangeResult) -> dict[str, str]:
     choices = {}
-    if outcome.exchange is not None and outcome.status != "error":
-        if outcome.status == "ok":
+    if result.can_be_revised and result.status != "error":
+        if result.status == "ok":
             choices["a"] = "accept"
-        elif outcome.changes:
+        elif result.changes:
             choices["force"] = "take it anyway"
         choices["r"] = "revise"
-    choices |= {label: f"see {title_of(label)}" for label in _other_ideas(outcome)}
-    if outcome.counterexample and outcome.counterexample.test:
+    choices |= {label: f"see {title_of(label)}" for label in _other_ideas(result)}
+    if result.counterexample and result.counterexample.test:
         choices["t"] = "keep the counterexample as a test"
-    return {**choices, "d": "done" if outcome.in_place else "discard"}
+    return {**choices, "d": "done" if result.in_place else "discard"}
 
 
-def _other_ideas(outcome: Outcome) -> list[str]:
-    return outcome.refinement.alternatives if outcome.refinement else []
+def _other_ideas(result: ChangeResult) -> list[str]:
+    return result.refinement.alternatives if result.refinement else []
 
 
 def _required_checks(arguments: Namespace) -> frozenset[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from techlead.cli.ask import ask, conversations
 from techlead.cli.changes import change, check
 from techlead.cli.do import do
-from techlead.cli.report import exit_code, finish, show_checks
+from techlead.cli.report import as_object, exit_code, show, show_checks
 from techlead.cli.review import review
 from techlead.cli.session import Session
 from techlead.cli.tasks import tasks
@@ -38,13 +38,15 @@ def run_command(arguments: Namespace, flags: Mapping[str, Any]) -> int:
 
 
 def _doctor(session: Session, arguments: Namespace) -> int:
-    outcome = session.run(
-        session.engine.doctor(Path.cwd(), session.terminal, judge=arguments.judge)
-    )
-    if arguments.json or not outcome.checks:
-        return finish(outcome, as_json=arguments.json)
-    show_checks(outcome)
-    return exit_code(outcome)
+    result = session.run(session.engine.doctor(Path.cwd(), session.terminal, judge=arguments.judge))
+    if arguments.json:
+        checks = [check.as_object() for check in result.checks]
+        print(json.dumps(as_object(result) | {"checks": checks}))
+    elif result.checks:
+        show_checks(result.checks)
+    else:
+        show(result)
+    return exit_code(result)
 
 
 def _undo(arguments: Namespace) -> int:

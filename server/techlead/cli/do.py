@@ -4,7 +4,6 @@ import asyncio
 import json
 import sys
 from argparse import Namespace
-from collections import deque
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +14,17 @@ from techlead.cli.arguments import parse_target
 from techlead.cli.changes import discuss
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
+from techlead.core.answer import Answer
 from techlead.core.command import CommandStep, DoRequest, OpenRequest, ToolRequest
-from techlead.core.outcome import Outcome
-from techlead.core.review import ReviewRequest
-from techlead.core.tasks import TaskRequest
+from techlead.core.results import (
+    AnswerResult,
+    ChangeResult,
+    CommandResult,
+    LocationResult,
+    Result,
+    ReviewResult,
+    TasksResult,
+)
 
 
 def do(session: Session, arguments: Namespace) -> int:
@@ -29,37 +35,34 @@ def do(session: Session, arguments: Namespace) -> int:
         arguments.listen,
         parse_target(arguments.about) if arguments.about else None,
     )
-    last = session.run(_understand(session, request))
-    if (command := last.command) is None:
-        return report.finish(last, as_json=arguments.json)
-    waiting, done, usage = deque(command.steps), [], last.usage
-    if arguments.dry_run:
-        last = replace(last, reason="Nothing was done, as this is a dry run.")
-    else:
+    understood = session.run(_understand(session, request))
+    if understood.command is None:
+        return report.finish(understood, as_json=arguments.json)
+    run, done = session.engine.start_command(understood), []
+    last: Result = replace(understood, reason="Nothing was done, as this is a dry run.")
+    if not arguments.dry_run:
         session.name_the_model()
-    while waiting and not arguments.dry_run:
-        step = waiting.popleft()
-        if not arguments.json:
-            say(step.title, "bold", stderr=True)
-        last, details = _perform(session, step, arguments)
-        done.append({"title": step.title, **details})
-        usage += last.usage
-        waiting.extendleft(reversed(last.command.steps if last.command else ()))
-        if command.aloud:
-            session.run(session.engine.speak(last, session.terminal))
-        is_left_open = last.changes and not last.in_place and not details.get("applied")
-        if last.status not in ("ok", "unchanged") or is_left_open:
-            break
-    left = [step.title for step in waiting]
+        for step in run:
+            if not arguments.json:
+                say(step.title, "bold", stderr=True)
+            last = session.run(run.perform(step, session.terminal))
+            if arguments.apply and isinstance(last, ChangeResult):
+                last = session.accept(last)
+            if not arguments.json:
+                last = _present(session, step, last, may_ask=not arguments.apply)
+            done.append({"title": step.title, **_as_object(step, last)})
+            session.run(run.finish_step(last, session.terminal))
     if arguments.json:
-        whole = {"status": last.status, "reason": last.reason, "command": command.text}
-        print(json.dumps(whole | {"done": done, "not_done": left, "usage": asdict(usage)}))
-    elif left:
-        say("".join(f"Not done: {title}\n" for title in left).rstrip(), "yellow")
+        whole = {"status": last.status, "reason": last.reason, "command": run.command.text}
+        print(
+            json.dumps(whole | {"done": done, "not_done": run.not_done, "usage": asdict(run.usage)})
+        )
+    elif run.not_done:
+        say("\n".join(f"Not done: {title}" for title in run.not_done), "yellow")
     return report.exit_code(last)
 
 
-async def _understand(session: Session, request: DoRequest) -> Outcome:
+async def _understand(session: Session, request: DoRequest) -> CommandResult:
     release, loop = asyncio.Event(), asyncio.get_running_loop()
 
     def on_enter() -> None:
@@ -78,44 +81,38 @@ async def _understand(session: Session, request: DoRequest) -> Outcome:
             loop.remove_reader(sys.stdin)
 
 
-def _perform(
-    session: Session, step: CommandStep, arguments: Namespace
-) -> tuple[Outcome, dict[str, Any]]:
-    """How it ended, and that for JSON. Without --json, it is shown."""
-    engine, terminal, request = session.engine, session.terminal, step.request
-    is_shown = not arguments.json
-    if isinstance(request, OpenRequest):
-        # A terminal has no editor to move, but most can open such a place with a click.
-        place = {"path": str(request.path), "line": engine.line_of(request, {}) + 1}
-        if is_shown:
-            say("{path}:{line}".format_map(place))
-        return Outcome("ok", ""), {"status": "ok", **place}
-    if isinstance(request, ReviewRequest):
-        outcome = session.run(engine.review(request, terminal))
-        if is_shown:
-            review.show(outcome)
-        return outcome, review.as_object(outcome)
-    if isinstance(request, TaskRequest):
-        outcome = session.run(engine.tasks(request, terminal, engine.apply))
-        if is_shown:
-            say((outcome.reply or outcome.reason).rstrip())
-        board = outcome.board.as_object() if outcome.board else {}
-        return outcome, {"status": outcome.status, "reason": outcome.reason, **board}
-    outcome, applied = session.run(engine.perform(request, terminal)), False
-    if arguments.apply and outcome.changes and not outcome.in_place:
-        fresh, applied = session.apply(outcome, force=False)
-        outcome = replace(fresh, command=outcome.command)
-    if is_shown and isinstance(request, ToolRequest) and outcome.advice and not outcome.changes:
-        if request.tool and not outcome.attempts:
-            say(outcome.reply)
-        else:
-            show_answer(outcome.advice)
-        if outcome.status != "ok":
-            say(outcome.reason, "bold red")
-    elif is_shown and (arguments.apply or not terminal.can_ask):
-        report.finish(outcome, as_json=False, applied=applied, can_force=False)
-    elif is_shown:
-        report.show(outcome)
-        last, applied = discuss(session, outcome)
-        outcome = replace(last, command=outcome.command)
-    return outcome, report.as_object(outcome, applied=applied)
+def _present(session: Session, step: CommandStep, result: Result, *, may_ask: bool) -> Result:
+    """Show a step's result. Returns it as the user has left it."""
+    match result, step.request:
+        case LocationResult(), OpenRequest(path=path):
+            # A terminal has no editor to move, but most can open such a place with a click.
+            say(f"{path}:{result.line + 1}")
+        case ReviewResult(), _:
+            review.show(result)
+        case TasksResult(), _:
+            say((result.text or result.reason).rstrip())
+        case AnswerResult(answer=Answer() as answer), ToolRequest(tool=tool):
+            if tool and not result.attempts:
+                say(result.reply)
+            else:
+                show_answer(answer)
+            if result.status != "ok":
+                say(result.reason, "bold red")
+        case ChangeResult(), _ if may_ask and session.terminal.can_ask:
+            report.show(result)
+            return discuss(session, result)
+        case _:
+            report.finish(result, as_json=False)
+    return result
+
+
+def _as_object(step: CommandStep, result: Result) -> dict[str, Any]:
+    match result, step.request:
+        case LocationResult(), OpenRequest(path=path):
+            return {"status": result.status, "path": str(path), "line": result.line + 1}
+        case ReviewResult(), _:
+            return review.as_object(result)
+        case TasksResult(), _:
+            board = result.board.as_object() if result.board else {}
+            return {"status": result.status, "reason": result.reason, **board}
+    return report.as_object(result)

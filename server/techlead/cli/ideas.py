@@ -15,7 +15,11 @@ def show_ideas(refinement: Refinement) -> None:
         table.add_column(plain(refinement.split), overflow="fold")
     for idea in refinement.ideas:
         mark = (
-            " (won)" if idea.label == refinement.winner else " (repair)" * (idea.origin == "repair")
+            " (won)"
+            if idea.label == refinement.winner
+            else " (repair)"
+            if idea.origin == "repair"
+            else ""
         )
         cells = [plain(idea.label + mark, "bold"), plain(str(idea.votes)), _checks(idea)]
         cells.append(plain("\n".join(idea.flaws)))
@@ -27,11 +31,11 @@ def show_ideas(refinement: Refinement) -> None:
 
 
 def _checks(idea: Idea) -> Text:
-    if idea.outcome.status == "unchanged":
+    if idea.status == "unchanged":
         return plain("the same as the original", "dim")
     rows = []
     for status, style in CHECK_STYLES.items():
-        if checks := [check for check in idea.outcome.checks if check.status == status]:
+        if checks := [check for check in idea.checks if check.status == status]:
             detail = f": {checks[0].detail}" if status == "failed" else ""
             rows.append(plain(f"{', '.join(c.name for c in checks)} {status}{detail}", style))
     return Text("\n").join(rows)

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from techlead.core.errors import TechLeadError
-from techlead.core.outcome import Outcome
+from techlead.core.results import Result
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -24,12 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(words)
     except TechLeadError as error:
-        outcome = Outcome("error", str(error), error=error)
+        result = Result("error", str(error), error=error)
     except KeyboardInterrupt:
-        outcome = Outcome("cancelled", "Cancelled.")
+        result = Result("cancelled", "Cancelled.")
     from techlead.cli.report import finish
 
-    return finish(outcome, as_json=_wants_json(words))
+    return finish(result, as_json=_wants_json(words))
 
 
 def _wants_json(words: list[str]) -> bool:

@@ -1,8 +1,10 @@
-"""An outcome as a diff with its evidence, as JSON, and as an exit status."""
+"""A result as a diff with its evidence, as JSON, and as an exit status."""
 
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from rich.table import Table
@@ -12,116 +14,126 @@ from techlead.cli.ideas import show_ideas
 from techlead.cli.terminal import CHECK_STYLES, console, plain, say
 from techlead.core.document import split_lines
 from techlead.core.errors import ModelError
-from techlead.core.outcome import Outcome
+from techlead.core.evidence import CheckResult, Finding
+from techlead.core.results import AgentResult, AnswerResult, ChangeResult, Result
 from techlead.core.wording import counted, name_in
 
+APPLIED = "Applied. `techlead undo` takes it back."
 _EXIT_CODES = {"ok": 0, "unchanged": 0, "refused": 1, "error": 2, "cancelled": 130}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def exit_code(outcome: Outcome) -> int:
-    return 3 if isinstance(outcome.error, ModelError) else _EXIT_CODES[outcome.status]
+def exit_code(result: Result) -> int:
+    return 3 if isinstance(result.error, ModelError) else _EXIT_CODES[result.status]
 
 
-def finish(
-    outcome: Outcome, *, as_json: bool, applied: bool = False, can_force: bool = True
-) -> int:
+def finish(result: Result, *, as_json: bool, can_force: bool = False) -> int:
+    """Print `result`. `can_force` says that the command has the --force flag."""
     if as_json:
-        print(json.dumps(as_object(outcome, applied=applied)))
-        return exit_code(outcome)
-    show(outcome)
-    if applied:
-        say("Applied. `techlead undo` takes it back.")
-    elif outcome.in_place:
-        pass
-    elif outcome.changes and outcome.status == "ok":
+        print(json.dumps(as_object(result)))
+        return exit_code(result)
+    show(result)
+    change = ChangeResult.ending_as(result)
+    if change.applied:
+        say(APPLIED)
+    elif change.can_be_applied and change.status == "ok":
         say("Nothing was changed: --apply writes it.")
-    elif outcome.changes and outcome.status == "refused":
-        say(
-            "Nothing was changed"
-            + ": --apply --force writes a refused change anyway" * can_force
-            + "."
-        )
-    return exit_code(outcome)
+    elif change.can_be_applied and can_force:
+        say("Nothing was changed: --apply --force writes a refused change anyway.")
+    elif change.can_be_applied:
+        say("Nothing was changed.")
+    return exit_code(result)
 
 
-def as_object(outcome: Outcome, *, applied: bool) -> dict[str, Any]:
-    is_offered = outcome.status == "ok" or applied or outcome.in_place
-    result = {
-        "status": outcome.status,
-        "reason": outcome.reason,
-        "applied": applied,
-        "diff": _diff(outcome) if is_offered else "",
-        "attempts": outcome.attempts,
-        "checks": [check.as_object() for check in outcome.checks],
-        "findings": [
-            {**asdict(f), "path": name_in(outcome.root, f.path)} for f in outcome.findings
-        ],
-        "usage": asdict(outcome.usage),
+def as_object(ended: Result) -> dict[str, Any]:
+    """The JSON of an edit or an answer. A run that failed early has the same keys."""
+    result, change = _as_agent_result(ended), ChangeResult.ending_as(ended)
+    is_offered = result.status == "ok" or change.applied or change.in_place
+    found = {
+        "status": result.status,
+        "reason": result.reason,
+        "applied": change.applied,
+        "diff": _diff(change) if is_offered else "",
+        "attempts": result.attempts,
+        "checks": [check.as_object() for check in result.checks],
+        "findings": [{**asdict(f), "path": name_in(result.root, f.path)} for f in change.findings],
+        "usage": asdict(result.usage),
     }
-    if outcome.advice:
+    if result.answer:
         # A refused answer is no answer: it is under `last_attempt`.
-        result |= outcome.advice.as_object() | ({} if outcome.status == "ok" else {"answer": ""})
-    if outcome.refinement:
-        result["refinement"] = outcome.refinement.as_object()
-    if example := outcome.counterexample:
-        result["counterexample"] = {**asdict(example), "path": name_in(outcome.root, example.path)}
-    if outcome.attempts and outcome.status in ("refused", "error"):
-        result["last_attempt"] = {"diff": _diff(outcome), "reply": outcome.reply}
-    return result
+        found |= result.answer.as_object() | ({} if result.status == "ok" else {"answer": ""})
+    if result.refinement:
+        found["refinement"] = result.refinement.as_object()
+    if example := change.counterexample:
+        found["counterexample"] = {**asdict(example), "path": name_in(result.root, example.path)}
+    if result.attempts and result.status in ("refused", "error"):
+        found["last_attempt"] = {"diff": _diff(change), "reply": result.reply}
+    return found
 
 
-def show(outcome: Outcome, *, with_diff: bool = True) -> None:
-    if outcome.refinement:
-        show_ideas(outcome.refinement)
-    if outcome.advice and outcome.status == "ok":
-        show_answer(outcome.advice)
-    if outcome.in_place:
-        names = [name_in(outcome.root, change.before.path) for change in outcome.changes]
-        if names:
+def show(ended: Result) -> None:
+    result, change = _as_agent_result(ended), ChangeResult.ending_as(ended)
+    if result.refinement:
+        show_ideas(result.refinement)
+    if result.answer and result.status == "ok":
+        show_answer(result.answer)
+    if change.in_place:
+        if names := [name_in(result.root, changed.before.path) for changed in change.changes]:
             say(f"Checked {', '.join(names)}\n", "bold")
-    elif outcome.changes and with_diff:
-        if outcome.status != "ok":
+    elif change.changes:
+        if result.status != "ok":
             say("The last attempt, which was not accepted:", "bold")
-        _show_diff(_diff(outcome))
-    elif outcome.status == "refused" and outcome.reply.strip():
+        _show_diff(_diff(change))
+    elif result.status == "refused" and result.reply.strip():
         say("The last answer:", "bold")
-        say(f"{outcome.reply.strip()}\n", "dim")
-    if outcome.advice and outcome.advice.mode == "free" and outcome.status == "ok":
-        say(outcome.reason, "dim", stderr=True)
+        say(f"{result.reply.strip()}\n", "dim")
+    if result.answer and result.answer.mode == "free" and result.status == "ok":
+        say(result.reason, "dim", stderr=True)
     else:
-        show_checks(outcome)
-    for finding in outcome.findings if outcome.changes else ():
-        place = f"{name_in(outcome.root, finding.path)}:{finding.line}"
+        show_checks(result.checks)
+    show_findings(change.findings if change.changes else (), result.root)
+    show_usage(result)
+    if result.status in ("error", "cancelled"):
+        say(result.reason, "red", stderr=True)
+    elif result.status == "refused":
+        say(f"Refused. {result.reason}", "bold red")
+    elif result.status == "unchanged":
+        say(result.reason)
+
+
+def show_findings(findings: Sequence[Finding], root: Path | None) -> None:
+    for finding in findings:
+        place = f"{name_in(root, finding.path)}:{finding.line}"
         style = "red" if finding.severity == "error" else "yellow"
         say(f"{place}: {finding.severity} [{finding.rule}] {finding.message}", style)
-    if usage := outcome.usage.calls and outcome.usage:
-        counts = [counted(outcome.attempts, "attempt")] if outcome.attempts else []
+
+
+def show_usage(result: AgentResult) -> None:
+    if (usage := result.usage).calls:
+        counts = [counted(result.attempts, "attempt")] if result.attempts else []
         tokens = f"{usage.prompt_tokens} prompt and {usage.completion_tokens} reply tokens"
         say(
             ", ".join((*counts, counted(usage.calls, "call"), tokens)),
             "dim",
-            stderr=not outcome.checks,
+            stderr=not result.checks,
         )
-    if outcome.status in ("error", "cancelled"):
-        say(outcome.reason, "red", stderr=True)
-    elif outcome.status == "refused":
-        say(f"Refused. {outcome.reason}", "bold red")
-    elif outcome.status == "unchanged":
-        say(outcome.reason)
 
 
-def show_checks(outcome: Outcome) -> None:
-    if not outcome.checks:
+def show_checks(checks: Sequence[CheckResult]) -> None:
+    if not checks:
         return
     table = Table(box=None, show_header=False, pad_edge=False)
     table.add_column(no_wrap=True)
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
-    for check in outcome.checks:
+    for check in checks:
         status = plain(check.status, CHECK_STYLES[check.status])
         table.add_row(plain(check.name, "bold"), status, plain(check.detail))
     console().print(table)
+
+
+def _as_agent_result(result: Result) -> AgentResult:
+    return result if isinstance(result, ChangeResult) else AnswerResult.ending_as(result)
 
 
 def _show_diff(diff: str) -> None:
@@ -136,7 +148,7 @@ def _show_diff(diff: str) -> None:
     output.print()
 
 
-def _diff(outcome: Outcome) -> str:
+def _diff(result: ChangeResult) -> str:
     return "".join(
-        change.diff(name_in(outcome.root, change.before.path)) for change in outcome.changes
+        change.diff(name_in(result.root, change.before.path)) for change in result.changes
     )

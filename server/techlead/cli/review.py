@@ -13,7 +13,7 @@ from techlead.cli.review_ci import as_github, as_sarif
 from techlead.cli.session import Session
 from techlead.cli.terminal import say
 from techlead.core.errors import InputError
-from techlead.core.outcome import Outcome
+from techlead.core.results import ReviewResult
 from techlead.core.review import ReviewRequest
 from techlead.core.wording import name_in
 
@@ -34,67 +34,67 @@ def review(session: Session, arguments: Namespace) -> int:
         arguments.max_minutes and arguments.max_minutes * 60,
     )
     session.terminal.model = " at ".join(session.engine.describe_model("judge"))
-    outcome = session.run(session.engine.review(request, session.terminal))
+    result = session.run(session.engine.review(request, session.terminal))
     match "json" if arguments.json else arguments.format:
         case "json":
-            print(json.dumps(as_object(outcome)))
+            print(json.dumps(as_object(result)))
         case "sarif":
-            print(json.dumps(as_sarif(outcome), indent=2))
-            say(outcome.reason, stderr=True)
+            print(json.dumps(as_sarif(result), indent=2))
+            say(result.reason, stderr=True)
         case "github":
-            for command in as_github(outcome):
+            for command in as_github(result):
                 say(command)
         case _:
-            show(outcome)
-    return exit_code(outcome)
+            show(result)
+    return exit_code(result)
 
 
-def as_object(outcome: Outcome) -> dict[str, Any]:
+def as_object(result: ReviewResult) -> dict[str, Any]:
     findings = [
         {
-            "rule": remark.rule,
-            "severity": remark.severity,
-            "path": name_in(outcome.root, remark.path),
-            "line": remark.start[0] + 1,
-            "column": remark.start[1] + 1,
-            "end_line": remark.end[0] + 1,
-            "end_column": remark.end[1] + 1,
-            "quote": remark.quote,
-            "message": remark.reason,
+            "rule": finding.rule,
+            "severity": finding.severity,
+            "path": name_in(result.root, finding.path),
+            "line": finding.start[0] + 1,
+            "column": finding.start[1] + 1,
+            "end_line": finding.end[0] + 1,
+            "end_column": finding.end[1] + 1,
+            "quote": finding.quote,
+            "message": finding.message,
         }
-        for remark in outcome.remarks
+        for finding in result.findings
     ]
     unreviewed = [
-        {"path": name_in(outcome.root, each.path), "reason": each.reason}
-        for each in outcome.unreviewed
+        {"path": name_in(result.root, each.path), "reason": each.reason}
+        for each in result.unreviewed
     ]
     return {
-        "status": outcome.status,
-        "reason": outcome.reason,
+        "status": result.status,
+        "reason": result.reason,
         "findings": findings,
-        "reviewed": [name_in(outcome.root, path) for path in outcome.reviewed],
+        "reviewed": [name_in(result.root, path) for path in result.reviewed],
         "unreviewed": unreviewed,
-        "usage": asdict(outcome.usage),
+        "usage": asdict(result.usage),
     }
 
 
-def show(outcome: Outcome) -> None:
+def show(result: ReviewResult) -> None:
     # Named from the working folder, so that a terminal can open them.
     here = Path.cwd().resolve()
-    for remark in outcome.remarks:
-        place = f"{name_in(here, remark.path)}:{remark.start[0] + 1}:{remark.start[1] + 1}"
-        style = "red" if remark.severity == "error" else "yellow"
-        say(_one_line(f"{place}: {remark.severity} [{remark.rule}] {remark.reason}"), style)
-        say(f"  | {_one_line(remark.quote)}", "dim")
+    for finding in result.findings:
+        place = f"{name_in(here, finding.path)}:{finding.start[0] + 1}:{finding.start[1] + 1}"
+        style = "red" if finding.severity == "error" else "yellow"
+        say(_one_line(f"{place}: {finding.severity} [{finding.rule}] {finding.message}"), style)
+        say(f"  | {_one_line(finding.quote)}", "dim")
     names_by_reason: dict[str, list[str]] = {}
-    for each in outcome.unreviewed:
+    for each in result.unreviewed:
         names_by_reason.setdefault(each.reason, []).append(name_in(here, each.path))
     for reason, names in names_by_reason.items():
         say(_one_line(f"Not reviewed in full: {', '.join(names)}. {reason}"), "yellow")
-    if outcome.status in ("error", "cancelled"):
-        say(outcome.reason, "red", stderr=True)
+    if result.status in ("error", "cancelled"):
+        say(result.reason, "red", stderr=True)
     else:
-        say(outcome.reason, "bold")
+        say(result.reason, "bold")
 
 
 def _one_line(text: str) -> str:

@@ -8,27 +8,27 @@ from typing import Any
 from urllib.parse import quote
 
 from techlead import __version__
-from techlead.core.outcome import Outcome
-from techlead.core.review import Remark
+from techlead.core.results import ReviewResult
+from techlead.core.review import ReviewFinding
 from techlead.core.wording import name_in
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def as_sarif(outcome: Outcome) -> dict[str, Any]:
-    top = _repository_of(outcome.root)
+def as_sarif(result: ReviewResult) -> dict[str, Any]:
+    top = _repository_of(result.root)
     notifications = [
         {
             "level": "warning",
             "message": _message(f"Not reviewed in full. {each.reason}"),
             "locations": [{"physicalLocation": {"artifactLocation": _artifact(top, each.path)}}],
         }
-        for each in outcome.unreviewed
+        for each in result.unreviewed
     ]
-    has_ended_early = outcome.status in ("error", "cancelled")
+    has_ended_early = result.status in ("error", "cancelled")
     if has_ended_early:
-        notifications.append({"level": "error", "message": _message(outcome.reason)})
-    rules = {each.rule: each.rule_text or each.rule for each in outcome.remarks}
+        notifications.append({"level": "error", "message": _message(result.reason)})
+    rules = {each.rule: each.rule_text or each.rule for each in result.findings}
     described = [{"id": id_, "shortDescription": {"text": text}} for id_, text in rules.items()]
     run: dict[str, Any] = {
         "tool": {"driver": {"name": "Tech Lead", "version": __version__, "rules": described}},
@@ -38,24 +38,24 @@ def as_sarif(outcome: Outcome) -> dict[str, Any]:
         ],
     }
     # In SARIF an empty list says that the code is clean, and no list that nothing is known.
-    if outcome.remarks or outcome.reviewed or not notifications:
-        run["results"] = [_result(remark, top) for remark in outcome.remarks]
+    if result.findings or result.reviewed or not notifications:
+        run["results"] = [_result(finding, top) for finding in result.findings]
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(remark: Remark, top: Path | None) -> dict[str, Any]:
+def _result(finding: ReviewFinding, top: Path | None) -> dict[str, Any]:
     region = {
-        "startLine": remark.start[0] + 1,
-        "startColumn": remark.start[1] + 1,
-        "endLine": remark.end[0] + 1,
-        "endColumn": remark.end[1] + 1,
-        "snippet": {"text": remark.quote},
+        "startLine": finding.start[0] + 1,
+        "startColumn": finding.start[1] + 1,
+        "endLine": finding.end[0] + 1,
+        "endColumn": finding.end[1] + 1,
+        "snippet": {"text": finding.quote},
     }
-    place = {"artifactLocation": _artifact(top, remark.path), "region": region}
+    place = {"artifactLocation": _artifact(top, finding.path), "region": region}
     return {
-        "ruleId": remark.rule,
-        "level": remark.severity,
-        "message": _message(remark.reason),
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message(finding.message),
         "locations": [{"physicalLocation": place}],
     }
 
@@ -71,19 +71,21 @@ def _message(text: str) -> dict[str, str]:
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}
 
 
-def as_github(outcome: Outcome) -> Iterator[str]:
-    top = _repository_of(outcome.root)
-    for remark in outcome.remarks:
-        (line, column), (end_line, end_column) = remark.start, remark.end
-        place = {"file": name_in(top, remark.path), "line": line + 1, "endLine": end_line + 1}
+def as_github(result: ReviewResult) -> Iterator[str]:
+    top = _repository_of(result.root)
+    for finding in result.findings:
+        (line, column), (end_line, end_column) = finding.start, finding.end
+        place = {"file": name_in(top, finding.path), "line": line + 1, "endLine": end_line + 1}
         if line == end_line:  # GitHub takes no columns otherwise.
             place |= {"col": column + 1, "endColumn": end_column + 1}
-        yield _command(remark.severity, remark.reason, **place, title=f"Tech Lead: {remark.rule}")
-    for each in outcome.unreviewed:
+        yield _command(
+            finding.severity, finding.message, **place, title=f"Tech Lead: {finding.rule}"
+        )
+    for each in result.unreviewed:
         file = name_in(top, each.path)
         yield _command("warning", each.reason, file=file, title="Tech Lead: not reviewed in full")
-    kind = "error" if outcome.status in ("error", "cancelled") else "notice"
-    yield _command(kind, outcome.reason, title="Tech Lead")
+    kind = "error" if result.status in ("error", "cancelled") else "notice"
+    yield _command(kind, result.reason, title="Tech Lead")
 
 
 def _command(kind: str, message: str, **properties: object) -> str:

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable
-from dataclasses import replace
+from typing import TypeVar
 
 from techlead.cli.terminal import Terminal
-from techlead.core.errors import TechLeadError
-from techlead.core.outcome import Outcome
+from techlead.core.results import ChangeResult
 from techlead.core.user_settings import UserSettings
 from techlead.engine import Engine
+
+T = TypeVar("T")
 
 
 class Session:
@@ -19,25 +20,15 @@ class Session:
         self.engine = Engine(settings)
         self.terminal = Terminal()
 
-    def run(self, work: Awaitable[Outcome]) -> Outcome:
-        async def with_progress() -> Outcome:
+    def run(self, work: Awaitable[T]) -> T:
+        async def with_progress() -> T:
             with self.terminal.progress():
                 return await work
 
         return self._runner.run(with_progress())
 
-    def apply(self, outcome: Outcome, *, force: bool) -> tuple[Outcome, bool]:
-        """Write the change, moved and checked again if the file was edited meanwhile."""
-        fresh = self.run(self.engine.refresh(outcome, self.terminal))
-        forced = force and outcome.status == fresh.status == "refused"
-        if not fresh.changes or not (fresh.status == "ok" or forced):
-            return fresh, False
-        try:
-            self._runner.run(self.engine.apply(fresh, force=forced))
-        except TechLeadError as error:
-            return replace(fresh, status="error", reason=str(error), error=error), False
-        self._runner.run(self.engine.remember(fresh))
-        return fresh, True
+    def accept(self, result: ChangeResult, *, force: bool = False) -> ChangeResult:
+        return self.run(self.engine.accept(result, self.terminal, force=force))
 
     def name_the_model(self) -> None:
         """Before a command's first step, so that the user sees where their code goes."""

@@ -19,27 +19,26 @@ def tasks(session: Session, arguments: Namespace) -> int:
         if each.name in arguments
     }
     about = given.pop("about", None)
-    order = TaskRequest(Path.cwd(), **given, about=parse_target(about) if about else None)
+    request = TaskRequest(Path.cwd(), **given, about=parse_target(about) if about else None)
     engine, terminal = session.engine, session.terminal
-    if order.verb in ("new", "run"):
+    if request.verb in ("new", "run"):
         session.name_the_model()
-    outcome = session.run(engine.tasks(order, terminal, engine.apply))
-    if outcome.changes and not outcome.in_place:
-        outcome, applied = session.apply(outcome, force=getattr(arguments, "force", False))
-        return finish(outcome, as_json=arguments.json, applied=applied)
-    if outcome.board is None:
-        return finish(outcome, as_json=arguments.json)
+    result = session.run(engine.tasks(request, terminal))
+    if result.change:
+        return finish(result.change, as_json=arguments.json, can_force="force" in arguments)
+    if result.board is None:
+        return finish(result, as_json=arguments.json)
     if arguments.json:
-        own = {"status": outcome.status, "reason": outcome.reason, "usage": asdict(outcome.usage)}
-        text = {"text": outcome.reply} if order.verb in ("show", "export") else {}
-        print(json.dumps(own | text | outcome.board.as_object()))
-        return exit_code(outcome)
+        own = {"status": result.status, "reason": result.reason, "usage": asdict(result.usage)}
+        text = {"text": result.text} if request.verb in ("show", "export") else {}
+        print(json.dumps(own | text | result.board.as_object()))
+        return exit_code(result)
     shown = (
-        outcome
-        if outcome.reply
-        else session.run(engine.tasks(replace(order, verb="list"), terminal, engine.apply))
+        result
+        if result.text
+        else session.run(engine.tasks(replace(request, verb="list"), terminal))
     )
-    say(shown.reply.rstrip())
-    if outcome.reason not in shown.reply:
-        say(outcome.reason, "bold", stderr=order.verb == "export")
-    return exit_code(outcome)
+    say(shown.text.rstrip())
+    if result.reason not in shown.text:
+        say(result.reason, "bold", stderr=request.verb == "export")
+    return exit_code(result)

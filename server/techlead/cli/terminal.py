@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +17,9 @@ from rich.table import Table
 from rich.text import Text
 
 from techlead.core.answer import Answer, Step
+from techlead.core.changes import FileChange
 from techlead.core.document import Document
-from techlead.core.host import Event, Heard, Notice
+from techlead.core.host import Event, Heard, Notice, WriteToDisk
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
 from techlead.core.tasks import Board
@@ -83,6 +84,12 @@ class Terminal:
     def buffers(self) -> Mapping[Path, Document]:
         return {}
 
+    def current_buffers(self) -> Mapping[Path, Document]:
+        return {}
+
+    async def write(self, changes: Sequence[FileChange], to_disk: WriteToDisk) -> None:
+        await to_disk()
+
     def emit(self, event: Event) -> None:
         if self.model:
             self._print(f"Model: {self.model}", "dim")
@@ -121,8 +128,8 @@ class Terminal:
                 self._print(f"Task {task.id} is {task.status}. {task.reason}", "")
         self._running = {task.id for task in board.tasks if task.status == "running"}
 
-    def _show_steps(self, advice: Answer) -> None:
-        for number, step in enumerate(advice.steps):
+    def _show_steps(self, answer: Answer) -> None:
+        for number, step in enumerate(answer.steps):
             if (
                 step.tool
                 and step.status in ("done", "failed")
@@ -153,7 +160,7 @@ class Terminal:
         if self._status is not None:
             self._status.stop()
         _drop_typed_ahead()
-        self._print(f"{question}{'Go ahead?' * question.endswith(chr(10))} [y/N]", "bold")
+        self._print(f"{question}{'Go ahead?' if question.endswith(chr(10)) else ''} [y/N]", "bold")
         # A daemon thread, since one that waits for a line could hold up the exit after Ctrl-C.
         answer: Future[str] = Future()
         answer.set_running_or_notify_cancel()

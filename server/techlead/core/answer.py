@@ -43,7 +43,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Answer:
-    """Also an event. Until it comes in an outcome, its text is unfinished and unchecked."""
+    """The agent's answer. While it is sent as an event, its text is unfinished and unchecked."""
 
     conversation: str
     question: str

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from techlead.core.document import Document, Span, split_lines
@@ -54,6 +54,11 @@ class FileChange:
     @cached_property
     def hunks(self) -> list[Hunk]:
         return find_hunks(self.before.lines, split_lines(self.after))
+
+    @property
+    def result(self) -> Document:
+        """The file after the change."""
+        return replace(self.before, text=self.after, exists=not self.deletes)
 
     @property
     def old_code(self) -> str:

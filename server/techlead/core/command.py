@@ -1,4 +1,4 @@
-"""A spoken or typed command, and the deeds that it comes to."""
+"""A spoken or typed command, and the steps that it comes to."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,19 +43,23 @@ class ToolRequest:
     arguments: dict[str, str] = field(default_factory=dict)
 
 
-Work = EditRequest | CheckRequest | AskRequest | ToolRequest
-"""What `Engine.perform` takes."""
-
-
 @dataclass(frozen=True)
 class CommandStep:
     title: str
-    request: Work | ReviewRequest | TaskRequest | OpenRequest
+    request: (
+        EditRequest
+        | CheckRequest
+        | AskRequest
+        | ToolRequest
+        | ReviewRequest
+        | TaskRequest
+        | OpenRequest
+    )
 
 
 @dataclass(frozen=True)
 class Command:
-    """A front end does the deeds in order, and stops at one that does not end well."""
+    """Steps to run in order, up to the first that does not end well."""
 
     text: str
     steps: tuple[CommandStep, ...]

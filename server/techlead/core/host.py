@@ -1,11 +1,12 @@
 """The only way for lower layers to reach the user and the editor."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from techlead.core.answer import Answer
+from techlead.core.changes import FileChange
 from techlead.core.document import Document
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
@@ -35,6 +36,7 @@ class Heard:
     text: str
 
 
+WriteToDisk = Callable[[], Awaitable[None]]
 Event = Progress | Notice | Heard | Answer | Board | Refinement | Reviewed
 
 
@@ -44,7 +46,18 @@ class Host(Protocol):
     def emit(self, event: Event) -> None: ...
 
     def buffers(self) -> Mapping[Path, Document]:
-        """A copy of the editor's open documents, by resolved path. They win over the disk."""
+        """The editor's open documents when the request was made, by resolved path.
+
+        They win over the disk.
+        """
+        ...
+
+    def current_buffers(self) -> Mapping[Path, Document]:
+        """The open documents as they are now."""
+        ...
+
+    async def write(self, changes: Sequence[FileChange], to_disk: WriteToDisk) -> None:
+        """Put accepted changes in the editor, or call `to_disk`. Raises InputError if it cannot."""
         ...
 
     async def confirm(self, question: str) -> bool:

@@ -30,8 +30,8 @@ class Allowance:
 @dataclass(frozen=True)
 class Intent:
     action: Action
-    request: str
-    """What a model is told: the action's words, the instruction and any follow-ups."""
+    requests: tuple[str, ...]
+    """What a model is told: the action's words with the instruction, and then each follow-up."""
     instructions: tuple[str, ...] = ()
     """The user's own words, in order. They are kept for revising; no check interprets them."""
     behavior: Behavior = "free"
@@ -45,3 +45,11 @@ class Intent:
     """Checks whose skipping is a refusal."""
     by_model: bool = True
     """False for the user's own change, whose removals only warn."""
+    why_no_model: str = ""
+    """If set, the checks that would ask a model are skipped, with this reason."""
+    defers_warnings: bool = False
+    """A check may leave what can only warn until the diff is on show."""
+
+    @property
+    def request(self) -> str:
+        return " Then: ".join(self.requests)

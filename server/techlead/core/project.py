@@ -1,33 +1,19 @@
 """A project's root, and the settings that its team shares."""
 
+import hashlib
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, field_validator
 
+from techlead.core.checks import CheckMode, CheckModes
 from techlead.core.errors import InputError, suggestion
 from techlead.core.rules import BUILT_IN_RULES, Rule
 from techlead.core.settings_file import SettingsFile
 from techlead.core.user_settings import UserSettings
 from techlead.core.validation import StrictModel, WrongKeyError, validate
 from techlead.core.wording import name_in
-
-CheckMode = Literal["block", "warn", "off"]
-
-
-class Checks(StrictModel):
-    shape: Literal["block"] = "block"
-    ruff: CheckMode = "block"
-    rules: CheckMode = "block"
-    types: CheckMode = "block"
-    tests: CheckMode = "block"
-    behavior: CheckMode = "block"
-    judge: CheckMode = "block"
-
-
-CHECK_NAMES = tuple(Checks.model_fields)
 
 
 class TestsSettings(StrictModel):
@@ -45,7 +31,7 @@ class TestsSettings(StrictModel):
 class ProjectSettings(StrictModel):
     retries: int = Field(default=2, ge=0, le=10)
     """How often the model may try again after a failed check."""
-    checks: Checks = Checks()
+    checks: CheckModes = CheckModes()
     tests: TestsSettings = TestsSettings()
     ignore: tuple[str, ...] = ()
     """Ids of rules that do not apply."""
@@ -80,6 +66,15 @@ class Project:
     def name_of(self, path: Path) -> str:
         """`path` as the team would write it: from the root, with forward slashes."""
         return name_in(self.root, path)
+
+    def mode_of(self, check: str) -> CheckMode:
+        mode: CheckMode = getattr(self.settings.checks, check)
+        return mode
+
+    @property
+    def settings_digest(self) -> str:
+        """Equal for as long as the settings are."""
+        return hashlib.sha256(self.settings.model_dump_json().encode()).hexdigest()
 
     def excludes(self, path: Path) -> bool:
         return self._matches(self.settings.exclude, path)

@@ -2,15 +2,14 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-if TYPE_CHECKING:
-    from techlead.core.outcome import Outcome
+from techlead.core.changes import FileChange
+from techlead.core.evidence import CheckResult, Status
+from techlead.core.proposal import Proposal
 
 Stage = Literal["ideas", "critique", "resolution", "done"]
 Origin = Literal["idea", "repair", "resolution"]
-CRITIQUE = "critique"
-"""The rule of the findings that are the critic's points."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,13 @@ class Idea:
     origin: Origin
     votes: int
     """How many attempts came out with this same syntax tree."""
-    outcome: "Outcome"
+    status: Status
     """What the run would end in if this idea were chosen."""
+    reason: str
+    checks: tuple[CheckResult, ...]
+    reply: str
+    proposal: Proposal | None = None
+    """None for an answer in prose."""
     flaws: tuple[str, ...] = ()
     on_split: str = ""
     """What it does on the input that splits the ideas, such as "returns 3"."""
@@ -31,15 +35,18 @@ class Idea:
         return title_of(self.label)
 
     @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return self.proposal.changes if self.proposal else ()
+
+    @property
     def added(self) -> str:
         """Only the lines that its change writes."""
-        hunks = [(change, hunk) for change in self.outcome.changes for hunk in change.hunks]
+        hunks = [(change, hunk) for change in self.changes for hunk in change.hunks]
         return textwrap.dedent("".join(hunk.new.cut(change.after) for change, hunk in hunks))
 
     @property
     def text(self) -> str:
-        changes = self.outcome.changes
-        return changes[0].new_code if changes else self.outcome.reply
+        return self.changes[0].new_code if self.changes else self.reply
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Refinement:
     ideas: tuple[Idea, ...] = ()
     winner: str | None = None
     chosen: str | None = None
-    """The idea that the outcome holds: the winner, unless the user has picked another."""
+    """The idea that the result holds: the winner, unless the user has picked another."""
     why: str = ""
     split: str = ""
     """A call on which passing ideas disagree."""
@@ -61,7 +68,7 @@ class Refinement:
     @property
     def alternatives(self) -> list[str]:
         """The labels of the other ideas that passed."""
-        passing = (idea.label for idea in self.ideas if idea.outcome.status == "ok")
+        passing = (idea.label for idea in self.ideas if idea.status == "ok")
         return [label for label in passing if label != self.chosen]
 
     def as_object(self) -> dict[str, object]:
@@ -71,11 +78,11 @@ class Refinement:
                 "label": idea.label,
                 "origin": idea.origin,
                 "votes": idea.votes,
-                "status": idea.outcome.status,
-                "reason": idea.outcome.reason,
+                "status": idea.status,
+                "reason": idea.reason,
                 "code": idea.text,
                 "added": idea.added,
-                "checks": [check.as_object() for check in idea.outcome.checks],
+                "checks": [check.as_object() for check in idea.checks],
                 "flaws": list(idea.flaws),
                 "on_split": idea.on_split,
             }

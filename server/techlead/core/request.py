@@ -45,8 +45,8 @@ class EditRequest:
     same_behavior: bool = False
     rules_to_mend: tuple[str, ...] = ()
     """Ids of rules that the new code may not break at all, even on lines that it keeps."""
-    judge_later: bool = False
-    """Leave what can only warn to `Engine.judge_the_rest`, if the outcome `awaits_judge`."""
+    defer_warnings: bool = False
+    """Leave what can only warn to `Engine.finish_checks`, if the result `has_deferred_checks`."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """A review of existing code against the rules: what is asked for, and what is found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from techlead.core.document import Document, Span
-from techlead.core.outcome import Severity
+from techlead.core.evidence import Finding
 from techlead.core.request import Place
 
 Position = tuple[int, int]
@@ -25,20 +25,25 @@ class ReviewRequest:
 
 
 @dataclass(frozen=True)
-class Remark:
-    """A rule, broken by the quoted text."""
+class ReviewFinding(Finding):
+    """A broken rule, with the exact text that breaks it."""
 
-    rule: str
-    severity: Severity
-    path: Path
-    start: Position
+    column: int
+    """Counted from 0."""
     end: Position
     quote: str
     """Exactly what stands from `start` to `end`."""
-    reason: str
     defined_at: tuple[Path, int] | None = None
     """The settings file and the rule's line in it, from 0. None for a built-in rule."""
     rule_text: str = ""
+
+    @property
+    def start(self) -> Position:
+        return self.line - 1, self.column
+
+    def moved_to(self, line: int) -> "ReviewFinding":
+        """The same finding, starting on `line`, counted from 0."""
+        return replace(self, line=line + 1, end=(self.end[0] + line - self.start[0], self.end[1]))
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Reviewed:
     document: Document
     """The text that was judged."""
     span: Span
-    remarks: tuple[Remark, ...]
+    findings: tuple[ReviewFinding, ...]
 
 
 @dataclass(frozen=True)

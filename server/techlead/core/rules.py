@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from techlead.core.outcome import Severity
+from techlead.core.evidence import Severity
 from techlead.core.validation import StrictModel
 
 _IGNORE = re.compile(r"#\s*techlead:\s*ignore\[([^\]\n]*)\]")

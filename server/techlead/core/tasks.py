@@ -4,8 +4,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from techlead.core.outcome import CheckStatus, Usage
+from techlead.core.evidence import CheckStatus
 from techlead.core.request import Place
+from techlead.core.usage import Usage
 
 TaskStatus = Literal["open", "running", "done", "unverified", "failed", "rejected"]
 Ending = Literal["met", "nothing-left", "no-progress", "budget", "steps", "paused", "conflict"]
@@ -46,6 +47,8 @@ class TaskRequest:
     """Counted from 1."""
     about: tuple[Path, Place] | None = None
     auto_apply: bool = False
+    force: bool = False
+    """Accept a change that the checks now refuse."""
 
 
 @dataclass(frozen=True)

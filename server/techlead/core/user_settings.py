@@ -80,6 +80,15 @@ class BudgetSettings(StrictModel):
     """The longest that one run may wait for a model, downloading aside."""
 
 
+class ProfileSettings(StrictModel):
+    size: Literal["small", "large"] | None = None
+    """Whether to use the short prompts and methods for small models. Unset, its name decides."""
+    reply_tokens: int | None = Field(default=None, ge=100)
+    """The most tokens in one answer of the agent's, or one file that it writes."""
+    judge: Literal["block", "warn"] | None = None
+    """Whether the judge's verdicts can refuse a change. Unset, what is known of it decides."""
+
+
 class WebSettings(StrictModel):
     allow: bool = False
     """Whether the agent may search the web and read pages."""
@@ -128,6 +137,7 @@ class UserSettings(StrictModel):
     command_seconds: float = Field(default=60, gt=0)
     """The longest that an approved shell command or AppleScript may run."""
     roles: Roles = Roles()
+    profile: ProfileSettings = ProfileSettings()
     budget: BudgetSettings = BudgetSettings()
     web: WebSettings = WebSettings()
     voice: VoiceSettings = VoiceSettings()

@@ -4,35 +4,35 @@ import contextlib
 import doctest
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from techlead.analyzers.ruff import RuffError, fatal_lints
+from techlead.context import RunContext
 from techlead.core.actions import Action
 from techlead.core.document import Document
 from techlead.core.errors import InputError, TechLeadError
-from techlead.core.host import Host
+from techlead.core.evidence import CheckResult, Evidence, Finding
 from techlead.core.intent import Intent
-from techlead.core.outcome import CheckResult, Finding
-from techlead.core.project import Project
 from techlead.guard.checks.types.check import check_types
-from techlead.guard.pipeline import Evidence, run_guard, stopped_at
-from techlead.guard.rig import Rig
+from techlead.guard.pipeline import CHECKS, ended_by_failure, interrupted, run_guard
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
-from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply
 from techlead.syntax.fences import find_blocks
 from techlead.syntax.indentation import dedent
 from techlead.syntax.merge import whole_file_change
 from techlead.syntax.outline import outline, syntax_error, walk
 from techlead.workspace.modules import find_module, module_name
-from techlead.workspace.snapshot import Snapshot
 
 _ACTION = Action("ask", "Ask", "advice")
 _FILE_NAME = "snippet_of_an_answer.py"
-_NOT_RUN = [CheckResult(name, "skipped", "Snippets are not run.") for name in ("tests", "behavior")]
+_NOT_RUN = [
+    CheckResult(check.name, "skipped", "Snippets are not run.")
+    for check in CHECKS.values()
+    if check.runs_code
+]
 _ALLOWED_IN_A_FRAGMENT = re.compile(r"F82\d|F70[1246]|F40[35]|TC004")
 _OUT_OF_PLACE = re.compile(r"outside|only allowed|no binding for nonlocal")
 _ALSO_VARIABLES = re.compile(r"`(code|array|queue|string|token|select|signal|socket|time)`")
@@ -41,15 +41,7 @@ _QUOTED_FENCE = re.compile(r"(?ms)^([ \t]*(?:> ?)+)```.*?^\1```")
 
 
 async def check_answer(
-    reply: Reply,
-    question: str,
-    project: Project,
-    folder: Path,
-    shown: Sequence[Path],
-    buffers: Mapping[Path, Document],
-    rig: Rig,
-    gateway: Gateway,
-    host: Host,
+    reply: Reply, question: str, folder: Path, shown: Sequence[Path], context: RunContext
 ) -> Evidence:
     """The snippets are checked as if they were a new file in `folder`, for the rules' sake.
 
@@ -59,25 +51,18 @@ async def check_answer(
     file = Document(folder / _FILE_NAME, "", exists=False)
     shape = _shape(reply, snippets)
     if shape.status == "failed":
-        return Evidence(stopped_at([shape], "Not run, because shape failed."))
-    code = "\n\n".join(snippets)
-    submission = Submission(
-        whole_file_change(file, code),
-        Intent(_ACTION, question),
-        project,
-        gateway,
-        buffers=buffers,
-        rig=rig,
-    )
-    standing = [shape, *_NOT_RUN]
+        return ended_by_failure([shape])
+    code, project = "\n\n".join(snippets), context.project
+    submission = Submission(whole_file_change(file, code), Intent(_ACTION, (question,)), context)
+    known = [shape, *_NOT_RUN]
     try:
         ruff, undefined = await _ruff(code, file.path, project.root)
-        standing.append(ruff)
-        if ruff.status != "failed" and project.settings.checks.types != "off":
-            standing.append(await _types(submission, undefined, shown))
+        known.append(ruff)
+        if ruff.status != "failed" and project.mode_of("types") != "off":
+            known.append(await _types(submission, undefined, shown))
     except TechLeadError as error:
-        return Evidence(stopped_at([shape], "The run ended before this check did."), error)
-    evidence = await run_guard(submission, host, standing)
+        return interrupted([shape], error)
+    evidence = await run_guard(submission, known)
     # No such file exists, so a finding has no line to stand on, and must say what it is about.
     return replace(evidence, checks=tuple(_quoting(check, code) for check in evidence.checks))
 
@@ -157,7 +142,7 @@ async def _types(submission: Submission, undefined: set[str], shown: Sequence[Pa
     for path in (each for each in shown if each.suffix == ".py" and each.is_relative_to(root)):
         module = module_name(path, root)
         with contextlib.suppress(InputError):
-            for each in outline(Snapshot(submission.buffers).read(path).text).statements:
+            for each in outline(submission.context.snapshot.read(path).text).statements:
                 if each.name in undefined and module.replace(".", "").isidentifier():
                     imports.setdefault(each.name or "", f"from {module} import {each.name}\n")
     change = whole_file_change(file, "".join(imports.values()) + code)

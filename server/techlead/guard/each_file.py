@@ -1,19 +1,21 @@
 """Running a check that knows one file on every file of a change."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import replace
 
 from techlead.core.changes import FileChange
-from techlead.core.outcome import CheckResult
+from techlead.core.evidence import CheckResult
+from techlead.guard.check import CheckFunction
 from techlead.guard.submission import Submission
 
-Check = Callable[[Submission], Awaitable[CheckResult]]
 _WORST_FIRST = ("failed", "skipped", "warned", "passed")
 """One file that could not be checked keeps the whole from counting as checked."""
 _FILES_NAMED = 4
 
 
-def on_each_file(check: Check, only: Callable[[FileChange], bool] = lambda _: True) -> Check:
+def on_each_file(
+    check: CheckFunction, only: Callable[[FileChange], bool] = lambda _: True
+) -> CheckFunction:
     async def run(submission: Submission) -> CheckResult:
         changes = submission.changes
         kept = [each for each in changes if not each.deletes and only(each)] or [submission.change]

@@ -18,6 +18,8 @@ def settle_intent(
     rules_to_mend: tuple[str, ...] = (),
     required_checks: frozenset[str] = frozenset(),
     by_model: bool = True,
+    why_no_model: str = "",
+    defers_warnings: bool = False,
 ) -> Intent:
     """The intent of `action` with `instructions`. `request` replaces the wording for the model."""
     said = tuple(text.strip() for text in instructions if text.strip())
@@ -29,7 +31,7 @@ def settle_intent(
     tests_to_mend = _tests_to_mend(action, is_told=bool(said or rules_to_mend))
     return Intent(
         action,
-        request or _request(action, said),
+        (request or _request(action, said),),
         said,
         behavior,
         rules_to_mend,
@@ -38,6 +40,8 @@ def settle_intent(
         may_go=allowance_of(action, said, same_behavior=behavior == "same"),
         required_checks=required_checks,
         by_model=by_model,
+        why_no_model=why_no_model,
+        defers_warnings=defers_warnings,
     )
 
 
@@ -46,11 +50,16 @@ def followed_up(intent: Intent, instruction: str) -> Intent:
     settled = settle_intent(
         intent.action,
         (*intent.instructions, instruction),
-        request=f"{intent.request} Then: {instruction}",
+        request=intent.request,
         same_behavior=intent.behavior == "same",
         rules_to_mend=intent.rules_to_mend,
     )
-    return replace(settled, required_checks=intent.required_checks)
+    return replace(
+        settled,
+        requests=(*intent.requests, instruction),
+        required_checks=intent.required_checks,
+        defers_warnings=intent.defers_warnings,
+    )
 
 
 def _request(action: Action, instructions: tuple[str, ...]) -> str:

@@ -7,26 +7,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from techlead.context import RunContext
 from techlead.core.changes import FileChange
-from techlead.core.document import Document, Span
+from techlead.core.document import Span
+from techlead.core.evidence import Finding, Severity
 from techlead.core.intent import Intent
-from techlead.core.outcome import Finding, Severity
 from techlead.core.project import Project
-from techlead.guard.rig import Rig
 from techlead.llm.gateway import Gateway
 from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import Outline, Statement, outline
 
 
 @dataclass
-class Notes:
+class CheckCache:
     """What checks learn about the old code. Every attempt on the same text shares them."""
 
     recorded_calls: list[Any] = field(default_factory=list)
     """The calls that the project's tests made to the changed functions, as a probe wrote them."""
     memo: dict[object, Any] = field(default_factory=dict)
     """Results that hold for every attempt, each under a key that starts with its check's name."""
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    test_lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while the project's tests run, since two runs could meet in a granted database."""
 
 
@@ -34,20 +34,24 @@ class Notes:
 class Submission:
     change: FileChange
     intent: Intent
-    project: Project
-    gateway: Gateway
+    context: RunContext
     repairs: tuple[str, ...] = ()
     """What was done to the model's answer on its way here."""
     others: tuple[FileChange, ...] = ()
     """The changes to other files that go with this one."""
-    buffers: Mapping[Path, Document] = field(default_factory=dict)
-    """Text that wins over the disk, before the change and after it."""
     old_data: Mapping[Path, str | None] = field(default_factory=dict)
-    """Files that are not Python, as they were before a change that is on the disk already."""
+    """Files that are not Python, as they were before the change. The snapshot has them after."""
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
-    rig: Rig = field(default_factory=Rig)
-    notes: Notes = field(default_factory=Notes)
+    cache: CheckCache = field(default_factory=CheckCache)
+
+    @property
+    def project(self) -> Project:
+        return self.context.project
+
+    @property
+    def gateway(self) -> Gateway:
+        return self.context.gateway
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
@@ -66,7 +70,8 @@ class Submission:
 
     @property
     def _unsaved(self) -> dict[Path, str | None]:
-        return {path: each.text if each.exists else None for path, each in self.buffers.items()}
+        buffers = self.context.snapshot.buffers.items()
+        return {path: buffer.text if buffer.exists else None for path, buffer in buffers}
 
     @cached_property
     def old(self) -> Outline:

@@ -7,7 +7,7 @@ from techlead.analyzers.ruff import Edit, Lint, RuffError, before_and_after, sty
 from techlead.core.changes import FileChange
 from techlead.core.document import split_lines, with_line_feeds
 from techlead.guard.introduced import introduced
-from techlead.guard.submission import Notes
+from techlead.guard.submission import CheckCache
 from techlead.syntax.rewrite import rewrite, stretch
 from techlead.syntax.splice.selection import Spliced
 
@@ -15,9 +15,9 @@ _PASSES = 4
 """One fix can uncover the next: a newer annotation leaves an import unused."""
 
 
-async def tidy(spliced: Spliced, root: Path, notes: Notes | None = None) -> Spliced:
-    """What ruff says goes into `notes`, where the `ruff` check finds it."""
-    change, memo = spliced.change, notes.memo if notes else {}
+async def tidy(spliced: Spliced, root: Path, cache: CheckCache) -> Spliced:
+    """`spliced` with the fixes. Ruff's findings go into `cache`, for the `ruff` check."""
+    change, memo = spliced.change, cache.memo
     fixed: set[str] = set()
     try:
         for _ in range(_PASSES):

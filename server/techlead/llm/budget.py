@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 from techlead.core.errors import BudgetError
-from techlead.core.outcome import Usage
+from techlead.core.usage import Usage
 from techlead.core.user_settings import BudgetSettings
 
 

@@ -9,16 +9,16 @@ from pydantic import BaseModel, Field, create_model
 
 from techlead.core.errors import InputError, ModelError
 from techlead.core.host import Host
-from techlead.core.outcome import Usage
+from techlead.core.usage import Usage
 from techlead.core.user_settings import BudgetSettings, Role, UserSettings
 from techlead.llm.address import Address
 from techlead.llm.budget import Budget
 from techlead.llm.calls import Caller, Question
 from techlead.llm.catalog import Listing, look_up
-from techlead.llm.embedded.catalog import CATALOG
 from techlead.llm.embeddings import ask_for_vectors
 from techlead.llm.imports import import_off_loop
-from techlead.llm.messages import Message, ModelProfile, Reply
+from techlead.llm.messages import Message, Reply
+from techlead.llm.profile import ModelProfile, resolve_profile
 from techlead.llm.routes import Pool, Route
 from techlead.llm.secrets import Masks
 from techlead.llm.tokens import count_tokens
@@ -257,7 +257,7 @@ class Gateway:
             yield Route(
                 address,
                 await pool.connection(address),
-                _profile(served.name, window, is_llama_cpp=True),
+                resolve_profile(served.name, window, self._settings.profile, is_llama_cpp=True),
                 pool.quirks(address, served.name),
                 # A CPU can take minutes over a prompt, and a crash closes the connection anyway.
                 silence=None,
@@ -272,16 +272,8 @@ class Gateway:
                     listing = await look_up(connection, address, model, window, silence)
                 self._listings[model] = listing
         listing = self._listings[model]
-        profile = _profile(listing.model, listing.window, is_llama_cpp=listing.is_llama_cpp)
+        profile = resolve_profile(
+            listing.model, listing.window, self._settings.profile, is_llama_cpp=listing.is_llama_cpp
+        )
         quirks = self._pool.quirks(address, listing.model)
         return Route(address, connection, profile, quirks, silence, listing.offered)
-
-
-def _profile(name: str, window: int, *, is_llama_cpp: bool) -> ModelProfile:
-    """What is known of a catalog model as a judge holds wherever it is served."""
-    if known := CATALOG.get(name):
-        # llama.cpp refuses a begun answer for a model that thinks first, and none of these does.
-        return ModelProfile(
-            name, window, known.verdicts_block, known.team_rules_block, is_llama_cpp
-        )
-    return ModelProfile(name, window, verdicts_block=True)

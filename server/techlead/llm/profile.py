@@ -1,12 +1,106 @@
-"""How large a model is, as far as its name tells."""
+"""What a model can do. All limits and methods that depend on the model are chosen here."""
 
 import re
+from dataclasses import dataclass, replace
+
+from techlead.core.user_settings import ProfileSettings
+from techlead.llm.embedded.catalog import CATALOG
 
 _SMALL_BILLIONS = 4.5
 # "1.5b", "1_5B", "360m", "8x7b", and Gemma's "e4b". The "a3b" of a mixture is not its size.
 _SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x|e)?(\d+(?:[._]\d)?\d?)([bm])(?![a-z\d])")
 _FEWEST_MILLIONS = 50
 """A name with "1m" in it speaks of the window."""
+
+
+@dataclass(frozen=True)
+class ModelProfile:
+    """The defaults are those of a capable model."""
+
+    name: str
+    window: int
+    """How many tokens the prompt and the reply may hold together."""
+    largest_useful_window: int = 32_000
+    """How much of the window the agent fills."""
+    edit_growth: int = 900
+    """Tokens that an edit may take beyond half as many again as the selection has."""
+    reply_tokens: int = 2000
+    """The most in one answer of the agent's, or one file that it writes."""
+    advice_tokens: int = 2000
+    """The most in an answer to a question about code."""
+
+    continues: bool = False
+    """It goes on from an answer that has been begun for it, and from a plain text."""
+    is_slow: bool = False
+    """Each token costs a wait, so it neither reads nor writes what it can be spared."""
+    imitates: bool = False
+    """It copies a failed answer that it is shown, and uses any import that it sees."""
+    rambles: bool = False
+    """It runs on to the length limit unless it is stopped, or held by a schema."""
+    parallel_calls: int = 4
+
+    edits_with_tools: bool = True
+    """It can write code as a tool's argument, and knows when a question calls for no edit."""
+    most_plans: int = 8
+    most_steps: int = 5
+    """In one plan."""
+    knows_when_done: bool = True
+    """Its word that an objective is met counts while tasks are still open."""
+
+    verdicts_block: bool = True
+    """It judges well enough for its verdicts to refuse a change."""
+    team_rules_block: bool = True
+    """That goes for a team's own rules too, and not only for the built-in ones."""
+    judges_rule_by_rule: bool = False
+
+    @property
+    def useful_window(self) -> int:
+        return min(self.window, self.largest_useful_window)
+
+
+def resolve_profile(
+    name: str, window: int, chosen: ProfileSettings, *, is_llama_cpp: bool
+) -> ModelProfile:
+    """A model's profile: from its size, then from the catalog, then from the user's settings."""
+    profile = ModelProfile(name, window)
+    if chosen.size == "small" or (chosen.size is None and is_small(name)):
+        profile = _as_small(profile)
+    if known := CATALOG.get(name):  # What was measured of it holds wherever it is served.
+        profile = replace(
+            profile,
+            verdicts_block=known.verdicts_block,
+            team_rules_block=known.team_rules_block,
+            # llama.cpp refuses a begun answer for a model that thinks, and none of these does.
+            continues=is_llama_cpp,
+        )
+    if chosen.reply_tokens:
+        tokens = chosen.reply_tokens
+        profile = replace(profile, reply_tokens=tokens, advice_tokens=tokens)
+    if chosen.judge:
+        blocks = chosen.judge == "block"
+        profile = replace(profile, verdicts_block=blocks, team_rules_block=blocks)
+    return profile
+
+
+def _as_small(profile: ModelProfile) -> ModelProfile:
+    return replace(
+        profile,
+        # It can hold more, but a processor reads that for minutes, and it gets no wiser.
+        largest_useful_window=4096,
+        # One that needs more is nearly always going round in circles.
+        edit_growth=400,
+        advice_tokens=400,
+        is_slow=True,
+        imitates=True,
+        rambles=True,
+        # Its calls share one processor, where a long queue would pass for silence.
+        parallel_calls=2,
+        edits_with_tools=False,
+        most_plans=1,
+        most_steps=2,
+        knows_when_done=False,
+        judges_rule_by_rule=True,
+    )
 
 
 def is_small(name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from techlead.llm.address import Address
 from techlead.llm.imports import import_off_loop
-from techlead.llm.messages import ModelProfile
+from techlead.llm.profile import ModelProfile
 from techlead.llm.quirks import QuirkMemory
 
 if TYPE_CHECKING:

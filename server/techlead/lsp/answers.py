@@ -6,61 +6,62 @@ from dataclasses import asdict
 from lsprotocol import types
 
 from techlead.core.answer import Answer
-from techlead.core.outcome import Outcome
+from techlead.core.results import AgentResult, AnswerResult, ChangeResult, Result
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
 
-def turn_as_object(session: Session, advice: Answer, near: str) -> dict[str, object]:
+def turn_as_object(session: Session, answer: Answer, near: str) -> dict[str, object]:
     citations = [
         {"path": each.name, "line": each.line, "uri": session.buffers.uri_of(each.path, near)}
-        for each in advice.citations
+        for each in answer.citations
     ]
-    return {**advice.as_object(), "citations": citations}
+    return {**answer.as_object(), "citations": citations}
 
 
-def tell_so_far(session: Session, run: Run, advice: Answer) -> None:
-    run.advice = advice
+def tell_so_far(session: Session, run: Run, answer: Answer) -> None:
+    run.answer = answer
     if session.editor.capabilities.proposals:
-        _notify(session, run, advice, Outcome("ok", ""), "running")
+        _notify(session, run, answer, AnswerResult("ok", ""), "running")
 
 
-def tell_answer(session: Session, run: Run, outcome: Outcome) -> None:
-    """However the run ended, since a richer client is waiting to hear."""
-    advice = outcome.advice or run.advice
-    if advice is not None and session.editor.capabilities.proposals:
-        _notify(session, run, advice, outcome, outcome.status)
-    elif outcome.advice is not None and not outcome.changes:
-        text = as_document([outcome.advice], outcome)
+def tell_answer(session: Session, run: Run, ended: Result) -> None:
+    """Tell of the agent's answer however the run ended, since a richer client is waiting."""
+    result = ended if isinstance(ended, ChangeResult) else AnswerResult.ending_as(ended)
+    answer, has_changes = result.answer or run.answer, bool(ChangeResult.ending_as(ended).changes)
+    if answer is not None and session.editor.capabilities.proposals:
+        _notify(session, run, answer, result, result.status)
+    elif result.answer is not None and not has_changes:
+        text = as_document([result.answer], result)
         session.spawn(session.previews.show(f"answer-{run.id}", ".md", text))
-    elif outcome.status != "cancelled" and run.is_a_question and not outcome.changes:
-        session.editor.show(outcome.reason, types.MessageType.Error)
+    elif result.status != "cancelled" and run.is_a_question and not has_changes:
+        session.editor.show(result.reason, types.MessageType.Error)
 
 
-def as_document(turns: Sequence[Answer], outcome: Outcome | None = None) -> str:
+def as_document(turns: Sequence[Answer], result: AgentResult | None = None) -> str:
     parts = []
     for turn in turns:
         parts.append(f"# {' '.join(turn.question.split())}")
-        if outcome is not None and outcome.status != "ok":
-            parts.append(f"**Refused.** {outcome.reason} The last attempt follows.")
+        if result is not None and result.status != "ok":
+            parts.append(f"**Refused.** {result.reason} The last attempt follows.")
         parts.append(turn.text)
         rows = [f"- Source: {each.name}:{each.line}" for each in turn.citations]
         rows += [f"- Used {step.tool}({step.arguments})" for step in turn.steps if step.tool]
         rows += [f"- {note}" for note in turn.notes]
-        if outcome is not None:
-            rows += [f"- {c.name} {c.status}: {c.detail}" for c in outcome.checks]
+        if result is not None:
+            rows += [f"- {c.name} {c.status}: {c.detail}" for c in result.checks]
         parts += ["---", "\n".join(rows)] if rows else []
     return "\n\n".join(parts) + "\n"
 
 
-def _notify(session: Session, run: Run, advice: Answer, outcome: Outcome, status: str) -> None:
-    answer = {
-        **turn_as_object(session, advice, run.uri),
+def _notify(session: Session, run: Run, answer: Answer, result: AgentResult, status: str) -> None:
+    params = {
+        **turn_as_object(session, answer, run.uri),
         "run": run.id,
         "status": status,
-        "reason": outcome.reason,
-        "checks": [check.as_object() for check in outcome.checks],
-        "usage": asdict(outcome.usage),
-        "refinement": outcome.refinement and outcome.refinement.as_object(),
+        "reason": result.reason,
+        "checks": [check.as_object() for check in result.checks],
+        "usage": asdict(result.usage),
+        "refinement": result.refinement and result.refinement.as_object(),
     }
-    session.editor.notify("techlead/answer", answer)
+    session.editor.notify("techlead/answer", params)

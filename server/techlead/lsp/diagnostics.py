@@ -49,7 +49,7 @@ class Diagnostics:
         by_uri = self._by_owner.setdefault(_REVIEW, {})
         earlier = by_uri[uri].follow_to(bare_lines(document.text)) if uri in by_uri else []
         marks = [mark for mark in earlier if mark.line not in verdict.span]
-        marks += map(Mark.of, verdict.remarks)
+        marks += map(Mark.of, verdict.findings)
         if marks != earlier:
             by_uri[uri] = MarkedText(document.text, marks, shows_closed=True)
             self.update(uri)
@@ -93,7 +93,7 @@ class Diagnostics:
         if mark.is_from_ruff and mark.proposal is None and self.editor_shows_ruff:
             return True
         same = (mark.line, mark.rule, mark.message, mark.proposal)
-        return not mark.remark and any(
+        return not mark.finding and any(
             (m.line, m.rule, m.message, m.proposal) == same for m in found
         )
 
@@ -102,9 +102,9 @@ class Diagnostics:
             before = (bom if line == 0 else "") + lines[line][:index]
             return types.Position(line, self._editor.capabilities.codec.width(before))
 
-        text, remark = lines[mark.line], mark.remark_now
-        start = remark.start if remark else (mark.line, len(text) - len(text.lstrip()))
-        end = remark.end if remark else (mark.line, len(text))
+        text, finding = lines[mark.line], mark.finding_now
+        start = finding.start if finding else (mark.line, len(text) - len(text.lstrip()))
+        end = finding.end if finding else (mark.line, len(text))
         diagnostic = types.Diagnostic(
             range=types.Range(position(*start), position(*end)),
             message=as_text(PROPOSED + mark.message if mark.proposal else mark.message),
@@ -114,12 +114,15 @@ class Diagnostics:
             data={"techleadProposal": mark.proposal} if mark.proposal else None,
         )
         link = _BUILT_IN_LINKS.get(mark.rule)
-        if remark and remark.defined_at:
-            file, at = uri_near(remark.defined_at[0], uri), types.Position(remark.defined_at[1], 0)
+        if finding and finding.defined_at:
+            file, at = (
+                uri_near(finding.defined_at[0], uri),
+                types.Position(finding.defined_at[1], 0),
+            )
             link = f"{file}#L{at.line + 1}"
             where = types.Location(file, types.Range(at, at))
             diagnostic.related_information = [
-                types.DiagnosticRelatedInformation(where, as_text(remark.rule_text or mark.rule))
+                types.DiagnosticRelatedInformation(where, as_text(finding.rule_text or mark.rule))
             ]
         diagnostic.code_description = types.CodeDescription(link) if link else None
         return diagnostic

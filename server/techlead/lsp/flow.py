@@ -1,23 +1,22 @@
-"""The life of a run: work, show the outcome, and apply it when the user says so."""
+"""The life of a run: work, show the result, and apply it when the user says so."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 from lsprotocol import types
 
 from techlead.core.errors import TechLeadError
 from techlead.core.host import Host, Progress
-from techlead.core.outcome import Outcome
+from techlead.core.results import ChangeResult, Result
 from techlead.lsp.answers import tell_answer
-from techlead.lsp.applying import apply_change, bring_up_to_date
 from techlead.lsp.editor import OUR_BUG
-from techlead.lsp.progress import EditorHost, Reporter
+from techlead.lsp.host import EditorHost
 from techlead.lsp.proposal import marked_texts, proposal
 from techlead.lsp.question import Choice, OtherIdea, ask
-from techlead.lsp.runs import Run, is_applicable
+from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 from techlead.lsp.settings_faults import show_settings_fault
 
@@ -25,160 +24,145 @@ if TYPE_CHECKING:
     from techlead.engine import Engine
 
 log = logging.getLogger(__name__)
+Kind = TypeVar("Kind", bound=Result)
+Work = Callable[["Engine", Host], Awaitable[Result]]
 
 
-def start_run(
-    session: Session, run: Run, work: Callable[["Engine", Host], Awaitable[Outcome]]
-) -> None:
-    reporter = Reporter(session, run)
-    # Taken now: the range is about this text, and the user may type while the engine loads.
-    snapshot = session.buffers.documents(run.uri)
+def start_run(session: Session, run: Run, work: Work) -> None:
+    """Start a run that may end in an answer or a proposal."""
+    host = EditorHost(session, run)
 
-    async def job() -> Outcome:
-        reporter.emit(Progress("Starting"))
-        engine = await session.settings.engine()
-        run.outcome = await work(engine, EditorHost(reporter, lambda: snapshot))
-        if not is_applicable(run.outcome):
-            return run.outcome
-        return await bring_up_to_date(session, run, engine, run.outcome, reporter)
-
-    def finish(outcome: Outcome) -> None:
-        if outcome.status == "cancelled":
-            run.outcome = outcome = replace(outcome, changes=(), checks=())
-        run.outcome = run.outcome or outcome
-        tell_answer(session, run, outcome)
-        if run.is_a_question and not outcome.changes:
+    def finish(ended: Result) -> None:
+        tell_answer(session, run, ended)
+        result = ChangeResult.ending_as(ended)
+        run.result = result.as_last_checked
+        if run.is_a_question and not result.changes:
             session.forget(run)
-        else:
-            _present(session, run, outcome)
-            if outcome.awaits_judge and outcome is run.outcome:
-                run.judging = session.spawn(_judge_the_rest(session, run, outcome, reporter))
+            return
+        _present(session, run, result)
+        if result.has_deferred_checks:
+            run.finishing_checks = session.spawn(_finish_checks(session, run, result, host))
 
-    _start_job(session, run, "Starting", reporter, job(), finish)
-
-
-async def _judge_the_rest(session: Session, run: Run, shown: Outcome, reporter: Reporter) -> None:
-    """While the user reads the diff. Accepting or discarding it ends this."""
-    engine = await session.settings.engine()
-    judged = await engine.judge_the_rest(shown, EditorHost(reporter, dict))
-    if run.judging is asyncio.current_task() and run.outcome is shown:
-        run.outcome = judged
-        session.diagnostics.put(run.id, marked_texts(session, run, judged))
-        if session.editor.capabilities.proposals:
-            session.editor.notify("techlead/proposal", proposal(session, run, judged))
+    _start_job(session, run, "Starting", host, work, finish, is_quiet=False)
 
 
 def start_query(
     session: Session,
     run: Run,
-    work: Callable[["Engine", Host], Awaitable[Outcome]],
-    report: Callable[[Outcome], None],
+    kind: type[Kind],
+    work: Work,
+    report: Callable[[Kind], None],
     *,
     is_quiet: bool = False,
 ) -> None:
-    """A run that proposes no change, and so is forgotten when it ends."""
-    reporter, snapshot = Reporter(session, run), session.buffers.documents(run.uri)
+    """Start a run that proposes no change, and so is forgotten when it ends."""
+    host = EditorHost(session, run)
 
-    async def job() -> Outcome:
-        if not is_quiet:
-            reporter.emit(Progress("Starting"))
-        return await work(await session.settings.engine(), EditorHost(reporter, lambda: snapshot))
-
-    def finish(outcome: Outcome) -> None:
+    def finish(result: Result) -> None:
         session.forget(run)
-        if outcome.status != "cancelled":
-            report(outcome)
+        if result.status != "cancelled":
+            report(kind.ending_as(result))
 
-    _start_job(session, run, "Starting", reporter, job(), finish)
+    _start_job(session, run, "Starting", host, work, finish, is_quiet=is_quiet)
 
 
 def start_keeping_test(session: Session, earlier: Run) -> Run:
-    outcome = earlier.outcome
-    assert outcome is not None
+    broken = earlier.result
+    assert broken is not None
     run = Run("Keep the counterexample as a test", earlier.uri, earlier.source)
-    start_run(session, run, lambda engine, host: engine.keep_counterexample(outcome, host))
+    start_run(session, run, lambda engine, host: engine.keep_counterexample(broken, host))
     return run
 
 
-def start_applying(session: Session, run: Run, accepted: Outcome, force: bool) -> None:
-    reporter = Reporter(session, run)
-    _go_on(session, run, accepted, reporter, apply_change(session, run, accepted, reporter, force))
+def start_applying(session: Session, run: Run, offer: ChangeResult, force: bool) -> None:
+    _go_on(session, run, offer, lambda engine, host: engine.accept(offer, host, force=force))
 
 
 def start_choosing(session: Session, run: Run, label: str, apply: bool) -> None:
     """Put another idea of a refinement on offer, or apply it if it still passes."""
-    reporter, offered = Reporter(session, run), run.outcome
-    assert offered is not None
+    offer = run.result
+    assert offer is not None
 
-    async def job() -> Outcome:
-        engine = await session.settings.engine()
-        run.outcome = chosen = engine.choose_idea(offered, label)
-        if apply:
-            return await apply_change(session, run, chosen, reporter, force=False)
-        return await bring_up_to_date(session, run, engine, chosen, reporter)
+    async def work(engine: "Engine", host: Host) -> ChangeResult:
+        chosen = await engine.choose_idea(offer, label, host)
+        return await engine.accept(chosen, host) if apply else chosen
 
-    _go_on(session, run, offered, reporter, job())
+    _go_on(session, run, offer, work)
 
 
-def _go_on(
-    session: Session,
-    run: Run,
-    accepted: Outcome,
-    reporter: Reporter,
-    job: Coroutine[Any, Any, Outcome],
-) -> None:
-    """More work on a finished run, which keeps its change whatever comes of it."""
+async def _finish_checks(session: Session, run: Run, shown: ChangeResult, host: Host) -> None:
+    """Get the deferred warnings while the user reads the diff. Their decision ends this."""
+    finished = await (await session.settings.engine()).finish_checks(shown, host)
+    if run.finishing_checks is asyncio.current_task() and run.result is shown:
+        run.result = finished
+        session.diagnostics.put(run.id, marked_texts(session, run, finished))
+        if session.editor.capabilities.proposals:
+            session.editor.notify("techlead/proposal", proposal(session, run, finished))
 
-    def finish(outcome: Outcome) -> None:
-        kept = run.outcome or accepted
-        if outcome.status == "cancelled":
-            outcome = kept
-        elif not outcome.changes and session.editor.capabilities.proposals:
-            # The change is as good as it was, so it stays on offer.
-            session.editor.show(outcome.reason, types.MessageType.Error)
-            outcome = kept
-        elif not outcome.changes:
-            outcome = replace(kept, status=outcome.status, reason=outcome.reason)
-        _present(session, run, outcome)
+
+def _go_on(session: Session, run: Run, offer: ChangeResult, work: Work) -> None:
+    """Start more work on a finished run, which keeps its change whatever comes of it."""
+
+    def finish(ended: Result) -> None:
+        result = ChangeResult.ending_as(ended)
+        if result.can_be_applied or result.is_stale:
+            run.result = result.as_last_checked
+            _present(session, run, result)
+            return
+        # It was cancelled, or could not be written: the change is as good as it was.
+        run.result = shown = result.holding(result.proposal) if result.proposal else offer
+        if result.status == "error" and session.editor.capabilities.proposals:
+            session.editor.show(result.reason, types.MessageType.Error)
+        elif result.status == "error":
+            shown = replace(shown, status=result.status, reason=result.reason)
+        _present(session, run, shown)
 
     run.drop_question()
-    run.stop_judging()
-    _start_job(session, run, "Applying", reporter, job, finish)
+    run.stop_checking()
+    _start_job(session, run, "Applying", EditorHost(session, run), work, finish, is_quiet=True)
 
 
 def _start_job(
     session: Session,
     run: Run,
     activity: str,
-    reporter: Reporter,
-    work: Coroutine[Any, Any, Outcome],
-    finish: Callable[[Outcome], None],
+    host: EditorHost,
+    work: Work,
+    finish: Callable[[Result], None],
+    *,
+    is_quiet: bool,
 ) -> None:
     """Two tasks, so that one is left to report even if the job is cancelled before it starts."""
-    run.job = job = asyncio.create_task(work)
+
+    async def with_engine() -> Result:
+        if not is_quiet:
+            host.emit(Progress(activity))
+        return await work(await session.settings.engine(), host)
+
+    run.job = job = asyncio.create_task(with_engine())
     run.activity = activity
     run.jobs_started += 1
     session.runs.put(run)
 
     async def supervise() -> None:
         try:
-            outcome = await job
+            result = await job
         except asyncio.CancelledError:
-            outcome = Outcome("cancelled", "Cancelled.")
+            result = Result("cancelled", "Cancelled.")
         except TechLeadError as error:
-            outcome = Outcome("error", str(error), error=error)
+            result = Result.failed(error)
         except Exception:
             log.exception("Run %s failed", run.id)
-            outcome = Outcome("error", OUR_BUG)
+            result = Result("error", OUR_BUG)
         if session.is_stopping:
             return
         run.job = run.activity = None
-        reporter.end()
-        log.info("Run %s: %s%s", run.id, outcome.status, ", applied" if run.applied else "")
-        show_settings_fault(session, outcome, run.uri)
-        finish(outcome)
+        host.reporter.end()
+        show_settings_fault(session, result, run.uri)
+        finish(result)
+        log.info("Run %s: %s%s", run.id, result.status, ", applied" if run.applied else "")
         if not run.ending.done():
-            run.ending.set_result(outcome)
+            run.ending.set_result(result)
         if run.applied:
             run.settled.set()
         session.send_status()
@@ -186,22 +170,22 @@ def _start_job(
     session.spawn(supervise())
 
 
-def _present(session: Session, run: Run, outcome: Outcome) -> None:
+def _present(session: Session, run: Run, result: ChangeResult) -> None:
     is_wanted = session.runs.find(run.id) is not None
     if is_wanted:
         session.runs.put(run)
-        session.diagnostics.put(run.id, marked_texts(session, run, outcome))
+        session.diagnostics.put(run.id, marked_texts(session, run, result))
     for old in session.runs.surplus():
         session.forget(old)
     if session.editor.capabilities.proposals:
-        if is_wanted or run.applied or outcome.status == "cancelled":
-            session.editor.notify("techlead/proposal", proposal(session, run, outcome))
-    elif is_wanted and not run.applied and outcome.status != "cancelled":
-        run.question = session.spawn(_consult(session, run, outcome))
+        if is_wanted or run.applied or result.status == "cancelled":
+            session.editor.notify("techlead/proposal", proposal(session, run, result))
+    elif is_wanted and not run.applied and result.status != "cancelled":
+        run.question = session.spawn(_consult(session, run, result))
 
 
-async def _consult(session: Session, run: Run, outcome: Outcome) -> None:
-    choice = await ask(session, run, outcome)
+async def _consult(session: Session, run: Run, result: ChangeResult) -> None:
+    choice = await ask(session, run, result)
     run.question = None
     if isinstance(choice, OtherIdea):
         start_choosing(session, run, choice.label, apply=False)
@@ -209,5 +193,5 @@ async def _consult(session: Session, run: Run, outcome: Outcome) -> None:
         session.forget(run)
     elif choice is Choice.KEEP_TEST:
         start_keeping_test(session, run)
-    elif choice is not None and run.outcome is not None:
-        start_applying(session, run, run.outcome, force=choice is Choice.APPLY_ANYWAY)
+    elif choice is not None and run.result is not None:
+        start_applying(session, run, run.result, force=choice is Choice.APPLY_ANYWAY)

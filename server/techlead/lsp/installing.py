@@ -9,7 +9,7 @@ from lsprotocol import types
 from techlead.core.errors import InputError
 from techlead.core.extras import Extra, MissingExtraError, install_command, requirements_of
 from techlead.core.host import Host, Progress
-from techlead.core.outcome import Outcome
+from techlead.core.results import Result
 from techlead.lsp.flow import start_query
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
@@ -26,7 +26,7 @@ async def offer_to_install(session: Session, extra: Extra) -> None:
     ):
         return
 
-    async def install(_engine: object, host: Host) -> Outcome:
+    async def install(_engine: object, host: Host) -> Result:
         host.emit(Progress("Installing"))
         try:
             # Not in the workspace, whose own settings for an installer could choose the index.
@@ -47,10 +47,10 @@ async def offer_to_install(session: Session, extra: Extra) -> None:
         session.editor.log(output.decode(errors="replace"))
         if process.returncode:
             raise InputError(f"Installing failed, and the log says why. {MissingExtraError(extra)}")
-        return Outcome("ok", f"The `{extra}` extra is installed: give the command again.")
+        return Result("ok", f"The `{extra}` extra is installed: give the command again.")
 
-    def report(outcome: Outcome) -> None:
-        kind = types.MessageType.Error if outcome.error else types.MessageType.Info
-        session.editor.show(outcome.reason, kind)
+    def report(result: Result) -> None:
+        kind = types.MessageType.Error if result.error else types.MessageType.Info
+        session.editor.show(result.reason, kind)
 
-    start_query(session, Run(f"Install the {extra} extra", "", None), install, report)
+    start_query(session, Run(f"Install the {extra} extra", "", None), Result, install, report)

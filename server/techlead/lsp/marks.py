@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from techlead.core.changes import find_hunks, follow
 from techlead.core.document import Span, split_lines
-from techlead.core.outcome import Severity
-from techlead.core.review import Remark
+from techlead.core.evidence import Severity
+from techlead.core.review import ReviewFinding
 
 
 @dataclass(frozen=True)
@@ -18,26 +18,25 @@ class Mark:
     message: str
     proposal: str | None = None
     """The run whose unapplied change this is about, if it is not about the text as it stands."""
-    remark: Remark | None = None
+    finding: ReviewFinding | None = None
     """From a review, which knows the exact range. Its lines are as they were when it was made."""
     is_from_ruff: bool = False
 
     @classmethod
-    def of(cls, remark: Remark) -> "Mark":
-        return cls(remark.start[0], remark.rule, remark.severity, remark.reason, remark=remark)
+    def of(cls, finding: ReviewFinding) -> "Mark":
+        return cls(
+            finding.start[0], finding.rule, finding.severity, finding.message, finding=finding
+        )
 
     @property
     def span(self) -> Span:
-        more = self.remark.end[0] - self.remark.start[0] if self.remark else 0
+        more = self.finding.end[0] - self.finding.start[0] if self.finding else 0
         return Span(self.line, self.line + more + 1)
 
     @property
-    def remark_now(self) -> Remark | None:
-        """The remark, where its text stands now."""
-        if (remark := self.remark) is None:
-            return None
-        start, end = (self.line, remark.start[1]), (self.span.stop - 1, remark.end[1])
-        return replace(remark, start=start, end=end)
+    def finding_now(self) -> ReviewFinding | None:
+        """The finding, where its text stands now."""
+        return self.finding and self.finding.moved_to(self.line)
 
 
 class MarkedText:

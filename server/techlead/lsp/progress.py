@@ -1,18 +1,14 @@
 """One piece of a run's work, as the user sees it: a progress bar, the status and notices."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from techlead.core.answer import Answer
-from techlead.core.document import Document
 from techlead.core.host import Event, Heard, Notice, Progress
-from techlead.core.outcome import Outcome
 from techlead.core.refinement import Refinement
+from techlead.core.results import ChangeResult
 from techlead.core.review import Reviewed
 from techlead.core.tasks import Board
 from techlead.lsp.answers import tell_so_far
@@ -20,23 +16,6 @@ from techlead.lsp.editor import as_text
 from techlead.lsp.proposal import proposal
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
-
-
-@dataclass(frozen=True)
-class EditorHost:
-    """The Host that the engine is given."""
-
-    reporter: "Reporter"
-    read_buffers: Callable[[], Mapping[Path, Document]]
-
-    def emit(self, event: Event) -> None:
-        self.reporter.emit(event)
-
-    def buffers(self) -> Mapping[Path, Document]:
-        return self.read_buffers()
-
-    async def confirm(self, question: str) -> bool:
-        return await self.reporter.confirm(question)
 
 
 def run_id_in(token: types.ProgressToken) -> str:
@@ -97,13 +76,6 @@ class Reporter:
             # In a task of its own, so that a slow editor does not hold up the run.
             self._creation = self._session.spawn(self._begin(event))
 
-    async def confirm(self, question: str) -> bool:
-        # The refusal is first, since some editors make the first choice the default.
-        choices = ("Refuse", "Allow")
-        return (
-            await self._session.editor.ask(question, types.MessageType.Warning, choices) == "Allow"
-        )
-
     def end(self) -> None:
         self._has_ended = True
         if self._has_begun:
@@ -112,7 +84,9 @@ class Reporter:
     def _show_refinement(self, refinement: Refinement) -> None:
         session, editor = self._session, self._session.editor
         if editor.capabilities.proposals and not self._run.is_a_question:
-            so_far = proposal(session, self._run, Outcome("unchanged", "", refinement=refinement))
+            so_far = proposal(
+                session, self._run, ChangeResult("unchanged", "", refinement=refinement)
+            )
             editor.notify("techlead/refining", {**so_far, "status": "running"})
         elif refinement.stage == "ideas" and not refinement.ideas:
             editor.log(f"{self._run.title}: expect about {refinement.expected_calls} model calls.")

@@ -1,32 +1,32 @@
-"""An outcome in the editor's terms: the `techlead/proposal` notification, and marks on lines."""
+"""A proposal in the editor's terms: the `techlead/proposal` notification, and marks on lines."""
 
 from dataclasses import asdict
 
 from techlead.core.changes import FileChange
 from techlead.core.document import Span
 from techlead.core.errors import ConflictError
-from techlead.core.outcome import Outcome
-from techlead.core.refinement import CRITIQUE
+from techlead.core.proposal import CRITIQUE
+from techlead.core.results import ChangeResult
 from techlead.lsp.marks import Mark, MarkedText
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
 
-def proposal(session: Session, run: Run, outcome: Outcome) -> dict[str, object]:
-    example = outcome.counterexample
+def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, object]:
+    example = result.counterexample
     return {
         "run": run.id,
         "title": run.title,
         "uri": run.uri,
-        "status": outcome.status,
-        "reason": outcome.reason,
+        "status": result.status,
+        "reason": result.reason,
         "applied": run.applied,
-        "conflict": isinstance(outcome.error, ConflictError),
+        "conflict": isinstance(result.error, ConflictError),
         "revisable": run.is_revisable,
-        "inPlace": outcome.in_place,
+        "inPlace": result.in_place,
         "counterexample": example and {"text": example.text, "keepable": bool(example.test)},
-        "attempts": outcome.attempts,
-        "reply": outcome.reply,
+        "attempts": result.attempts,
+        "reply": result.reply,
         "files": [
             {
                 "uri": session.buffers.uri_of(change.before.path, run.uri),
@@ -35,10 +35,10 @@ def proposal(session: Session, run: Run, outcome: Outcome) -> dict[str, object]:
                 "before": change.before.text,
                 "after": change.after,
             }
-            for change in outcome.changes or _no_change(run, outcome)
+            for change in result.changes or _no_change(run, result)
         ],
-        "refinement": outcome.refinement and outcome.refinement.as_object(),
-        "checks": [check.as_object() for check in outcome.checks],
+        "refinement": result.refinement and result.refinement.as_object(),
+        "checks": [check.as_object() for check in result.checks],
         "findings": [
             {
                 "rule": finding.rule,
@@ -47,29 +47,29 @@ def proposal(session: Session, run: Run, outcome: Outcome) -> dict[str, object]:
                 "line": finding.line,
                 "message": finding.message,
             }
-            for finding in outcome.findings
+            for finding in result.findings
         ],
-        "usage": asdict(outcome.usage),
+        "usage": asdict(result.usage),
     }
 
 
-def _no_change(run: Run, outcome: Outcome) -> list[FileChange]:
+def _no_change(run: Run, result: ChangeResult) -> list[FileChange]:
     """A refinement is shown beside its file, even while it has no change to offer."""
-    if outcome.refinement is None or run.source is None:
+    if result.refinement is None or run.source is None:
         return []
     return [FileChange(run.source, run.source.text, Span(0, 0), Span(0, 0))]
 
 
-def marked_texts(session: Session, run: Run, outcome: Outcome) -> dict[str, MarkedText]:
+def marked_texts(session: Session, run: Run, result: ChangeResult) -> dict[str, MarkedText]:
     """The findings by URI: on the new lines if applied, else on those that they would replace."""
-    changes = {change.before.path: change for change in outcome.changes}
+    changes = {change.before.path: change for change in result.changes}
     documents = session.buffers.documents(run.uri)
     if run.source:
         documents[run.source.path] = run.source
-    is_resolved = outcome.refinement is not None and outcome.refinement.chosen == "resolution"
-    from_ruff = {f for check in outcome.checks if check.name == "ruff" for f in check.findings}
-    texts, is_there = {}, run.applied or outcome.in_place
-    for path in {finding.path for finding in outcome.findings}:
+    is_resolved = result.refinement is not None and result.refinement.chosen == "resolution"
+    from_ruff = {f for check in result.checks if check.name == "ruff" for f in check.findings}
+    texts, is_there = {}, run.applied or result.in_place
+    for path in {finding.path for finding in result.findings}:
         change = changes.get(path)
         if change:
             text = change.after if is_there else change.before.text
@@ -86,7 +86,7 @@ def marked_texts(session: Session, run: Run, outcome: Outcome) -> dict[str, Mark
                 proposal=None if is_there else run.id,
                 is_from_ruff=found in from_ruff,
             )
-            for found in outcome.findings
+            for found in result.findings
             # The resolution was written to answer these points, so they end with the proposal.
             if found.path == path and not (run.applied and found.rule == CRITIQUE and is_resolved)
         ]

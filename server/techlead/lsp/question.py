@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from lsprotocol import types
 
-from techlead.core.outcome import Outcome
 from techlead.core.refinement import Refinement, title_of
-from techlead.lsp.runs import Run, is_applicable
+from techlead.core.results import ChangeResult
+from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
 _KINDS = {"refused": types.MessageType.Warning, "error": types.MessageType.Error}
@@ -28,65 +28,65 @@ class OtherIdea:
     label: str
 
 
-async def ask(session: Session, run: Run, outcome: Outcome) -> Choice | OtherIdea | None:
+async def ask(session: Session, run: Run, result: ChangeResult) -> Choice | OtherIdea | None:
     """The user's decision, once they have read all they want to; None if they make none."""
-    message = _message(run, outcome)
-    kind = _KINDS.get(outcome.status, types.MessageType.Info)
-    labels = outcome.refinement.alternatives if outcome.refinement else []
+    message = _message(run, result)
+    kind = _KINDS.get(result.status, types.MessageType.Info)
+    labels = result.refinement.alternatives if result.refinement else []
     ideas = {f"See {title_of(label)}": OtherIdea(label) for label in labels}
-    if not (choices := [*(choice.value for choice in _choices(run, outcome)), *ideas]):
+    if not (choices := [*(choice.value for choice in _choices(run, result)), *ideas]):
         session.editor.show(message, kind)
         return None
-    otherwise = f"See the code actions. {message}" if is_applicable(run.outcome) else message
+    otherwise = f"See the code actions. {message}" if run.offer else message
     while True:
         answer = await session.editor.ask(message, kind, choices, otherwise)
         if answer == Choice.SHOW_DIFF:
-            await show_change(session, run, outcome)
+            await show_change(session, run, result)
         elif answer == Choice.SHOW_REPLY:
-            await session.previews.show(run.id, ".txt", outcome.reply)
+            await session.previews.show(run.id, ".txt", result.reply)
         else:
             return (ideas.get(answer) or Choice(answer)) if answer else None
 
 
-async def show_change(session: Session, run: Run, outcome: Outcome) -> None:
-    await session.previews.show(run.id, ".diff", _diff(session, outcome))
+async def show_change(session: Session, run: Run, result: ChangeResult) -> None:
+    await session.previews.show(run.id, ".diff", _diff(session, result))
 
 
-def _choices(run: Run, outcome: Outcome) -> list[Choice]:
+def _choices(run: Run, result: ChangeResult) -> list[Choice]:
     keep = [Choice.KEEP_TEST] if run.has_test else []
-    if run.outcome and is_applicable(run.outcome):
-        if run.outcome.status == "refused":
+    if run.offer:
+        if run.offer.status == "refused":
             # Last, since some editors make the first choice the default.
             return [Choice.SHOW_DIFF, *keep, Choice.DISCARD, Choice.APPLY_ANYWAY]
-        first = Choice.APPLY if outcome.status == "ok" else Choice.TRY_AGAIN
+        first = Choice.APPLY if result.status == "ok" else Choice.TRY_AGAIN
         return [first, Choice.SHOW_DIFF, Choice.DISCARD]
-    if outcome.changes:
+    if result.changes:
         return [Choice.SHOW_DIFF, *keep, Choice.DISCARD]
-    if outcome.status == "refused" and outcome.reply:
+    if result.status == "refused" and result.reply:
         return [Choice.SHOW_REPLY, Choice.DISCARD]
     return []
 
 
-def _message(run: Run, outcome: Outcome) -> str:
-    verdict = " was refused" if outcome.status == "refused" else ""
-    message = f"{run.title}{verdict}. {outcome.reason}"
-    if (refinement := outcome.refinement) and refinement.chosen and outcome.status == "ok":
+def _message(run: Run, result: ChangeResult) -> str:
+    verdict = " was refused" if result.status == "refused" else ""
+    message = f"{run.title}{verdict}. {result.reason}"
+    if (refinement := result.refinement) and refinement.chosen and result.status == "ok":
         is_the_winner = refinement.chosen == refinement.winner
         message += (
             f" {refinement.why}" if is_the_winner else f" This is {title_of(refinement.chosen)}."
         )
-    if outcome.checks and outcome.status in ("ok", "refused"):
-        message += f" ({', '.join(f'{check.name} {check.status}' for check in outcome.checks)})"
+    if result.checks and result.status in ("ok", "refused"):
+        message += f" ({', '.join(f'{check.name} {check.status}' for check in result.checks)})"
     return message
 
 
-def _diff(session: Session, outcome: Outcome) -> str:
+def _diff(session: Session, result: ChangeResult) -> str:
     """The evidence, and then the change. Tools that read a patch skip what comes before it."""
-    evidence = [f"{check.name} {check.status}: {check.detail}" for check in outcome.checks]
-    evidence += [f"line {found.line}, {found.rule}: {found.message}" for found in outcome.findings]
-    evidence += _ideas(outcome.refinement) if outcome.refinement else []
+    evidence = [f"{check.name} {check.status}: {check.detail}" for check in result.checks]
+    evidence += [f"line {found.line}, {found.rule}: {found.message}" for found in result.findings]
+    evidence += _ideas(result.refinement) if result.refinement else []
     heading = "".join(f"# {line}\n" for entry in evidence for line in entry.splitlines())
-    diffs = (change.diff(session.editor.name_of(change.before.path)) for change in outcome.changes)
+    diffs = (change.diff(session.editor.name_of(change.before.path)) for change in result.changes)
     return heading + "".join(diffs)
 
 
@@ -94,6 +94,6 @@ def _ideas(refinement: Refinement) -> list[str]:
     rows = [refinement.why, *refinement.notes]
     for idea in refinement.ideas:
         split = f" {refinement.split} {idea.on_split}." if idea.on_split else ""
-        rows.append(f"{idea.title}, votes {idea.votes}: {idea.outcome.reason}{split}")
+        rows.append(f"{idea.title}, votes {idea.votes}: {idea.reason}{split}")
         rows += [f"  critique: {flaw}" for flaw in idea.flaws]
     return rows

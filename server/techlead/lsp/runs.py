@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.errors import InputError
-from techlead.core.outcome import Outcome
+from techlead.core.results import ChangeResult, Result
 
 KEPT_RUNS = 20
 
@@ -20,20 +20,19 @@ class Run:
     source: Document | None
     """The buffer when the run began, if the file was open."""
     id: str = field(default_factory=lambda: secrets.token_hex(4))
-    outcome: Outcome | None = None
+    result: ChangeResult | None = None
     """What to apply or revise. A conflict never replaces it, since typing can be undone."""
-    applied: bool = False
     is_a_question: bool = False
-    advice: Answer | None = None
+    answer: Answer | None = None
     """What the agent has said and done so far."""
     activity: str | None = None
     """What it is doing now; None while it waits for the user."""
     jobs_started: int = 0
-    job: asyncio.Task[Outcome] | None = None
+    job: asyncio.Task[Result] | None = None
     """The work that cancelling would stop."""
     question: asyncio.Task[None] | None = None
-    judging: asyncio.Task[None] | None = None
-    ending: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
+    finishing_checks: asyncio.Task[None] | None = None
+    ending: asyncio.Future[Result] = field(default_factory=asyncio.Future)
     """How its first job ended."""
     settled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once it is applied or forgotten."""
@@ -42,12 +41,23 @@ class Run:
 
     @property
     def is_revisable(self) -> bool:
-        return not self.applied and self.outcome is not None and self.outcome.exchange is not None
+        return self.result is not None and self.result.can_be_revised
+
+    @property
+    def applied(self) -> bool:
+        return self.result is not None and self.result.applied
+
+    @property
+    def offer(self) -> ChangeResult | None:
+        """The change that waits for the user's decision, if there is one."""
+        return (
+            self.result if self.result and self.result.can_be_applied and not self.applied else None
+        )
 
     @property
     def has_test(self) -> bool:
         """Whether it found a counterexample that can be kept as a test."""
-        example = self.outcome and self.outcome.counterexample
+        example = self.result and self.result.counterexample
         return bool(example and example.test)
 
     @property
@@ -55,28 +65,26 @@ class Run:
         # Its first job makes the change, and every later one applies it.
         return self.activity is not None and self.jobs_started > 1
 
+    async def is_accepted(self) -> bool:
+        """Wait for the user's decision on its change."""
+        await self.settled.wait()
+        return self.applied
+
     def cancel(self) -> None:
         # Only once: a second cancellation would interrupt the cleaning up after the first.
         job, self.job = self.job, None
         if job is not None:
             job.cancel()
 
-    def stop_judging(self) -> None:
-        judging, self.judging = self.judging, None
-        if judging is not None:
-            judging.cancel()
+    def stop_checking(self) -> None:
+        finishing_checks, self.finishing_checks = self.finishing_checks, None
+        if finishing_checks is not None:
+            finishing_checks.cancel()
 
     def drop_question(self) -> None:
         question, self.question = self.question, None
         if question is not None:
             question.cancel()
-
-
-def is_applicable(outcome: Outcome | None) -> bool:
-    """Whether it has a change that the user may take, if only by force."""
-    if outcome is None or outcome.in_place:
-        return False
-    return outcome.status in ("ok", "refused") and bool(outcome.changes)
 
 
 class Runs:

@@ -17,7 +17,7 @@ from techlead.lsp.runs import Run, Runs
 from techlead.lsp.settings import LiveSettings
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 class Session:
@@ -34,7 +34,7 @@ class Session:
         self.last_save_error: str | None = None
         """Why the last review on save failed. The user is not told the same again at every save."""
 
-    def spawn(self, work: Coroutine[Any, Any, Result]) -> asyncio.Task[Result]:
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start a task that ends with the session, and whose failure is not lost."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -60,7 +60,7 @@ class Session:
     def forget(self, run: Run) -> None:
         run.cancel()
         run.drop_question()
-        run.stop_judging()
+        run.stop_checking()
         run.settled.set()
         self.runs.remove(run)
         self.diagnostics.clear(run.id)

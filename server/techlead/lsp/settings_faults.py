@@ -4,18 +4,18 @@ import asyncio
 from pathlib import Path
 
 from techlead.core.errors import SettingsError, TechLeadError
-from techlead.core.outcome import Outcome
+from techlead.core.results import Result
 from techlead.lsp.marks import Mark, MarkedText
 from techlead.lsp.session import Session
 
 FILE_NAMES = ("techlead.toml", "pyproject.toml")
 
 
-def show_settings_fault(session: Session, outcome: Outcome, near: str) -> None:
-    if isinstance(outcome.error, SettingsError):
-        _show(session, outcome.error, near)
-    elif outcome.root is not None:
-        session.diagnostics.clear(_owner(outcome.root))
+def show_settings_fault(session: Session, result: Result, near: str) -> None:
+    if isinstance(result.error, SettingsError):
+        _show(session, result.error, near)
+    elif result.root is not None:
+        session.diagnostics.clear(_owner(result.root))
 
 
 async def check_settings(session: Session, path: Path, uri: str) -> None:

@@ -86,6 +86,12 @@ def find_target(document: Document, place: Place, *, whole_definitions: bool = F
     return replace(target, is_named_by_file=place is None)
 
 
+def target_at(document: Document, span: Span, *, is_named_by_file: bool = False) -> Target:
+    """The target that was found at `span` of this same text before."""
+    target = _whole_statements(document, outline(document.text), span)
+    return replace(target, is_named_by_file=is_named_by_file)
+
+
 def move_target(target: Target, current: Document) -> Target:
     """The same code in a later version of its file."""
     span = follow(target.span, find_hunks(target.document.lines, current.lines))

@@ -19,7 +19,7 @@ from techlead.sandbox.limits import Limits
 from techlead.sandbox.output import Concealer
 from techlead.sandbox.process import run_process
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 from techlead.tools.truncation import both_ends
 
 _MOST_CHARACTERS, _MOST_LINES = 600, 12
@@ -43,7 +43,7 @@ async def ask_approval(context: ToolContext, question: str, subject: str) -> Non
     if not await context.host.confirm(question):
         context.refusals.append(subject)
         raise ToolError(
-            f"The user gave no leave to {subject}, so it was not done. "
+            f"Not approved by the user, and so not done: {subject}. "
             "Do not try it another way, and say that it was not done."
         )
 

@@ -1,4 +1,4 @@
-"""The deeds that a command can come to, for plain commands and the editor tools alike."""
+"""The steps that a command can come to, for plain commands and the editor tools alike."""
 
 from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.answer import AskRequest

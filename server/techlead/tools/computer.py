@@ -1,4 +1,4 @@
-"""Acting on the user's computer. These only propose: `leave` asks, runs and logs."""
+"""Acting on the user's computer. These only propose: `approval` asks, runs and logs."""
 
 import base64
 import shutil
@@ -6,7 +6,8 @@ import sys
 
 from techlead.tools.approval import ShellCommand
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import tool
 
 
 @tool("computer")

@@ -8,51 +8,40 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
+from techlead.context import RunContext
 from techlead.core.changes import FileChange
 from techlead.core.command import CommandStep, Focus
 from techlead.core.document import Document
 from techlead.core.errors import InputError
-from techlead.core.host import Host
-from techlead.core.project import Project
-from techlead.core.user_settings import UserSettings
 from techlead.guard.leaks import secrets_may_be_quoted
-from techlead.guard.rig import Rig
-from techlead.llm.gateway import Gateway
 from techlead.syntax.merge import whole_file_change
-from techlead.tools.tool import ToolError
-from techlead.workspace.snapshot import MAX_FILE_BYTES, Snapshot, read_from_disk, resolve
+from techlead.tools.errors import ToolError
+from techlead.workspace.snapshot import MAX_FILE_BYTES, read_from_disk, resolve
 from techlead.workspace.visible import Visibility
-
-if TYPE_CHECKING:
-    from techlead.retrieval import Retriever
-    from techlead.tools.browser.chromium import Browser
 
 T = TypeVar("T")
 _PLACE_IN_A_FILE = re.compile(r"(:\d+(-\d+)?|::[\w.:]+)$")
 
 
-class ToolContext:
-    """One for each run. It never writes a user's file."""
+class OpenBrowser(Protocol):
+    """What the rest of a run knows of the browser that its tools have started."""
 
-    def __init__(
-        self,
-        project: Project,
-        snapshot: Snapshot,
-        settings: UserSettings,
-        rig: Rig,
-        retriever: "Retriever",
-        gateway: Gateway,
-        host: Host,
-    ) -> None:
-        self.project = project
-        self.snapshot = snapshot
-        self.settings = settings
-        self.rig = rig
-        self.retriever = retriever
-        self.gateway = gateway
-        self.host = host
+    @property
+    def url(self) -> str: ...
+
+    async def close(self) -> None: ...
+
+
+class ToolContext:
+    """A run as its tools see it. It never writes a user's file."""
+
+    def __init__(self, run: RunContext) -> None:
+        self.run = run
+        self.services, self.settings = run.services, run.settings
+        self.project, self.snapshot = run.project, run.snapshot
+        self.gateway, self.host = run.gateway, run.host
         self.pages: dict[str, str] = {}
         """The web pages that were read, by URL, so that a later part needs no second visit."""
         self.endings: list[tuple[str, bool]] = []
@@ -61,10 +50,10 @@ class ToolContext:
         """Whether a name may have been misheard."""
         self.focus: Focus = None
         self.steps: list[CommandStep] = []
-        """What the editor tools have left for the front end to do after the run."""
+        """The command steps that the editor tools have queued for after the run."""
         self.refusals: list[str] = []
-        """Everything for which the user gave no leave."""
-        self.browser: Browser | None = None
+        """Everything that the user did not approve."""
+        self.browser: OpenBrowser | None = None
         """Whoever offers the browser's tools closes it."""
         self._staged: dict[Path, FileChange] = {}
         self._seen: dict[Path, Document] = {}

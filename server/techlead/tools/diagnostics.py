@@ -51,7 +51,7 @@ async def diagnostics(context: ToolContext, path: str) -> str:
 
 async def _type_problems(context: ToolContext, document: Document) -> list[Problem]:
     root = context.project.root
-    python = find_interpreter(root, context.rig.python).path
+    python = find_interpreter(root, context.settings.python).path
     visible = set(await context.files())
     bases = dict.fromkeys([*import_bases(root, visible), import_base(document.path, root)])
     overlay: dict[Path, str] = {path: each.text for path, each in context.unsaved.items()}
@@ -68,7 +68,7 @@ async def _type_problems(context: ToolContext, document: Document) -> list[Probl
             for each in filter(is_worth_showing, found)
         ]
 
-    return await context.rig.ty.use(root, python, work)
+    return await context.services.ty.use(root, python, work)
 
 
 def _without_foreign_strings(message: str, document: Document) -> str:

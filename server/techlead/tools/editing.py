@@ -13,8 +13,9 @@ from techlead.syntax.rewrite import plain_lines, rewrite
 from techlead.syntax.splice.selection import splice
 from techlead.syntax.target import find_target
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.own import TOOLS_FILE
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.workspace.modules import find_module
 from techlead.workspace.snapshot import MAX_FILE_BYTES, PYTHON_SUFFIXES, require_python
 

@@ -8,8 +8,9 @@ from techlead.core.command import CommandStep
 from techlead.core.errors import suggestion
 from techlead.tools import command_steps
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.name_lookup import NamedPlace, find_file, find_place
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 
 _ActionName = Annotated[
     str,

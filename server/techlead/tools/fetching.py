@@ -11,7 +11,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from techlead import __version__
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 
 SECONDS = 20.0
 MOST_BYTES = 2_000_000

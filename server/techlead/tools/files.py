@@ -7,7 +7,8 @@ from pathlib import Path
 
 from techlead.core.document import Document, Span
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, count_that_fit, first_rows, shorten
 
 

@@ -13,7 +13,7 @@ from techlead.core.trust import Trust
 from techlead.sandbox import NoSandboxError, Sandbox, Stage, open_sandbox
 from techlead.sandbox.mirror import PROJECT_BOUNDS
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 from techlead.workspace import visible
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.secret_files import SECRET_FOLDERS, is_secret_file
@@ -97,7 +97,7 @@ async def open_screened(
 ) -> FilteredSandbox:
     """Without `grants`, only the granted folders outside the project stay, for imports' sake."""
     try:
-        sandbox = await open_sandbox(context.project.root, context.rig.python)
+        sandbox = await open_sandbox(context.project.root, context.settings.python)
     except NoSandboxError as error:
         raise ToolError(f"No code can be run, so use another tool. {error}") from None
     trust = sandbox.trust

@@ -6,7 +6,8 @@ from pathlib import Path
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span, with_line_feeds
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, count_that_fit, first_rows, shorten
 from techlead.workspace.git import differs, old_versions
 from techlead.workspace.snapshot import PYTHON_SUFFIXES

@@ -14,8 +14,9 @@ from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.tools.context import ToolContext
 from techlead.tools.environment import origin_of
+from techlead.tools.errors import ToolError
 from techlead.tools.lookup import Entry, Libraries, with_libraries
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, shorten
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")

@@ -112,7 +112,7 @@ class Libraries:
 async def with_libraries(context: ToolContext, work: Callable[[Libraries], Awaitable[T]]) -> T:
     """Raises TyError. This ty has an empty project, so it starts at once on a large one too."""
     root = context.project.root
-    interpreter = find_interpreter(root, context.rig.python)
+    interpreter = find_interpreter(root, context.settings.python)
     allowed = library_folders(interpreter, root)
     nowhere = folders.cache_folder() / "no-project"
 
@@ -120,7 +120,7 @@ async def with_libraries(context: ToolContext, work: Callable[[Libraries], Await
         await server.begin(Setup(interpreter.path, (nowhere,)), {})
         return await work(Libraries(server, nowhere / "techlead-probe.py", interpreter, allowed))
 
-    return await context.rig.ty.use(nowhere, interpreter.path, begin)
+    return await context.services.ty.use(nowhere, interpreter.path, begin)
 
 
 def _read(name: str, places: Sequence[Location], is_module: bool) -> Docs:

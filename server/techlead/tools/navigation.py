@@ -9,10 +9,11 @@ from techlead.core.document import Document, Span
 from techlead.guard.checks.types.source import parse
 from techlead.syntax.outline import in_scope, outline
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.files import excerpt
 from techlead.tools.library import describe_name
 from techlead.tools.search import Hit, cite
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, first_rows
 from techlead.workspace.snapshot import PYTHON_SUFFIXES
 from techlead.workspace.tests_layout import is_test_file

@@ -16,8 +16,9 @@ from techlead.core.trust import load_trust
 from techlead.sandbox import Limits
 from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases, installed
+from techlead.tools.errors import ToolError
 from techlead.tools.filtered_sandbox import open_screened
-from techlead.tools.tool import Tool, ToolError, argument_model
+from techlead.tools.tool import Tool, argument_model
 from techlead.tools.truncation import both_ends, shorten
 from techlead.workspace.interpreter import find_interpreter
 
@@ -81,7 +82,7 @@ async def own_tools(context: ToolContext) -> list[Tool]:
 def _sources(context: ToolContext) -> tuple[list[str], list[str]]:
     """Those that may be loaded, and those that may not. Finding them runs nothing."""
     root = context.project.root
-    interpreter = find_interpreter(root, context.rig.python)
+    interpreter = find_interpreter(root, context.settings.python)
     files = [f"file:{TOOLS_FILE}"] if (root / TOOLS_FILE).is_file() else []
     names = set()
     for distribution in installed(interpreter):

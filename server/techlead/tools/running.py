@@ -9,9 +9,10 @@ from techlead.guard.checks.tests.running import Report, run_probe, staged_name
 from techlead.sandbox import Limits, Stage
 from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases
+from techlead.tools.errors import ToolError
 from techlead.tools.files import files_under
 from techlead.tools.filtered_sandbox import FilteredSandbox, open_screened
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import both_ends, first_rows, shorten
 from techlead.workspace.modules import import_base, module_name
 from techlead.workspace.tests_layout import is_test_file

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from techlead.core.document import Document
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.files import excerpt, files_under
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, count_that_fit, first_rows, shorten
 from techlead.workspace.snapshot import PYTHON_SUFFIXES
 
@@ -41,7 +42,7 @@ async def search_by_meaning(context: ToolContext, query: str) -> str:
     """Find the project's code that is about a topic, described in words."""
     if not query.strip():
         raise ToolError("`query` is empty: say what the code does.")
-    found = await context.retriever.search(
+    found = await context.services.retriever.search(
         context.project, query, context.unsaved, context.gateway, context.host, limit=_PASSAGES
     )
     parts = []

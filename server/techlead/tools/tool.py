@@ -5,24 +5,20 @@ import logging
 import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, create_model
 
 from techlead.core.errors import BudgetError, InputError, ModelError
+from techlead.tools.approval import run_with_approval
+from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.truncation import clip
-
-if TYPE_CHECKING:
-    from techlead.tools.context import ToolContext
 
 Kind = Literal["read", "run", "edit", "web", "own", "editor", "browser", "computer"]
 Function = Callable[..., Awaitable[Any]]
 """It gives text. One of the kind `computer` only says what it would run, as a `ShellCommand`."""
 _log = logging.getLogger(__name__)
-
-
-class ToolError(Exception):
-    """Its text goes back to the model, and says how to do better."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +28,13 @@ class Tool:
     arguments: type[BaseModel]
     kind: Kind
     function: Function = field(repr=False, compare=False)
-    """Takes the workbench, and then the arguments by name."""
+    """Takes the `ToolContext`, and then the arguments by name."""
 
-    async def call(self, context: "ToolContext", arguments: BaseModel) -> str:
+    async def call(self, context: ToolContext, arguments: BaseModel) -> str:
         """Bounded text. Raises only ToolError, BudgetError or ModelError."""
         try:
             text = await self.function(context, **dict(arguments))
             if self.kind == "computer":
-                from techlead.tools.approval import run_with_approval
-
                 text = await run_with_approval(context, text)
         except (BudgetError, ModelError):
             raise
@@ -57,7 +51,7 @@ class Tool:
 
 
 def tool(kind: Kind) -> Callable[[Function], Tool]:
-    """Make a tool of `async def name(bench, ...) -> str`."""
+    """Make a tool of `async def name(context, ...) -> str`."""
 
     def make(function: Function) -> Tool:
         _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
@@ -78,7 +72,7 @@ def argument_model(name: str, fields: Mapping[str, Any]) -> type[BaseModel]:
     return create_model(name, __config__=config, **fields)
 
 
-def _fit_to_show(context: "ToolContext", text: str) -> str:
+def _fit_to_show(context: ToolContext, text: str) -> str:
     key = context.settings.web.serpapi_key
     if key and (secret := key.get_secret_value().strip()):
         text = text.replace(secret, "$SERPAPI_API_KEY")

@@ -15,8 +15,9 @@ from yarl import URL
 from techlead.tools import fetching
 from techlead.tools.approval import ask_approval
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.fetching import Response, addresses_of, fetch, is_public, web_url
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, first_rows, shorten
 
 SERPAPI = "https://serpapi.com/search.json"

@@ -8,7 +8,7 @@ import subprocess
 import textwrap
 
 from techlead.core.host import Host, Notice
-from techlead.core.outcome import Outcome
+from techlead.core.results import AnswerResult, Result
 
 _LONGEST = 300
 _SECONDS = 60
@@ -35,9 +35,9 @@ def speakable(markdown: str) -> str:
     return short if short.endswith(".") or ". " not in short else short[: short.rindex(". ") + 1]
 
 
-async def speak(outcome: Outcome, host: Host) -> None:
-    is_an_answer = outcome.status == "ok" and outcome.advice and not outcome.changes
-    if not (text := speakable(outcome.reply if is_an_answer else outcome.reason)):
+async def speak(result: Result, host: Host) -> None:
+    said = result.reply if isinstance(result, AnswerResult) and result.status == "ok" else ""
+    if not (text := speakable(said or result.reason)):
         return
     found = ([program, *rest] for name, *rest in _VOICES if (program := shutil.which(name)))
     if (words := next(found, None)) is None:

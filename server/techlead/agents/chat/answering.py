@@ -1,4 +1,4 @@
-"""Writing an answer from a dossier: once, with retries, or as a medium for Refine."""
+"""Writing an answer from what the agent has found: with retries, or as candidates for Refine."""
 
 import asyncio
 from collections.abc import Sequence
@@ -8,16 +8,16 @@ from pathlib import Path
 from techlead.agents.attempt import Attempt
 from techlead.agents.chat.citations import find_citations
 from techlead.agents.chat.context import AgentContext
-from techlead.agents.edit.prompt import Turn
 from techlead.agents.refine.candidates import Candidate
+from techlead.agents.retry import retry_until_passed
 from techlead.agents.small_model.repetition import is_repeating
 from techlead.core.answer import Answer
-from techlead.core.errors import TechLeadError
-from techlead.core.host import Progress
-from techlead.core.outcome import CheckResult, Outcome
+from techlead.core.evidence import CheckResult, Evidence
+from techlead.core.proposal import Turn
+from techlead.core.results import AnswerResult
 from techlead.core.user_settings import Role
 from techlead.guard.answer import check_answer
-from techlead.guard.pipeline import Evidence, stopped_at
+from techlead.guard.pipeline import skipping_the_rest
 from techlead.llm.messages import Reply
 from techlead.llm.tokens import clipped
 from techlead.prompts import render
@@ -26,46 +26,31 @@ from techlead.tools.context import ToolContext
 
 _SECONDS_BETWEEN_NEWS = 0.1
 _TEMPERATURE_OF_A_RETRY = 0.6
-_LONGEST_ADVICE_OF_A_SMALL_MODEL = 400
 
 
 @dataclass(frozen=True)
 class Answerer:
-    advice: Answer
+    answer: Answer
     """With no text yet."""
     agent_context: AgentContext
     context: ToolContext
     folder: Path
     has_original = False
 
-    async def answer(self) -> Outcome:
-        tries = self.context.project.settings.retries + 1
-        attempt: Attempt | None = None
-        number = 0
-        while number < tries and (attempt is None or attempt.evidence.failure):
-            again = f", attempt {number + 1} of {tries}" if number else ""
-            self.context.host.emit(Progress(f"Answering{again}"))
-            turns = (
-                [Turn(attempt.answer, render("lead_retry", problems=attempt.problems))]
-                if attempt
-                else []
-            )
-            try:
-                reply = await self.write(
-                    "writer", turns, _TEMPERATURE_OF_A_RETRY if attempt else None
-                )
-            except TechLeadError as error:
-                if attempt is None:
-                    raise
-                attempt = replace(attempt, evidence=replace(attempt.evidence, interruption=error))
-                break
-            attempt, number = await self.examine(reply), number + 1
-        assert attempt is not None
-        return self.conclude(Candidate("1", "idea", attempt), number)
+    async def run(self) -> AnswerResult:
+        async def first() -> Attempt:
+            return await self.examine(await self.write("writer", [], None))
+
+        async def try_again(failed: Attempt) -> Attempt:
+            turn = Turn(failed.answer, render("lead_retry", problems=failed.problems))
+            return await self.examine(await self.write("writer", [turn], _TEMPERATURE_OF_A_RETRY))
+
+        attempt = await retry_until_passed(first, try_again, self.context.run, "Answering")
+        return self.conclude(Candidate("1", "idea", attempt), attempt.number)
 
     def so_far(self, text: str = "") -> Answer:
         steps, notes = self.agent_context.steps, dict.fromkeys(self.agent_context.notes)
-        return replace(self.advice, text=text, steps=(*steps,), notes=(*notes,))
+        return replace(self.answer, text=text, steps=(*steps,), notes=(*notes,))
 
     @property
     def task(self) -> str:
@@ -80,13 +65,13 @@ class Answerer:
 
     @property
     def checks_cost_calls(self) -> bool:
-        return self.advice.mode != "free" and self.context.project.settings.checks.judge != "off"
+        return self.answer.mode != "free" and self.context.project.mode_of("judge") != "off"
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
-        task = "" if self.advice.mode == "free" else render("lead_answer")
+        task = "" if self.answer.mode == "free" else render("lead_answer")
         stream, limit = _Stream(self), self.agent_context.answer_tokens
-        if task and (await self.context.gateway.profile(role)).is_small:
-            limit = min(limit, _LONGEST_ADVICE_OF_A_SMALL_MODEL)
+        if task:
+            limit = min(limit, (await self.context.gateway.profile(role)).advice_tokens)
         try:
             reply = await self.context.gateway.chat(
                 role,
@@ -94,7 +79,7 @@ class Answerer:
                 max_tokens=limit,
                 temperature=temperature,
                 # Several ideas at once would write over each other.
-                enough=stream.transcribe if role == "writer" else is_repeating,
+                enough=stream.update if role == "writer" else is_repeating,
             )
         finally:
             stream.flush()
@@ -106,23 +91,15 @@ class Answerer:
 
     async def examine(self, reply: Reply) -> Attempt:
         context = self.context
-        if self.advice.mode != "free":
+        if self.answer.mode != "free":
             evidence = await check_answer(
-                reply,
-                self.advice.question,
-                context.project,
-                self.folder,
-                self.sources,
-                context.snapshot.buffers,
-                context.rig,
-                context.gateway,
-                context.host,
+                reply, self.answer.question, self.folder, self.sources, context.run
             )
         elif reply.text:
-            evidence = Evidence(stopped_at([], "Free conversation is not checked."))
+            evidence = skipping_the_rest([], "Free conversation is not checked.")
         else:
             evidence = Evidence((CheckResult("shape", "failed", "The answer is empty."),))
-        return Attempt(reply, None, evidence)
+        return Attempt(reply, (), evidence)
 
     def show(self, attempt: Attempt) -> str:
         return attempt.reply.text
@@ -130,26 +107,25 @@ class Answerer:
     async def agreement(self, attempts: Sequence[Attempt]) -> None:
         """Prose cannot be run."""
 
-    def conclude(self, candidate: Candidate, attempts: int) -> Outcome:
+    def conclude(self, candidate: Candidate, attempts: int) -> AnswerResult:
         reply, evidence = candidate.attempt.reply, candidate.attempt.evidence
         status, reason = evidence.verdict(())
-        if status == "ok" and self.advice.mode == "free":
+        if status == "ok" and self.answer.mode == "free":
             reason = "Free conversation: nothing was checked."
         citations, invented = find_citations(reply.text, self.agent_context, self.context)
-        advice = replace(self.so_far(reply.text), citations=citations)
+        answer = replace(self.so_far(reply.text), citations=citations)
         notes = [f"It cites {place}, which does not exist." for place in invented]
-        notes += ["The answer was cut off at its length limit."] * (
-            reply.cut_off and status == "ok"
-        )
-        return Outcome(
+        if reply.cut_off and status == "ok":
+            notes.append("The answer was cut off at its length limit.")
+        return AnswerResult(
             status,
             reason,
+            error=evidence.error,
+            root=self.context.project.root,
+            answer=replace(answer, notes=(*answer.notes, *notes)),
+            reply=reply.text,
             checks=evidence.checks,
             attempts=attempts,
-            reply=reply.text,
-            error=evidence.interruption if status == "error" else None,
-            root=self.context.project.root,
-            advice=replace(advice, notes=(*advice.notes, *notes)),
         )
 
 
@@ -161,7 +137,7 @@ class _Stream:
         self._text = ""
         self._timer: asyncio.TimerHandle | None = None
 
-    def transcribe(self, text: str) -> bool:
+    def update(self, text: str) -> bool:
         """For the gateway's `enough`."""
         self._text = text
         self._timer = self._timer or asyncio.get_running_loop().call_later(

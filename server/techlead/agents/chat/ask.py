@@ -5,41 +5,39 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from techlead.agents.change_set import ChangeSet, refuse_withheld_changes
 from techlead.agents.chat.answering import Answerer
-from techlead.agents.chat.changing import guard_staged
+from techlead.agents.chat.changing import propose_staged
 from techlead.agents.chat.context import open_agent_context
 from techlead.agents.chat.loop import Loop
-from techlead.agents.edit import writer as edit
-from techlead.agents.edit.job import Job, check_instruction, project_of
+from techlead.agents.edit.job import Job
+from techlead.agents.edit.writer import propose
 from techlead.agents.memory import shareable_turns
 from techlead.agents.refine.stages import Plan, Refiner
-from techlead.agents.workshop import Workshop
+from techlead.context import RunContext
+from techlead.core.actions import ACTIONS
 from techlead.core.answer import Answer, AskRequest, Step
+from techlead.core.changes import FileChange
 from techlead.core.command import ToolRequest
 from techlead.core.errors import InputError
-from techlead.core.host import Host, Notice, Progress
-from techlead.core.outcome import Outcome
-from techlead.core.project import load_project
-from techlead.llm.gateway import Gateway
+from techlead.core.host import Notice, Progress
+from techlead.core.intent import Intent
+from techlead.core.results import AgentResult, AnswerResult, ChangeResult
+from techlead.guard.intent import settle_intent
 from techlead.prompts import render
 from techlead.storage.conversations import Conversations
 from techlead.syntax.directives import directed_place
-from techlead.syntax.merge import carried_over
 from techlead.syntax.target import Target, find_target
 from techlead.tools.catalog import available_tools
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import Tool, ToolError
-from techlead.workspace.snapshot import Snapshot, resolve
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import Tool
 
 MAX_QUESTION_CHARACTERS = 20_000
 _CALLS_FOR_AN_ANSWER = 3
 _MORE_CALLS_FOR_TOOLS = 20
 
 
-async def ask(
-    request: AskRequest, snapshot: Snapshot, shop: Workshop, gateway: Gateway, host: Host
-) -> Outcome:
+async def ask(request: AskRequest, run: RunContext) -> AgentResult:
     question = request.question.strip() or (render("lead_explain") if request.about else "")
     if not question:
         raise InputError("The question is empty: ask something, or name code to explain.")
@@ -47,130 +45,105 @@ async def ask(
         raise InputError(
             f"The question is over {MAX_QUESTION_CHARACTERS:,} characters: shorten it."
         )
-    about = None
+    project, about = run.project, None
     if request.about:
-        document = snapshot.read(request.about[0])
-        project = project_of(document)
+        document = run.snapshot.read(request.about[0])
         place = await asyncio.to_thread(directed_place, document, request.about[1], question)
         about = await asyncio.to_thread(find_target, document, place)
-    else:
-        project = load_project(resolve(request.folder))
     memory = Conversations(project.root)
     conversation = await asyncio.to_thread(memory.choose, request.conversation, new=request.new)
-    advice = Answer(conversation, question, "free" if request.free else "guarded")
-    context = shop.context(project, snapshot, gateway, host)
-    answerer = await _prepare(advice, about, context)
+    answer = Answer(conversation, question, "free" if request.free else "guarded")
+    context = ToolContext(run)
+    answerer = await _prepare(answer, about, context)
 
     if not request.free:
-        keep = _CALLS_FOR_AN_ANSWER + 2 * (shop.settings.ideas + 1) * request.refine
-        # A small model reaches for an edit tool when it was only asked a question.
-        loop = await _loop(answerer, keep, edits=not (await gateway.profile("writer")).is_small)
+        calls_to_refine = 2 * (run.settings.ideas + 1) if request.refine else 0
+        loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER + calls_to_refine)
         await loop.run(render("lead_goal_answer"))
         if context.changes:
-            return await _changed(ChangeSet(question, project, ()), loop, answerer)
+            return await _changed(settle_intent(ACTIONS["edit"], [question]), loop, answerer)
     if request.refine:
-        plan = Plan(shop.settings.ideas, project.settings.retries)
-        outcome = await Refiner(answerer, plan, gateway, host).run()
+        result = await Refiner(answerer, Plan(run.settings.ideas), run).run()
     else:
-        outcome = await answerer.answer()
-    if outcome.status == "ok" and outcome.advice is not None:
+        result = await answerer.run()
+    if result.status == "ok" and result.answer is not None:
         try:
-            await asyncio.to_thread(memory.add, _as_remembered(outcome.advice, about, context))
+            await asyncio.to_thread(memory.add, _as_remembered(result.answer, about, context))
         except InputError as error:
-            host.emit(Notice(f"This answer will not be remembered. {error}", warning=True))
-    return outcome
+            run.host.emit(Notice(f"This answer will not be remembered. {error}", warning=True))
+    return result
 
 
-async def edit_with_agent(job: Job, gateway: Gateway, host: Host) -> Outcome:
-    """If the loop only looks things up, the selection is then rewritten with what it found."""
-    context = job.shop.context(job.project, job.snapshot, gateway, host)
+async def edit_with_agent(job: Job) -> ChangeResult:
+    """Let the agent make the edit. If it only looks things up, the writer then uses those."""
+    context = ToolContext(job.context)
     conversation = await asyncio.to_thread(Conversations(job.project.root).choose, None)
     answerer = await _prepare(Answer(conversation, job.intent.request, "edit"), job.target, context)
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, edits=True)
+    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
     await loop.run(render("lead_goal_edit"))
     if context.changes:
-        wanted = ChangeSet(
-            job.intent.request,
-            job.project,
-            (),
-            job.intent.required_checks,
-            job.intent.behavior == "same",
-        )
-        return await _changed(wanted, loop, answerer)
-    outcome = await edit.propose(
-        replace(job, knowledge=answerer.agent_context.findings), gateway, host
-    )
-    return replace(outcome, advice=answerer.so_far())
+        return await _changed(job.intent, loop, answerer)
+    proposal = await propose(replace(job, knowledge=answerer.agent_context.findings))
+    return replace(ChangeResult.of(proposal), answer=answerer.so_far())
 
 
 async def carry_out(
     tool_request: ToolRequest, context: ToolContext, more_tools: Sequence[Tool]
-) -> Outcome:
-    """A command. What the agent says afterwards is not checked, and not remembered."""
+) -> AgentResult:
+    """Carry out a command with the agent. What it says afterwards is not checked or remembered."""
     about = None
     if tool_request.focus is not None and tool_request.focus[1] is not None:
         # The cursor may be anywhere, and the command about something else.
         with contextlib.suppress(InputError, ToolError):
             about = find_target(context.read(tool_request.focus[0]), tool_request.focus[1])
     answerer = await _prepare(Answer("", tool_request.text, "free"), about, context)
-    is_small = (await context.gateway.profile("writer")).is_small
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, edits=not is_small, more=more_tools)
+    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, more=more_tools)
     await loop.run(render("lead_goal_do"))
     if context.changes:
-        return await _changed(ChangeSet(tool_request.text, context.project, ()), loop, answerer)
+        return await _changed(settle_intent(ACTIONS["edit"], [tool_request.text]), loop, answerer)
     used = {
         step.tool for step in answerer.agent_context.steps if step.tool and step.status != "skipped"
     }
     is_all_for_later = used <= {each.name for each in more_tools if each.kind == "editor"}
     if context.steps and is_all_for_later:
         text = f"Next: {'; '.join(step.title for step in context.steps)}."
-        return Outcome("ok", "", advice=answerer.so_far(text))
+        return AnswerResult("ok", "", answer=answerer.so_far(text))
     if not used:
         answerer.agent_context.notes.append(
             "No tool was used, so nothing was done but this answer."
         )
-    return await answerer.answer()
+    return await answerer.run()
 
 
-async def revise_change_set(
-    earlier: ChangeSet,
-    instruction: str,
-    snapshot: Snapshot,
-    shop: Workshop,
-    gateway: Gateway,
-    host: Host,
-) -> Outcome:
-    """The loop again, with the earlier change staged."""
-    check_instruction(instruction)
-    project = load_project(earlier.project.root)
-    refuse_withheld_changes(earlier.changes, project)
-    wanted = replace(earlier, request=f"{earlier.request} Then: {instruction}", project=project)
-    context = shop.context(project, snapshot, gateway, host)
-    for change in earlier.changes:
-        moved = carried_over(change, snapshot.read_or_empty(change.before.path))
-        context.stage(moved.before.path, moved.after)
-        gateway.learn_secrets(moved.before.text + moved.after)
-    conversation = await asyncio.to_thread(Conversations(earlier.project.root).choose, None)
-    answerer = await _prepare(Answer(conversation, wanted.request, "edit"), None, context)
-    diff = "".join(each.diff(earlier.project.name_of(each.before.path)) for each in context.changes)
+async def continue_with_agent(
+    changes: Sequence[FileChange], intent: Intent, run: RunContext
+) -> ChangeResult:
+    """Run the loop again, with the earlier `changes` staged."""
+    context, project = ToolContext(run), run.project
+    for change in changes:
+        context.stage(change.before.path, change.after)
+        run.gateway.learn_secrets(change.before.text + change.after)
+    conversation = await asyncio.to_thread(Conversations(project.root).choose, None)
+    answerer = await _prepare(Answer(conversation, intent.request, "edit"), None, context)
+    diff = "".join(change.diff(project.name_of(change.before.path)) for change in context.changes)
     answerer.agent_context.steps.append(
         Step("The change so far.", "staged", result=diff, status="done")
     )
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, edits=True)
+    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
     await loop.run(render("lead_goal_edit"))
     if not context.changes:
-        return Outcome("unchanged", "Nothing is left of the change.", advice=answerer.so_far())
-    return await _changed(wanted, loop, answerer)
+        return ChangeResult("unchanged", "Nothing is left of the change.", answer=answerer.so_far())
+    return await _changed(intent, loop, answerer)
 
 
-async def _prepare(advice: Answer, about: Target | None, context: ToolContext) -> Answerer:
-    context.host.emit(advice)
+async def _prepare(answer: Answer, about: Target | None, context: ToolContext) -> Answerer:
+    context.host.emit(answer)
     context.host.emit(Progress("Searching the project"))
-    turns = await asyncio.to_thread(shareable_turns, context.project, advice.conversation)
+    turns = await asyncio.to_thread(shareable_turns, context.project, answer.conversation)
     profile = await context.gateway.profile("writer")
-    agent_context = await open_agent_context(advice.question, about, turns, context, profile)
+    agent_context = await open_agent_context(answer.question, about, turns, context, profile)
     return Answerer(
-        advice,
+        answer,
         agent_context,
         context,
         about.document.path.parent if about else context.project.root,
@@ -178,34 +151,36 @@ async def _prepare(advice: Answer, about: Target | None, context: ToolContext) -
 
 
 async def _loop(
-    answerer: Answerer, calls_to_keep: int, *, edits: bool, more: Sequence[Tool] = ()
+    answerer: Answerer, calls_to_keep: int, *, must_edit: bool = False, more: Sequence[Tool] = ()
 ) -> Loop:
     context = answerer.context
     context.gateway.allow_more_calls(_MORE_CALLS_FOR_TOOLS)
+    profile = await context.gateway.profile("writer")
     return Loop(
         answerer.agent_context,
-        await available_tools(context, edits=edits, more=more),
+        await available_tools(context, edits=must_edit or profile.edits_with_tools, more=more),
         context,
-        is_small=(await context.gateway.profile("writer")).is_small,
+        profile=profile,
         calls_to_keep=calls_to_keep,
         on_change=lambda: context.host.emit(answerer.so_far()),
     )
 
 
-async def _changed(wanted: ChangeSet, loop: Loop, answerer: Answerer) -> Outcome:
-    """Remembered only once it is applied."""
-    outcome = await guard_staged(wanted, loop, answerer.agent_context, answerer.context)
-    names = ", ".join(f"`{wanted.project.name_of(each.before.path)}`" for each in outcome.changes)
-    return replace(
-        outcome, advice=replace(answerer.so_far(f"Proposed a change to {names}."), mode="edit")
-    )
+async def _changed(intent: Intent, loop: Loop, answerer: Answerer) -> ChangeResult:
+    """The staged changes as a proposal. The conversation remembers it only once it is applied."""
+    context = answerer.context
+    intent = replace(intent, defers_warnings=False)  # Only a selection's verdicts can wait.
+    proposal = await propose_staged(intent, loop, answerer.agent_context, context)
+    names = ", ".join(f"`{context.project.name_of(c.before.path)}`" for c in proposal.changes)
+    answer = replace(answerer.so_far(f"Proposed a change to {names}."), mode="edit")
+    return replace(ChangeResult.of(proposal), answer=answer)
 
 
-def _as_remembered(advice: Answer, about: Target | None, context: ToolContext) -> Answer:
+def _as_remembered(answer: Answer, about: Target | None, context: ToolContext) -> Answer:
     """Later, "this code" will mean nothing, and nobody will know which words were secrets."""
     masked = context.gateway.masked
-    advice = replace(advice, question=masked(advice.question), text=masked(advice.text))
+    answer = replace(answer, question=masked(answer.question), text=masked(answer.text))
     if about is None:
-        return advice
+        return answer
     place = f"{context.project.name_of(about.document.path)}:{about.span.start + 1}"
-    return replace(advice, question=f"{advice.question} (about {' '.join((*about.names, place))})")
+    return replace(answer, question=f"{answer.question} (about {' '.join((*about.names, place))})")

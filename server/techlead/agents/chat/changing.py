@@ -1,39 +1,40 @@
 """The loop with edit tools: what they stage is guarded as one, and what fails goes back."""
 
-from dataclasses import replace
-
-from techlead.agents.change_set import ChangeSet, guarded
+from techlead.agents.attempt import Attempt
 from techlead.agents.chat.context import AgentContext
 from techlead.agents.chat.loop import Loop
+from techlead.agents.proposal import examine_changes
+from techlead.agents.retry import retry_until_passed
 from techlead.core.answer import Step
-from techlead.core.outcome import CheckResult, Outcome
+from techlead.core.intent import Intent
 from techlead.core.project import Project
+from techlead.core.proposal import Proposal
 from techlead.prompts import render
 from techlead.tools.context import ToolContext
 
 _MOST_PROBLEMS = 6
 
 
-async def guard_staged(
-    wanted: ChangeSet, loop: Loop, agent_context: AgentContext, context: ToolContext
-) -> Outcome:
-    """`wanted` has the request, and no changes yet."""
-    project, tries = context.project, context.project.settings.retries + 1
-    for number in range(1, tries + 1):
-        staged = replace(wanted, changes=context.changes)
-        result = await guarded(staged, context.snapshot, context.rig, context.gateway, context.host)
-        failure = result.evidence.failure
-        if failure is None or number == tries:
-            break
-        said = problems_of(failure, project)
+async def propose_staged(
+    intent: Intent, loop: Loop, agent_context: AgentContext, context: ToolContext
+) -> Proposal:
+    async def examine() -> Attempt:
+        return await examine_changes(context.changes, intent, context.run)
+
+    async def try_again(failed: Attempt) -> Attempt | None:
+        said = problems_of(failed, context.project)
         agent_context.steps.append(Step("Check the change.", "guard", result=said, status="failed"))
         await loop.run(render("lead_goal_mend"))
-        if not context.changes or context.changes == staged.changes:
-            break
-    return replace(result.outcome, attempts=number)
+        return await examine() if context.changes not in ((), failed.changes) else None
+
+    attempt = await retry_until_passed(examine, try_again, context.run)
+    return attempt.proposal(intent, context.project)
 
 
-def problems_of(failure: CheckResult, project: Project) -> str:
-    errors = [each for each in failure.findings if each.severity == "error"][:_MOST_PROBLEMS]
-    rows = [f"{project.name_of(each.path)}:{each.line}: {each.message}" for each in errors]
+def problems_of(failed: Attempt, project: Project) -> str:
+    """What failed, by file and line, for a model that can read files."""
+    failure = failed.evidence.failure
+    assert failure is not None
+    errors = [found for found in failure.findings if found.severity == "error"][:_MOST_PROBLEMS]
+    rows = [f"{project.name_of(found.path)}:{found.line}: {found.message}" for found in errors]
     return f"The {failure.name} check failed.\n" + ("\n".join(rows) or failure.detail)

@@ -7,7 +7,7 @@ from techlead.core.answer import Citation
 from techlead.syntax.fences import find_blocks
 from techlead.syntax.outline import names_in
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+\.[A-Za-z]{1,5})`?(?::|,? lines? )(\d{1,7})")
 _MOST = 6

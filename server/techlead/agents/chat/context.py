@@ -6,23 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from techlead.agents.edit.prompt import Turn
 from techlead.agents.recall import fit_turns
 from techlead.core.answer import Answer, Citation, Step
 from techlead.core.errors import InputError
+from techlead.core.proposal import Turn
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import Message, ModelProfile
+from techlead.llm.messages import Message
+from techlead.llm.profile import ModelProfile
 from techlead.llm.tokens import clipped, count_tokens
 from techlead.prompts import render
 from techlead.syntax.fences import fence
 from techlead.syntax.target import Target
 from techlead.tools.context import ToolContext
 from techlead.tools.library import nearest_docs
-
-_LARGEST_USEFUL_WINDOW = 32_000
-_WINDOW_FOR_A_SMALL_MODEL = 4096
-"""It can hold more, but a processor reads that for minutes, and it gets no wiser."""
-_LONGEST_ANSWER = 2000
 
 
 @dataclass
@@ -35,6 +31,7 @@ class AgentContext:
     """What was retrieved for the question."""
     asked: str
     window: int
+    longest_answer: int
     leads: list[tuple[str, Citation]]
     """The definitions that it has been shown, by name."""
     excerpts: list[tuple[str, str]] = field(default_factory=list)
@@ -45,7 +42,7 @@ class AgentContext:
 
     @property
     def answer_tokens(self) -> int:
-        return min(self.window // 5, _LONGEST_ANSWER)
+        return min(self.window // 5, self.longest_answer)
 
     @property
     def findings(self) -> str:
@@ -88,12 +85,6 @@ class AgentContext:
         return [Message("system", self.system), *earlier, Message("user", content, sources), *later]
 
 
-def useful_window(profile: ModelProfile) -> int:
-    return min(
-        profile.window, _WINDOW_FOR_A_SMALL_MODEL if profile.is_small else _LARGEST_USEFUL_WINDOW
-    )
-
-
 async def open_agent_context(
     question: str,
     about: Target | None,
@@ -103,7 +94,7 @@ async def open_agent_context(
     preface: str = "",
 ) -> AgentContext:
     """`preface` comes before the question, and has no say in what is retrieved."""
-    project, gateway, window = context.project, context.gateway, useful_window(profile)
+    project, gateway, window = context.project, context.gateway, profile.useful_window
     asked, leads = [f"{preface}\n\nRequest: {question}".lstrip()], []
     if about is not None:
         gateway.learn_secrets(about.document.text)
@@ -120,7 +111,9 @@ async def open_agent_context(
         )
     query = " ".join((question, *(about.names if about else ())))
     found, docs = await asyncio.gather(
-        context.retriever.search(project, query, context.snapshot.buffers, gateway, context.host),
+        context.services.retriever.search(
+            project, query, context.snapshot.buffers, gateway, context.host
+        ),
         nearest_docs(context, query),
     )
     history = fit_turns(turns, query, window // 4)
@@ -148,7 +141,15 @@ async def open_agent_context(
     )
     notes = [found.note] if found.note else []
     return AgentContext(
-        system, history, shown, "\n\n".join(asked), window, leads, excerpts, notes=notes
+        system,
+        history,
+        shown,
+        "\n\n".join(asked),
+        window,
+        profile.reply_tokens,
+        leads,
+        excerpts,
+        notes=notes,
     )
 
 

@@ -14,9 +14,11 @@ from techlead.core.errors import BudgetError
 from techlead.core.host import Progress
 from techlead.core.user_settings import Role
 from techlead.llm.messages import UnreadableReplyError
+from techlead.llm.profile import ModelProfile
 from techlead.prompts import render
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import Tool, ToolError
+from techlead.tools.errors import ToolError
+from techlead.tools.tool import Tool
 
 _NO_TOOL = "none"
 _PLAN_TOKENS = 350
@@ -30,16 +32,15 @@ class Loop:
         tools: Mapping[str, Tool],
         context: ToolContext,
         *,
-        is_small: bool,
+        profile: ModelProfile,
         calls_to_keep: int,
         on_change: Callable[[], None] = lambda: None,
         role: Role = "writer",
     ) -> None:
         self._agent_context, self._tools, self._context = agent_context, tools, context
         self._gateway = context.gateway
-        # A small model never finds that it knows enough, and each of its calls is slow.
-        self._most_plans, self._most_steps = (1, 2) if is_small else (8, 5)
-        self._brevity: dict[str, Any] = {"maxLength": 100} if is_small else {}
+        self._most_plans, self._most_steps = profile.most_plans, profile.most_steps
+        self._brevity: dict[str, Any] = {"maxLength": 100} if profile.rambles else {}
         self._calls_to_keep = calls_to_keep
         self._on_change, self._role = on_change, role
         self._made: set[tuple[str, str | None, object]] = set()

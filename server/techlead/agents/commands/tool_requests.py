@@ -1,4 +1,4 @@
-"""An errand: one tool at once, or the agent with the editor, a browser and the computer."""
+"""A tool request: one tool directly, or the agent with the editor, a browser and the computer."""
 
 import re
 from dataclasses import replace
@@ -7,26 +7,27 @@ from pydantic import BaseModel
 
 from techlead.agents.chat.ask import carry_out
 from techlead.core.answer import Answer, Step
-from techlead.core.command import Command, CommandStep, ToolRequest
+from techlead.core.command import CommandStep, ToolRequest
 from techlead.core.errors import InputError
 from techlead.core.host import Progress
-from techlead.core.outcome import Outcome
 from techlead.core.request import EditRequest
+from techlead.core.results import AgentResult, AnswerResult, ChangeResult
 from techlead.core.tasks import TaskRequest
 from techlead.syntax.fences import fence
 from techlead.tools import computer, editor
 from techlead.tools.browser import pages
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.library import describe_name, library_docs
 from techlead.tools.running import run_tests
-from techlead.tools.tool import Tool, ToolError
+from techlead.tools.tool import Tool
 
 _DIRECT = {each.name: each for each in (run_tests, library_docs, pages.open_url, *computer.TOOLS)}
 _FOR_A_MODEL = re.compile(r"[:,] use (?:list_\w+|read_open_page)[^\]\n]*(?=\.)")
 
 
 class _InTurn(Tool):
-    """After a change that has yet to be accepted, it becomes a deed: it would see the old code."""
+    """A tool that waits, as a later step, for any change to be accepted: it would see old code."""
 
     async def call(self, context: ToolContext, arguments: BaseModel) -> str:
         is_queued = any(
@@ -49,38 +50,38 @@ _ADDED_TOOLS = (
 )
 
 
-async def run_tool_request(tool_request: ToolRequest, context: ToolContext) -> Outcome:
+async def run_tool_request(tool_request: ToolRequest, context: ToolContext) -> AgentResult:
+    """Run it. The steps that it queues for afterwards are left in `context.steps`."""
     context.focus = tool_request.focus
     try:
         if tool_request.tool == library_docs.name:
             tool_request = await _with_a_real_name(tool_request, context)
         if tool_request.tool:
-            outcome = await _use(_DIRECT[tool_request.tool], tool_request, context)
+            result: AgentResult = await _use(_DIRECT[tool_request.tool], tool_request, context)
         else:
-            outcome = await carry_out(tool_request, context, _ADDED_TOOLS)
+            result = await carry_out(tool_request, context, _ADDED_TOOLS)
     finally:
         if context.browser is not None:
             await context.browser.close()
-    outcome = replace(outcome, command=Command(tool_request.text, tuple(context.steps)))
-    if (advice := outcome.advice) is None:
-        return outcome
+    if (answer := result.answer) is None:
+        return result
     # Said by us, since the model may claim that all went well.
-    notes = (*advice.notes, *(text for text, _ in context.endings if not tool_request.tool))
-    outcome = replace(outcome, advice=replace(advice, notes=notes))
-    if outcome.status == "ok" and (reason := _what_went_wrong(advice, context, outcome)):
-        return replace(outcome, status="refused", reason=reason)
-    return outcome
+    notes = (*answer.notes, *(text for text, _ in context.endings if not tool_request.tool))
+    result = replace(result, answer=replace(answer, notes=notes))
+    if result.status == "ok" and (reason := _what_went_wrong(answer, context, result)):
+        return replace(result, status="refused", reason=reason)
+    return result
 
 
-def _what_went_wrong(advice: Answer, context: ToolContext, outcome: Outcome) -> str:
+def _what_went_wrong(answer: Answer, context: ToolContext, result: AgentResult) -> str:
     if context.refusals:
-        refused = ", nor to ".join(dict.fromkeys(context.refusals))
-        return f"No leave was given to {refused}, so that was not done."
-    if outcome.changes:
+        refused = "; ".join(dict.fromkeys(context.refusals))
+        return f"Not approved, and so not done: {refused}."
+    if isinstance(result, ChangeResult):
         return ""  # The guard has spoken since.
     if context.endings and not context.endings[-1][1]:
         return context.endings[-1][0]
-    steps = [step for step in advice.steps if step.tool]
+    steps = [step for step in answer.steps if step.tool]
     # One that was skipped with its arguments was a repeat.
     if left := [
         step.tool or "" for step in steps if step.status == "skipped" and not step.arguments
@@ -92,26 +93,26 @@ def _what_went_wrong(advice: Answer, context: ToolContext, outcome: Outcome) -> 
     return ""
 
 
-async def _use(tool: Tool, tool_request: ToolRequest, context: ToolContext) -> Outcome:
+async def _use(tool: Tool, tool_request: ToolRequest, context: ToolContext) -> AnswerResult:
     if tool.kind == "browser":
         await pages.prepare_browser(context)
     shown = ", ".join(f'{name}="{value}"' for name, value in tool_request.arguments.items())
     step = Step("As told.", tool.name, shown, status="running")
-    advice = Answer("", tool_request.text, "free", steps=(step,))
-    context.host.emit(advice)
+    answer = Answer("", tool_request.text, "free", steps=(step,))
+    context.host.emit(answer)
     context.host.emit(Progress(f"Using {tool.name}"))
     try:
-        result = _FOR_A_MODEL.sub(
+        output = _FOR_A_MODEL.sub(
             "", await tool.call(context, tool.arguments(**tool_request.arguments))
         )
     except ToolError as error:
-        context.host.emit(advice := replace(advice, steps=(replace(step, status="failed"),)))
+        context.host.emit(answer := replace(answer, steps=(replace(step, status="failed"),)))
         if context.refusals:
-            return Outcome("ok", "", advice=advice)
+            return AnswerResult("ok", "", answer=answer)
         raise InputError(_FOR_A_MODEL.sub("", str(error))) from None
-    text = fence(result, "text")
-    advice = replace(advice, text=text, steps=(replace(step, status="done"),))
-    return Outcome("ok", result.partition("\n")[0], reply=result, advice=advice)
+    text = fence(output, "text")
+    answer = replace(answer, text=text, steps=(replace(step, status="done"),))
+    return AnswerResult("ok", output.partition("\n")[0], reply=output, answer=answer)
 
 
 async def _with_a_real_name(tool_request: ToolRequest, context: ToolContext) -> ToolRequest:

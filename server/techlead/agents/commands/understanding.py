@@ -1,19 +1,19 @@
-"""From a command's sound or text to deeds. Nothing is done here."""
+"""From a command's sound or text to its steps. Nothing is done here."""
 
 import asyncio
 import contextlib
 import re
 
 from techlead.agents.commands.plain import plain_steps, without_aloud
-from techlead.agents.edit.job import check_instruction
+from techlead.agents.inputs import check_instruction
 from techlead.core.command import Command, CommandStep, DoRequest, ToolRequest
 from techlead.core.errors import InputError
 from techlead.core.host import Heard
-from techlead.core.outcome import Outcome
+from techlead.core.results import CommandResult
 from techlead.prompts import render
 from techlead.syntax.outline import outline
 from techlead.tools.context import ToolContext
-from techlead.tools.tool import ToolError
+from techlead.tools.errors import ToolError
 from techlead.voice.names import as_said
 from techlead.voice.speech_to_text import transcribe
 from techlead.workspace.snapshot import resolve
@@ -22,7 +22,9 @@ _ANSWERS = {"y", "yes", "yeah", "ok", "okay", "allow", "approve", "accept", "app
 _LONGEST_HINT = 400
 
 
-async def understand(request: DoRequest, release: asyncio.Event, context: ToolContext) -> Outcome:
+async def understand(
+    request: DoRequest, release: asyncio.Event, context: ToolContext
+) -> CommandResult:
     context.focus = focus = request.focus and (resolve(request.focus[0]), request.focus[1])
     text, voice = request.text.strip(), context.settings.voice
     if bool(text) + (request.audio is not None) + request.listen != 1:
@@ -43,7 +45,7 @@ async def understand(request: DoRequest, release: asyncio.Event, context: ToolCo
         CommandStep("Ask the agent", ToolRequest(context.project.root, wanted, focus))
     ]
     command = Command(text, tuple(steps), aloud or voice.speak)
-    return Outcome("ok", "", root=context.project.root, command=command)
+    return CommandResult("ok", "", root=context.project.root, command=command)
 
 
 async def _hint(context: ToolContext) -> str:

@@ -2,42 +2,59 @@
 
 from dataclasses import dataclass, field, replace
 
-from techlead.agents.workshop import Workshop
+from techlead.agents.attempt import Attempt
+from techlead.agents.inputs import check_instruction, project_of, refuse_withheld
+from techlead.context import RunContext
 from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.core.intent import Intent
-from techlead.core.project import Project, load_project, require_text
-from techlead.core.request import EditRequest
+from techlead.core.project import Project
+from techlead.core.proposal import Proposal, Selection, Turn
+from techlead.core.request import EditRequest, KnownProblem
 from techlead.guard.intent import settle_intent
-from techlead.guard.submission import Notes
+from techlead.guard.submission import CheckCache
 from techlead.syntax.directives import directed_place
 from techlead.syntax.outline import walk
 from techlead.syntax.splice.selection import Spliced, splice
 from techlead.syntax.splice.tests import splice_tests
-from techlead.syntax.target import Target, find_target, move_target
+from techlead.syntax.target import Target, find_target, move_target, target_at
 from techlead.workspace.modules import module_name
-from techlead.workspace.secret_files import is_secret_file
-from techlead.workspace.snapshot import Snapshot, require_python
 from techlead.workspace.tests_layout import choose_test_file
-
-MAX_INSTRUCTION_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
 class Job:
-    request: EditRequest
     intent: Intent
-    project: Project
-    snapshot: Snapshot
+    context: RunContext
     target: Target
     test_file: Document | None
     """Where the change goes instead of the target, for an action that writes tests."""
-    shop: Workshop
-    by_model: bool = True
+    problems: tuple[KnownProblem, ...] = ()
     knowledge: str = ""
     """What an agent has looked up for it."""
-    notes: Notes = field(default_factory=Notes)
+    cache: CheckCache = field(default_factory=CheckCache)
+
+    @property
+    def project(self) -> Project:
+        return self.context.project
+
+    @property
+    def destination(self) -> Document:
+        """The file that the change goes into."""
+        return self.test_file or self.target.document
+
+    @property
+    def selection(self) -> Selection:
+        target, test_file = self.target, self.test_file.path if self.test_file else None
+        return Selection(
+            target.document,
+            target.span,
+            target.is_named_by_file,
+            test_file,
+            self.problems,
+            self.knowledge,
+        )
 
     @property
     def module(self) -> str:
@@ -52,29 +69,40 @@ class Job:
             reply,
             keep_comments=not may_go.comments,
             keep_docstrings=not may_go.docstring_wording,
-            instruction=self.request.instruction,
+            instruction="\n".join(self.intent.instructions),
         )
 
-    def moved_to(self, snapshot: Snapshot) -> "Job":
-        """The same job on newer text. Raises ConflictError if the selection itself was edited."""
-        path = self.target.document.path
-        return replace(
-            self,
-            project=project_of(snapshot.read(path)),
-            snapshot=snapshot,
-            target=move_target(self.target, snapshot.read(path)),
-            test_file=self.test_file and snapshot.read_or_empty(self.test_file.path),
-            notes=Notes(),
-        )
+    def proposal(self, attempt: Attempt, turns: tuple[Turn, ...] = ()) -> Proposal:
+        changed = tuple(change for change in attempt.changes if change.hunks)
+        proposal = replace(attempt, changes=changed).proposal(self.intent, self.project)
+        return replace(proposal, selection=self.selection, turns=turns)
 
 
-def prepare_job(request: EditRequest, snapshot: Snapshot, shop: Workshop) -> Job:
-    """Check everything that can be checked before a model is called."""
+def resume_job(selection: Selection, intent: Intent, context: RunContext) -> Job:
+    """An earlier job, on the text as it is now. Raises ConflictError if its code was edited."""
+    snapshot = context.snapshot
+    document = snapshot.read(selection.document.path)
+    context = replace(context, project=project_of(document))
+    target = move_target(selected_target(selection), document)
+    test_file = snapshot.read_or_empty(selection.test_file) if selection.test_file else None
+    moved = target.span.start - selection.span.start
+    problems = tuple(replace(problem, line=problem.line + moved) for problem in selection.problems)
+    return Job(intent, context, target, test_file, problems, selection.knowledge)
+
+
+def selected_target(selection: Selection) -> Target:
+    return target_at(
+        selection.document, selection.span, is_named_by_file=selection.is_named_by_file
+    )
+
+
+def prepare_job(request: EditRequest, context: RunContext) -> Job:
+    """Find the code that `request` is about, and settle its intent."""
     action = request.action
     if action.needs_instruction or request.instruction.strip():
         check_instruction(request.instruction)
+    project, snapshot = context.project, context.snapshot
     document = snapshot.read(request.path)
-    project = project_of(document)
     place = directed_place(document, request.place, request.instruction)
     target = find_target(document, place, whole_definitions=action.adds is not None)
     if not target.span and not request.instruction.strip():
@@ -95,44 +123,18 @@ def prepare_job(request: EditRequest, snapshot: Snapshot, shop: Workshop) -> Job
     if action == REFINE and is_a_stub(target):
         action = ACTIONS["implement"]  # A stub has no behavior to keep.
     # Only tests that ran are offered, unless the project has turned running them off.
-    must_run = test_file is not None and project.settings.checks.tests == "block"
+    must_run = test_file is not None and project.mode_of("tests") == "block"
     intent = settle_intent(
         action,
         [request.instruction],
         same_behavior=request.same_behavior,
         rules_to_mend=request.rules_to_mend,
         required_checks=request.required_checks | ({"tests"} if must_run else set()),
+        defers_warnings=request.defer_warnings,
     )
-    return Job(request, intent, project, snapshot, target, test_file, shop)
+    return Job(intent, context, target, test_file, request.problems)
 
 
 def is_a_stub(target: Target) -> bool:
     functions = [statement for statement in walk(target.statements) if statement.is_function]
     return bool(functions) and all(function.is_stub for function in functions)
-
-
-def check_instruction(instruction: str) -> None:
-    if not instruction.strip():
-        raise InputError("The instruction is empty: say what should change.")
-    if len(instruction) > MAX_INSTRUCTION_CHARACTERS:
-        raise InputError(
-            f"The instruction is over the limit of {MAX_INSTRUCTION_CHARACTERS} characters: "
-            "shorten it."
-        )
-
-
-def project_of(document: Document) -> Project:
-    """The project of a file that Tech Lead may work on."""
-    require_text(document.path)
-    project = load_project(document.path.parent)
-    refuse_withheld(document, project)
-    require_python(document)
-    return project
-
-
-def refuse_withheld(document: Document, project: Project) -> None:
-    name = project.name_of(document.path)
-    if is_secret_file(document.path):
-        raise InputError(f"{name} is named like a file of secrets, and is never sent to a model.")
-    if project.excludes(document.path):
-        raise InputError(f"{name} is under `exclude` in the project's settings: take it out there.")

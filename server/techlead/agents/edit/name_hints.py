@@ -11,8 +11,8 @@ from techlead.syntax.imports import imports_of, parse_import
 from techlead.syntax.outline import outline
 from techlead.tools.catalog import available_tools
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.library import describe_name
-from techlead.tools.tool import ToolError
 
 _MOST_NAMES = 2
 _TOKENS_A_NAME = 250

@@ -10,9 +10,9 @@ from techlead.agents.memory import recall_for_edit
 from techlead.agents.small_model.prefill import Prefill, find_prefill
 from techlead.analyzers.ruff import MAYBE_UNDEFINED, RuffError, fatal_lints
 from techlead.core.errors import InputError
+from techlead.core.proposal import Turn
 from techlead.core.request import KnownProblem
 from techlead.core.user_settings import Role
-from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message
 from techlead.llm.tokens import clipped, count_tokens
 from techlead.prompts import render
@@ -22,23 +22,10 @@ from techlead.syntax.outline import outline, walk
 from techlead.workspace.interpreter import find_interpreter
 
 _CONTEXT_TOKENS = 1200
-_ROOM_TO_GROW = 900
-"""Tokens that an answer may take beyond half as many again as the selection has."""
-_ROOM_FOR_A_SMALL_MODEL = 400
-"""One that needs more is nearly always going round in circles, for minutes."""
 _LEAST_ROOM_TO_GROW = 100
 _TOKENS_A_MESSAGE = 8
 _MOST_PROBLEMS = 8
 _MOST_TEST_NAMES = 20
-
-
-@dataclass(frozen=True)
-class Turn:
-    """An answer of the model's, and what it was told next."""
-
-    answer: str | None
-    """None if the model is not to see it again."""
-    response: str
 
 
 @dataclass(frozen=True)
@@ -71,13 +58,14 @@ class EditPrompt:
         return max(_LEAST_ROOM_TO_GROW, min(self.reply_tokens, self.window - _size(messages)))
 
 
-async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> EditPrompt:
+async def build_prompt(job: Job, role: Role = "writer") -> EditPrompt:
     target, path = job.target, job.target.document.path
+    gateway = job.context.gateway
     gateway.learn_secrets(target.document.text)
     rules = _rules(job)
     system = Message("system", "\n".join((render("writer"), *rules)))
     problems, profile = await _problems(job), await gateway.profile(role)
-    prefill = find_prefill(job, profile)
+    prefill = find_prefill(target, job.intent, profile)
     task = "\n\n".join((*problems, *_task(job, prefill.shown if prefill else target.code)))
     code_tokens = count_tokens(target.code)
     free = profile.window - _size([system, Message("user", task)])
@@ -86,20 +74,18 @@ async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> Edi
             f"The selection and its answer do not fit the {profile.window} tokens of "
             f"{profile.name}: select less, or raise `context_window` if the model can hold more."
         )
-    reply_tokens = min(
-        free,
-        code_tokens * 3 // 2 + (_ROOM_FOR_A_SMALL_MODEL if profile.is_small else _ROOM_TO_GROW),
-    )
+    reply_tokens = min(free, code_tokens * 3 // 2 + profile.edit_growth)
     # Half of what is left stays free for a retry, which repeats the failed answer.
     room = min(_CONTEXT_TOKENS, (free - reply_tokens) // 2)
     known = job.knowledge or await asyncio.to_thread(
         recall_for_edit, job.project, target.names, "\n".join(job.intent.instructions)
     )
-    if known := clipped(known, room * 2 // 3) * (room > _LEAST_ROOM_TO_GROW):
+    if known := clipped(known, room * 2 // 3) if room > _LEAST_ROOM_TO_GROW else "":
         task, room = f"{render('knowledge', knowledge=known)}\n\n{task}", room - count_tokens(known)
-    # A small model takes any import that it is shown as a hint to use it.
-    is_spare = profile.is_small or job.intent.action.adds == "docstrings" or job.test_file
-    pieces = gather_context(target, job.project, job.snapshot, room, may_need_more=not is_spare)
+    is_spare = profile.imitates or job.intent.action.adds == "docstrings" or job.test_file
+    pieces = gather_context(
+        target, job.project, job.context.snapshot, room, may_need_more=not is_spare
+    )
     if pieces:
         code = fence("".join(piece.text for piece in pieces))
         task = f"{render('context', file=job.project.name_of(path), context=code)}\n\n{task}"
@@ -110,24 +96,24 @@ async def build_prompt(job: Job, gateway: Gateway, role: Role = "writer") -> Edi
 
 def _rules(job: Job) -> list[str]:
     """The team's own rules. The writer's prompt already stands for the built-in ones."""
-    path = (job.test_file or job.target.document).path
+    path = job.destination.path
     own = [
         f"- {rule.wording}"
         for rule in job.project.rules_for(path)
-        if not rule.is_as_built_in or rule.id in job.request.rules_to_mend
+        if not rule.is_as_built_in or rule.id in job.intent.rules_to_mend
     ]
     return [render("writer_rules", rules="\n".join(own))] if own else []
 
 
 def _task(job: Job, shown: str) -> list[str]:
-    code, request = fence(shown), job.intent.request
+    code, request = fence(shown), job.intent.requests[0]
     if job.test_file is None:
         return [render("change", code=code, request=request)]
     existing = outline(job.test_file.text)
     names = [each.name or "" for each in walk(existing.statements) if is_test(each)]
     related = [name for name in names if any(own.lower() in name for own in job.target.names)]
     uses_unittest = "TestCase" in job.test_file.text and "pytest" not in job.test_file.text
-    prefix = find_interpreter(job.project.root, job.shop.rig.python).prefix
+    prefix = find_interpreter(job.project.root, job.context.settings.python).prefix
     places = (*prefix.glob("lib/python*/site-packages"), *prefix.glob("Lib/site-packages"))
     lacks_pytest = bool(places) and not any((each / "pytest").is_dir() for each in places)
     framework = "unittest" if uses_unittest or lacks_pytest else "pytest"
@@ -138,7 +124,7 @@ def _task(job: Job, shown: str) -> list[str]:
 
 async def _problems(job: Job) -> list[str]:
     """The editor's diagnostics on the selection; for Fix, ruff's too."""
-    document, problems = job.target.document, list(job.request.problems)
+    document, problems = job.target.document, list(job.problems)
     if job.intent.action.fixes_bugs:
         try:
             lints = await fatal_lints(document.text, document.path, job.project.root)

@@ -3,18 +3,16 @@
 import asyncio
 from dataclasses import replace
 
-from techlead.agents.attempt import examine
-from techlead.agents.change_set import ChangeSet, guarded
-from techlead.agents.edit.job import prepare_job, project_of
-from techlead.agents.edit.writer import Exchange, conclude
-from techlead.agents.workshop import Workshop
+from techlead.agents.edit.examine import examine
+from techlead.agents.edit.job import prepare_job
+from techlead.agents.proposal import propose_changes
+from techlead.context import RunContext
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
 from techlead.core.errors import InputError
-from techlead.core.host import Host
-from techlead.core.outcome import Outcome
+from techlead.core.proposal import Proposal
 from techlead.core.request import Cursor, EditRequest
-from techlead.llm.gateway import Gateway
+from techlead.guard.intent import settle_intent
 from techlead.llm.messages import Reply
 from techlead.prompts import render
 from techlead.syntax.errors import SpliceError
@@ -25,33 +23,24 @@ from techlead.syntax.outline import outline, walk
 from techlead.syntax.rewrite import plain_lines, rewrite
 from techlead.syntax.splice.definitions import namesake
 from techlead.syntax.splice.placement import trim_blank_lines, without
-from techlead.workspace.snapshot import Snapshot
 
 
-async def place_snippet(
-    request: EditRequest,
-    code: str,
-    snapshot: Snapshot,
-    shop: Workshop,
-    gateway: Gateway,
-    host: Host,
-) -> Outcome:
-    """In place of the selection; else of the definition of the same name; else at the cursor."""
+async def place_snippet(request: EditRequest, code: str, context: RunContext) -> Proposal:
+    """Put it in place of the selection, or of the definition of that name, or at the cursor."""
     if not code.strip():
         raise InputError("The snippet is empty: choose one that holds code.")
-    document, code = snapshot.read(request.path), dedent(code.rstrip() + "\n")
+    document, code = context.snapshot.read(request.path), dedent(code.rstrip() + "\n")
     request = replace(request, instruction=render("apply_snippet"))
     if isinstance(cursor := request.place, Cursor):
         file = outline(document.text)
         twins = (namesake(file, each) for each in outline(code).statements if each.name)
         if (twin := next(filter(None, twins), None)) is None:
             change = _inserted(document, code, cursor.line)
-            change_set = ChangeSet(request.instruction, project_of(document), (change,))
-            return (await guarded(change_set, snapshot, shop.rig, gateway, host)).outcome
+            intent = settle_intent(request.action, [request.instruction])
+            return await propose_changes([change], intent, context)
         request = replace(request, place=twin)
-    job = await asyncio.to_thread(prepare_job, request, snapshot, shop)
-    attempt = await examine(job, Reply(fence(code), cut_off=False), gateway, host)
-    return conclude(Exchange(job, None, (), attempt, 1))
+    job = await asyncio.to_thread(prepare_job, request, context)
+    return job.proposal(await examine(job, Reply(fence(code), cut_off=False)))
 
 
 def _inserted(document: Document, code: str, line: int) -> FileChange:
@@ -73,7 +62,7 @@ def _inserted(document: Document, code: str, line: int) -> FileChange:
         position, margin = around[-1].span.stop, around[-1].indent
     gap = "\n\n" if defines and position and lines[position - 1].strip() else ""
     lines.insert(
-        position, gap + indent(body, margin, indent_unit(file.statements)) * bool(body.strip())
+        position, gap + (indent(body, margin, indent_unit(file.statements)) if body.strip() else "")
     )
     text = "".join(lines)
     try:

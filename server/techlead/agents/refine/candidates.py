@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Protocol
 
 from techlead.agents.attempt import Attempt
-from techlead.agents.edit.prompt import Turn
-from techlead.core.outcome import Outcome, Tally
+from techlead.core.evidence import Tally
+from techlead.core.proposal import Turn
 from techlead.core.refinement import Origin, title_of
+from techlead.core.results import AgentResult
 from techlead.core.user_settings import Role
 from techlead.guard.checks.behavior.agreement import Agreement
 from techlead.llm.messages import Reply
@@ -63,5 +64,5 @@ class CandidateSource(Protocol):
     async def agreement(self, attempts: Sequence[Attempt]) -> Agreement | None:
         """Which of them do the same on the same inputs; None if that cannot be told."""
 
-    def conclude(self, candidate: Candidate, attempts: int) -> Outcome:
-        """The outcome of a run that chose `candidate`."""
+    def conclude(self, candidate: Candidate, attempts: int) -> AgentResult:
+        """The result of a run that chose `candidate`."""

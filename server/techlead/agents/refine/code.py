@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from techlead.agents.attempt import Attempt, examine, fingerprint, submit
+from techlead.agents.attempt import Attempt
+from techlead.agents.edit.examine import examine, fingerprint, submit
 from techlead.agents.edit.job import Job, is_a_stub
-from techlead.agents.edit.prompt import EditPrompt, Turn, build_prompt
-from techlead.agents.edit.writer import Exchange, conclude, write
+from techlead.agents.edit.prompt import EditPrompt, build_prompt
+from techlead.agents.edit.writer import write
 from techlead.agents.refine.candidates import Candidate
 from techlead.agents.refine.stages import Plan, Refiner
 from techlead.agents.small_model.raw_completion import RawCompletion, find_raw_completion
 from techlead.core.errors import InputError, ModelError, suggestion
-from techlead.core.host import Host
-from techlead.core.outcome import Outcome
+from techlead.core.proposal import Turn
+from techlead.core.results import ChangeResult
 from techlead.core.user_settings import MAX_IDEAS, Role
 from techlead.guard.checks.behavior.agreement import Agreement, find_agreement
-from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply
 from techlead.syntax.fences import fence
 from techlead.syntax.indentation import dedent
@@ -25,26 +25,26 @@ from techlead.syntax.outline import outline, walk
 from techlead.syntax.splice.selection import Spliced
 
 
-async def refine_code(job: Job, ideas: int, fast: bool, gateway: Gateway, host: Host) -> Outcome:
+async def refine_code(job: Job, ideas: int, fast: bool) -> ChangeResult:
     if not 1 <= ideas <= MAX_IDEAS:
         raise InputError(f"{ideas} ideas cannot be drawn: give a number from 1 to {MAX_IDEAS}.")
-    prompt = await build_prompt(job, gateway, "ideator")
-    raw_completion, rounds = find_raw_completion(job, prompt), job.project.settings.retries
-    plan = Plan(ideas, rounds, fast, last_try=bool(raw_completion and rounds))
-    return await Refiner(
-        _Code(job, prompt, raw_completion, gateway, host), plan, gateway, host
-    ).run()
+    prompt, raw_completion = await build_prompt(job, "ideator"), None
+    if not prompt.has_guidance:
+        raw_completion = find_raw_completion(job.target, prompt.prefill, prompt.window)
+    plan = Plan(ideas, fast, last_try=bool(raw_completion and job.project.settings.retries))
+    refiner = Refiner(_Code(job, prompt, raw_completion), plan, job.context)
+    return ChangeResult.ending_as(await refiner.run())
 
 
-def choose_idea(outcome: Outcome, label: str) -> Outcome:
+def choose_idea(result: ChangeResult, label: str) -> ChangeResult:
     """The same run, holding another of its ideas."""
-    if outcome.refinement is None:
+    if result.refinement is None:
         raise InputError("That run has no ideas to choose from: refine the code first.")
-    ideas = {idea.label: idea for idea in outcome.refinement.ideas}
+    ideas = {idea.label: idea.proposal for idea in result.refinement.ideas if idea.proposal}
     if label not in ideas:
         raise InputError(f"There is no idea `{label}`: {suggestion(label, ideas)}")
-    refinement = replace(outcome.refinement, chosen=label)
-    return replace(ideas[label].outcome, refinement=refinement, usage=outcome.usage)
+    refinement = replace(result.refinement, chosen=label)
+    return replace(result.holding(ideas[label]), refinement=refinement)
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,6 @@ class _Code:
     job: Job
     prompt: EditPrompt
     raw_completion: RawCompletion | None
-    gateway: Gateway
-    host: Host
 
     @property
     def task(self) -> str:
@@ -69,20 +67,20 @@ class _Code:
 
     @property
     def checks_cost_calls(self) -> bool:
-        return self.job.project.settings.checks.judge != "off"
+        return self.job.project.mode_of("judge") != "off"
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
         if self.raw_completion and not turns and temperature != 0:
             # A proxy may pass on chats alone. Any other fault will show in the chat too.
             with contextlib.suppress(ModelError):
-                return await self.raw_completion.complete(self.gateway, temperature)
-        return await write(self.job, self.prompt, turns, self.gateway, temperature, role)
+                return await self.raw_completion.complete(self.job.context.gateway, temperature)
+        return await write(self.job, self.prompt, turns, temperature, role)
 
     def fingerprint(self, reply: Reply) -> str:
         return fingerprint(self.job, reply)
 
     async def examine(self, reply: Reply) -> Attempt:
-        return await examine(self.job, reply, self.gateway, self.host)
+        return await examine(self.job, reply)
 
     def show(self, attempt: Attempt) -> str:
         """Without the docstrings that the original has too, which the critic has just read."""
@@ -94,13 +92,11 @@ class _Code:
 
     async def agreement(self, attempts: Sequence[Attempt]) -> Agreement | None:
         job = self.job
-        if job.project.settings.checks.behavior == "off":
+        if job.project.mode_of("behavior") == "off":
             return None
         changes = (attempt.change for attempt in attempts if attempt.change)
-        return await find_agreement([submit(job, Spliced(each), self.gateway) for each in changes])
+        return await find_agreement([submit(job, Spliced(each)) for each in changes])
 
-    def conclude(self, candidate: Candidate, attempts: int) -> Outcome:
-        exchange = Exchange(
-            self.job, self.prompt, (), candidate.attempt, attempts, (*candidate.points,)
-        )
-        return conclude(exchange)
+    def conclude(self, candidate: Candidate, attempts: int) -> ChangeResult:
+        proposal = self.job.proposal(replace(candidate.attempt, number=attempts))
+        return ChangeResult.of(replace(proposal, critique=tuple(candidate.points)))

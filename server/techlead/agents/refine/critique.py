@@ -40,7 +40,7 @@ async def criticize(
     `candidates` come best first, since the last are left out if the window is too small.
     """
     profile = await gateway.profile("critic")
-    if profile.is_small:
+    if profile.is_slow:
         # It is slow to read, and only repeats what the checks have said of an idea that failed.
         candidates = [candidate for candidate in candidates if candidate in passing]
     shown = list(candidates)
@@ -60,7 +60,7 @@ async def criticize(
         shown = list(candidates[: len(shown) - 1])
     messages = [Message("system", render("critic")), Message("user", question, source.sources)]
     reply = await gateway.structured(
-        "critic", messages, _schema(shown, choices, profile.is_small), max_tokens=room
+        "critic", messages, _schema(shown, choices, profile.rambles), max_tokens=room
     )
     for candidate in shown:
         flaws: list[Flaw] = getattr(reply, f"idea_{candidate.label}")
@@ -81,10 +81,10 @@ def _describe(source: CandidateSource, candidate: Candidate) -> str:
 
 
 def _schema(
-    candidates: Sequence[Candidate], choices: Sequence[str], is_small: bool
+    candidates: Sequence[Candidate], choices: Sequence[str], rambles: bool
 ) -> type[BaseModel]:
     """A key an idea, so that none is left out. The bound keeps a small model from rambling."""
-    flaws, most = (list[ShortFlaw], 1) if is_small else (list[Flaw], _MOST_FLAWS)
+    flaws, most = (list[ShortFlaw], 1) if rambles else (list[Flaw], _MOST_FLAWS)
     fields: dict[str, Any] = {
         f"idea_{candidate.label}": (flaws, Field(json_schema_extra={"maxItems": most}))
         for candidate in candidates

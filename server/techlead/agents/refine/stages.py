@@ -1,20 +1,22 @@
-"""The three stages, for any medium."""
+"""The three stages of Refine, for code or prose: ideas, a critique, and a resolution."""
 
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from techlead.agents.edit.prompt import Turn
+from techlead.agents.attempt import Attempt
 from techlead.agents.refine.candidates import Candidate, CandidateSource
 from techlead.agents.refine.critique import ORIGINAL, criticize
 from techlead.agents.refine.ranking import Groups, best_of, closeness, outranks
+from techlead.agents.retry import retry_until_passed
+from techlead.context import RunContext
 from techlead.core.errors import BudgetError, ModelError, TechLeadError
-from techlead.core.host import Host, Progress
-from techlead.core.outcome import Outcome
+from techlead.core.host import Progress
+from techlead.core.proposal import Turn
 from techlead.core.refinement import Idea, Origin, Refinement, Stage
+from techlead.core.results import AgentResult, ChangeResult
 from techlead.core.user_settings import Role
 from techlead.core.wording import counted
-from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Reply, UnreadableReplyError
 from techlead.prompts import render
 
@@ -26,8 +28,6 @@ _TEMPERATURE_IN_A_RUT = 1.1
 @dataclass(frozen=True)
 class Plan:
     ideas: int
-    rounds: int
-    """How often to repair the closest and draw more, while none has passed."""
     fast: bool = False
     last_try: bool = False
     """If nothing passed, spend the resolution's call on one more idea, which then needs none."""
@@ -42,8 +42,9 @@ class _Draw:
 
 
 class Refiner:
-    def __init__(self, source: CandidateSource, plan: Plan, gateway: Gateway, host: Host) -> None:
-        self._source, self._plan, self._gateway, self._host = source, plan, gateway, host
+    def __init__(self, source: CandidateSource, plan: Plan, context: RunContext) -> None:
+        self._source, self._plan, self._context = source, plan, context
+        self._gateway, self._host = context.gateway, context.host
         self._stage: Stage = "ideas"
         self._candidates: list[Candidate] = []
         self._checking: dict[str, asyncio.Task[Candidate]] = {}
@@ -52,14 +53,14 @@ class Refiner:
         self._notes: list[str] = []
         self._groups = Groups()
 
-    async def run(self) -> Outcome:
+    async def run(self) -> AgentResult:
         try:
             return await self._run()
         finally:
             await _stop(list(self._checking.values()))
 
-    async def _run(self) -> Outcome:
-        await self._ideate()
+    async def _run(self) -> AgentResult:
+        await retry_until_passed(self._first_round, self._another_round, self._context)
         passing = self._passing()
         if not passing:
             return await self._last_try() or self._without_a_winner()
@@ -72,7 +73,7 @@ class Refiner:
         best, why = best_of(passing, self._groups, favorite)
         if favorite == ORIGINAL and not best.tally.mended:
             reason = "The critic prefers the original, so nothing was changed."
-            unchanged = replace(self._outcome(best), changes=(), checks=(), critique=())
+            unchanged = ChangeResult.ending_as(self._result(best)).without_changes()
             return self._end(replace(unchanged, status="unchanged", reason=reason), None, reason)
         if favorite is None:
             return self._won(best, why)
@@ -81,32 +82,37 @@ class Refiner:
             why += f", although the critic preferred {named}"
         return await self._resolve(best, why, passing)
 
-    async def _ideate(self) -> None:
+    async def _first_round(self) -> Attempt:
         count = self._plan.ideas
         self._enter("ideas", f"Drawing {counted(count, 'idea')}")
         await self._draw_all([_Draw(temperature=0), *[_Draw()] * (count - 1)])
-        for _ in range(self._plan.rounds):
-            failing = [
-                candidate for candidate in self._candidates if candidate.attempt.evidence.failure
-            ]
-            is_spent = any(isinstance(error, BudgetError) for error in self._errors)
-            if self._passing() or not failing or is_spent:
-                return
-            closest = max(reversed(failing), key=closeness)
-            self._host.emit(Progress(f"None passed: repairing {closest.title}, and drawing more"))
-            attempt, is_small = closest.attempt, (await self._gateway.profile("ideator")).is_small
-            is_copied = is_small and attempt.needs_another_approach
-            turn = attempt.afresh if is_copied else attempt.correction
-            heat = (
-                _TEMPERATURE_IN_A_RUT if any(candidate.votes > 1 for candidate in failing) else None
-            )
-            repair, fresh = (
-                _Draw("repair", turns=(turn,), temperature=heat),
-                _Draw(temperature=heat),
-            )
-            await self._draw_all([repair, *[fresh] * max(1, count // 2)])
+        if not self._candidates:
+            raise self._errors[0]
+        return self._leader().attempt
 
-    async def _last_try(self) -> Outcome | None:
+    async def _another_round(self, closest: Attempt) -> Attempt | None:
+        """Repair the idea that came closest, and draw more."""
+        if any(isinstance(error, BudgetError) for error in self._errors):
+            return None
+        self._host.emit(
+            Progress(f"None passed: repairing {self._leader().title}, and drawing more")
+        )
+        imitates = (await self._gateway.profile("ideator")).imitates
+        turn = closest.afresh if imitates and closest.needs_another_approach else closest.correction
+        is_in_a_rut = any(candidate.votes > 1 for candidate in self._failing())
+        temperature = _TEMPERATURE_IN_A_RUT if is_in_a_rut else None
+        fresh = [_Draw(temperature=temperature)] * max(1, self._plan.ideas // 2)
+        await self._draw_all([_Draw("repair", turns=(turn,), temperature=temperature), *fresh])
+        return self._leader().attempt
+
+    def _leader(self) -> Candidate:
+        """An idea that passed, or else the one that came closest."""
+        return max(reversed(self._passing() or self._failing() or self._candidates), key=closeness)
+
+    def _failing(self) -> list[Candidate]:
+        return [candidate for candidate in self._candidates if candidate.attempt.evidence.failure]
+
+    async def _last_try(self) -> AgentResult | None:
         if self._plan.last_try and not self._errors:
             self._host.emit(Progress("None passed: drawing one last idea"))
             await self._draw(_Draw())
@@ -157,13 +163,13 @@ class Refiner:
             self._checking[key] = asyncio.create_task(check())
             candidate = await asyncio.shield(self._checking[key])
             if cause := candidate.attempt.evidence.interruption:
-                self._note(f"Checking {candidate.title} was cut short", cause)
+                self._note(f"Checking {candidate.title} was cut short", cause.error)
         self._host.emit(self._report())
         return candidate
 
     def _rests_on_comments(self, twin: Candidate, reply: Reply) -> bool:
         """The same tree with other comments may be complete, or a change, where its twin is not."""
-        is_unchanged = self._outcome(twin).status == "unchanged"
+        is_unchanged = self._result(twin).status == "unchanged"
         is_in_doubt = is_unchanged or twin.attempt.evidence.checks[0].status == "failed"
         return is_in_doubt and twin.attempt.reply != reply
 
@@ -187,7 +193,7 @@ class Refiner:
             self._note("The critique failed", error)
         return None
 
-    async def _resolve(self, best: Candidate, why: str, passing: list[Candidate]) -> Outcome:
+    async def _resolve(self, best: Candidate, why: str, passing: list[Candidate]) -> AgentResult:
         self._enter("resolution", f"Improving {best.title}")
         points = [f"- `{quote.strip()}`: {point}" for quote, point in best.points]
         points += [
@@ -211,34 +217,36 @@ class Refiner:
         because = f"it improves on {best.title}, and did as well in the checks"
         return self._won(resolution, because, f"{best.title.capitalize()} led, because {why}.")
 
-    def _without_a_winner(self) -> Outcome:
-        if not self._candidates:
-            raise self._errors[0]
-        outcomes = [self._outcome(candidate) for candidate in self._candidates]
-        if unchanged := next((each for each in outcomes if each.status == "unchanged"), None):
+    def _without_a_winner(self) -> AgentResult:
+        results = [self._result(candidate) for candidate in self._candidates]
+        if unchanged := next((each for each in results if each.status == "unchanged"), None):
             return self._end(unchanged, None, "No idea that differs from the original passed.")
         closest = max(self._candidates, key=closeness)
-        outcome = self._outcome(closest)
+        result = self._result(closest)
         why = f"No idea passed. The closest is {closest.title}."
         spent = next((f" {e}" for e in self._errors if isinstance(e, BudgetError)), "")
-        reason = f"{why} {outcome.reason}" + (spent if spent.strip() != outcome.reason else "")
-        return self._end(replace(outcome, reason=reason), None, why, closest)
+        reason = f"{why} {result.reason}" + (spent if spent.strip() != result.reason else "")
+        return self._end(replace(result, reason=reason), None, why, closest)
 
-    def _won(self, candidate: Candidate, ground: str, more: str = "") -> Outcome:
+    def _won(self, candidate: Candidate, ground: str, more: str = "") -> AgentResult:
         why = f"{candidate.title.capitalize()} won, because {ground}. {more}".strip()
-        return self._end(self._outcome(candidate), candidate, why, candidate)
+        return self._end(self._result(candidate), candidate, why, candidate)
 
     def _end(
-        self, outcome: Outcome, winner: Candidate | None, why: str, chosen: Candidate | None = None
-    ) -> Outcome:
+        self,
+        result: AgentResult,
+        winner: Candidate | None,
+        why: str,
+        chosen: Candidate | None = None,
+    ) -> AgentResult:
         self._stage = "done"
         labels = [candidate.label if candidate else None for candidate in (winner, chosen)]
         report = replace(self._report(), winner=labels[0], chosen=labels[1], why=why)
-        return replace(outcome, refinement=report)
+        return replace(result, refinement=report)
 
     def _passing(self) -> list[Candidate]:
         return [
-            candidate for candidate in self._in_order() if self._outcome(candidate).status == "ok"
+            candidate for candidate in self._in_order() if self._result(candidate).status == "ok"
         ]
 
     def _in_order(self) -> list[Candidate]:
@@ -246,7 +254,7 @@ class Refiner:
             self._candidates, key=lambda candidate: (len(candidate.label), candidate.label)
         )
 
-    def _outcome(self, candidate: Candidate) -> Outcome:
+    def _result(self, candidate: Candidate) -> AgentResult:
         return self._source.conclude(candidate, self._attempts)
 
     def _note(self, what: str, error: TechLeadError) -> None:
@@ -258,18 +266,23 @@ class Refiner:
         self._host.emit(self._report())
         self._host.emit(Progress(activity))
 
-    def _report(self) -> Refinement:
-        ideas = tuple(
-            Idea(
-                candidate.label,
-                candidate.origin,
-                candidate.votes,
-                self._outcome(candidate),
-                tuple(point for _, point in candidate.points if candidate.origin != "resolution"),
-                self._groups.results.get(candidate, ""),
-            )
-            for candidate in self._in_order()
+    def _idea(self, candidate: Candidate) -> Idea:
+        result = self._result(candidate)
+        return Idea(
+            candidate.label,
+            candidate.origin,
+            candidate.votes,
+            result.status,
+            result.reason,
+            result.checks,
+            result.reply,
+            result.proposal if isinstance(result, ChangeResult) else None,
+            tuple(point for _, point in candidate.points if candidate.origin != "resolution"),
+            self._groups.results.get(candidate, ""),
         )
+
+    def _report(self) -> Refinement:
+        ideas = tuple(map(self._idea, self._in_order()))
         answers = self._plan.ideas + 1
         expected = answers * (1 + self._source.checks_cost_calls) + 1
         notes = tuple(dict.fromkeys(self._notes))

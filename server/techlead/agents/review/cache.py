@@ -19,10 +19,10 @@ from techlead.prompts import digest
 
 _log = logging.getLogger(__name__)
 _KEEP_SECONDS = 90 * 24 * 3600
-_OFFENCES = TypeAdapter(list[Violation])
+_VIOLATIONS = TypeAdapter(list[Violation])
 _SCHEMA = """
 PRAGMA synchronous = OFF;
-CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, offences TEXT, saved REAL);
+CREATE TABLE IF NOT EXISTS verdicts (key TEXT PRIMARY KEY, violations TEXT, saved REAL);
 CREATE INDEX IF NOT EXISTS by_age ON verdicts (saved);
 """
 
@@ -39,10 +39,10 @@ class VerdictCache:
         try:
             with self._open() as database:
                 for rule in rules:
-                    query = "SELECT offences FROM verdicts WHERE key = ?"
+                    query = "SELECT violations FROM verdicts WHERE key = ?"
                     if row := database.execute(query, [self._key(lines, rule)]).fetchone():
-                        offences = _OFFENCES.validate_python(json.loads(row[0]))
-                        found[rule] = [each.moved(min(lines)) for each in offences]
+                        violations = _VIOLATIONS.validate_python(json.loads(row[0]))
+                        found[rule] = [each.moved(min(lines)) for each in violations]
         except (sqlite3.Error, OSError, ValidationError, ValueError) as error:
             _log.info("Cannot read %s: %s", self._file, error)
         return found

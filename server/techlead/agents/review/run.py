@@ -10,8 +10,8 @@ from techlead.agents.review.plan import Plan, Source, make_plan
 from techlead.core.document import Span
 from techlead.core.errors import BudgetError, ModelError, TechLeadError
 from techlead.core.host import Host, Progress
-from techlead.core.outcome import Outcome
-from techlead.core.review import Remark, Reviewed, ReviewRequest, Unreviewed
+from techlead.core.results import ReviewResult
+from techlead.core.review import Reviewed, ReviewFinding, ReviewRequest, Unreviewed
 from techlead.core.rules import Rule
 from techlead.core.user_settings import BudgetSettings
 from techlead.core.wording import counted
@@ -21,35 +21,32 @@ from techlead.guard.checks.rules.functions import run_functions
 from techlead.guard.checks.rules.violation import Violation
 from techlead.guard.checks.rules.waivers import lines_to_judge, waivers_in
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import ModelProfile
+from techlead.llm.profile import ModelProfile
 from techlead.workspace.snapshot import Snapshot
 
 BUDGET = BudgetSettings(calls=500, tokens=1_000_000, seconds=3600)
 """For the limits that neither the request nor the user's settings give."""
 _TOKENS_A_CALL = BUDGET.tokens // BUDGET.calls
-_WORKERS = 4
-_WORKERS_FOR_A_SMALL_MODEL = 2
-"""It likely shares one processor among its calls, where a long queue would pass for silence."""
 
 Found = list[tuple[Rule, Violation]]
 
 
 async def review(
     request: ReviewRequest, snapshot: Snapshot, gateway: Gateway, host: Host, python: str | None
-) -> Outcome:
+) -> ReviewResult:
     tokens = max(request.max_calls or 0, BUDGET.calls) * _TOKENS_A_CALL
     usual = BUDGET.model_copy(update={"tokens": tokens})
     gateway.expect_many_calls(usual, calls=request.max_calls, seconds=request.max_seconds)
     run = _Review(await make_plan(request, snapshot), gateway, host)
     await run.call_functions(python)
     await run.judge_units()
-    return run.outcome()
+    return run.result()
 
 
 class _Review:
     def __init__(self, plan: Plan, gateway: Gateway, host: Host) -> None:
         self._plan, self._gateway, self._host = plan, gateway, host
-        self._remarks: list[Remark] = []
+        self._findings: list[ReviewFinding] = []
         self._unreviewed = dict.fromkeys(plan.unreviewed)
         self._from_functions: dict[tuple[Path, Span], Found] = {}
         self._judge: tuple[ModelProfile, VerdictCache] | None = None
@@ -91,10 +88,9 @@ class _Review:
                 )
             except (ModelError, BudgetError) as error:
                 self._stop = error
-        is_small = self._judge is not None and self._judge[0].is_small
         queue = ((source, unit) for source in self._plan.sources for unit in source.units)
         self._report_progress()
-        count = _WORKERS_FOR_A_SMALL_MODEL if is_small else _WORKERS
+        count = self._judge[0].parallel_calls if self._judge else 1
         try:
             async with asyncio.TaskGroup() as workers:
                 for _ in range(count):
@@ -106,13 +102,13 @@ class _Review:
         for source, unit in queue:
             found, gap = await self._ask_the_judge(source, unit)
             found += self._from_functions.get((source.document.path, unit), [])
-            remarks = self._as_remarks(source, found)
-            self._remarks += remarks
+            findings = self._as_findings(source, found)
+            self._findings += findings
             if gap:
                 self._leave(source, gap)
             # With no verdict, an empty event would pass for a clean one.
-            if remarks or not gap:
-                self._host.emit(Reviewed(source.document, unit, tuple(remarks)))
+            if findings or not gap:
+                self._host.emit(Reviewed(source.document, unit, tuple(findings)))
             self._done += 1
             self._report_progress()
 
@@ -128,7 +124,7 @@ class _Review:
         known = await asyncio.to_thread(verdict_cache.load, lines, rules)
         open_rules, gap = [rule for rule in rules if rule not in known], None
         # A small model's verdicts are saved rule by rule, so that a spent budget wastes none.
-        batches = [[rule] for rule in open_rules] if profile.is_small else [open_rules]
+        batches = [[rule] for rule in open_rules] if profile.judges_rule_by_rule else [open_rules]
         for batch in filter(None, batches):
             if self._stop:
                 gap = self._why_stopped
@@ -146,39 +142,40 @@ class _Review:
                 self._stop = self._stop or error
                 gap = self._why_stopped
             else:
-                known |= {rule: verdict.offences for rule, verdict in fresh.items()}
+                known |= {rule: verdict.violations for rule, verdict in fresh.items()}
                 self._misquotes += sum(verdict.misquotes for verdict in fresh.values())
                 whole = {rule: known[rule] for rule in batch if fresh[rule].is_readable}
                 if len(whole) < len(batch):
                     gap = f"{profile.name} gave no readable verdict on some of it."
                 await asyncio.to_thread(verdict_cache.save, lines, whole)
-        return [(rule, each) for rule, offences in known.items() for each in offences], gap
+        return [(rule, each) for rule, violations in known.items() for each in violations], gap
 
     @property
     def _why_stopped(self) -> str:
         is_budget = isinstance(self._stop, BudgetError)
         return "The budget ran out." if is_budget else "The model could not be had."
 
-    def _as_remarks(self, source: Source, found: Found) -> list[Remark]:
-        document, remarks = source.document, []
+    def _as_findings(self, source: Source, found: Found) -> list[ReviewFinding]:
+        document, findings = source.document, []
         for rule, each in sorted(found, key=lambda pair: (pair[1], pair[0].id)):
             if (each.line, rule.id) in self._waivers(document.text):
                 continue
             is_sure = rule.is_function or (self._judge and is_reliable(rule, self._judge[0]))
-            remarks.append(
-                Remark(
+            findings.append(
+                ReviewFinding(
                     rule.id,
                     rule.severity if is_sure else "warning",
                     document.path,
-                    each.start,
+                    each.start[0] + 1,
+                    each.reason,
+                    each.start[1],
                     each.end,
                     each.quote(document.lines),
-                    each.reason,
                     self._defined_at(source.project.root, rule),
                     rule.text,
                 )
             )
-        return remarks
+        return findings
 
     def _leave(self, source: Source, reason: str) -> None:
         self._unreviewed[Unreviewed(source.document.path, reason)] = None
@@ -188,11 +185,11 @@ class _Review:
             message = f"Reviewing ({self._done} of {self._total})"
             self._host.emit(Progress(message, self._done / self._total))
 
-    def outcome(self) -> Outcome:
+    def result(self) -> ReviewResult:
         left = {each.path for each in self._unreviewed}
         paths = (source.document.path for source in self._plan.sources)
         reviewed = tuple(sorted(path for path in paths if path not in left))
-        summary = f"{counted(len(self._remarks), 'finding')}; {counted(len(reviewed), 'file')}"
+        summary = f"{counted(len(self._findings), 'finding')}; {counted(len(reviewed), 'file')}"
         sentences = [f"{summary} reviewed" + (f", {len(left)} not in full." if left else ".")]
         if not self._plan.sources and not left:
             sentences = ["There is no Python code to review."]
@@ -209,12 +206,12 @@ class _Review:
         if isinstance(self._stop, BudgetError):
             sentences.append("Another review goes on from here, since verdicts are kept.")
         error = self._stop if isinstance(self._stop, ModelError) else None
-        return Outcome(
-            "error" if error else "refused" if self._remarks or left else "ok",
+        return ReviewResult(
+            "error" if error else "refused" if self._findings or left else "ok",
             " ".join(sentences),
             error=error,
             root=self._plan.root,
-            remarks=tuple(sorted(self._remarks, key=lambda each: (each.path, each.start))),
+            findings=tuple(sorted(self._findings, key=lambda each: (each.path, each.start))),
             unreviewed=tuple(sorted(self._unreviewed, key=lambda each: each.path)),
             reviewed=reviewed,
         )

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from techlead.agents.review.run import BUDGET
+from techlead.core.evidence import CheckResult
 from techlead.core.host import Host, Progress
-from techlead.core.outcome import CheckResult
 from techlead.core.rules import Rule
 from techlead.guard.checks.judge.existing_code import judge_existing_code
 from techlead.guard.checks.judge.tally import TooLargeError
@@ -46,13 +46,13 @@ async def try_the_judge(gateway: Gateway, host: Host) -> CheckResult:
         except TooLargeError:
             return CheckResult(_NAME, "skipped", f"The window of {profile.name} is too small.")
         unreadable += not verdicts[rule].is_readable
-        found += breaks and bool(verdicts[rule].offences)
-        wrong += not breaks and bool(verdicts[rule].offences)
+        found += breaks and bool(verdicts[rule].violations)
+        wrong += not breaks and bool(verdicts[rule].violations)
     bad = sum(breaks for _, _, breaks in cases)
     precision, recall = found / max(found + wrong, 1), found / bad
     detail = (
-        f"On {len(cases)} model-labelled snippets, {profile.name} found {found} of {bad} offences "
-        f"(recall {recall:.0%}) and objected to {wrong} of {len(cases) - bad} sound ones"
+        f"On {len(cases)} model-labelled snippets, {profile.name} found {found} of {bad} "
+        f"violations (recall {recall:.0%}) and objected to {wrong} of {len(cases) - bad} sound ones"
     )
     detail += f" (precision {precision:.0%})." if found + wrong else "."
     if unreadable:

@@ -6,17 +6,19 @@ A processor reads about three times as fast as it writes, and reads a repeated p
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from techlead.agents.edit.job import Job
 from techlead.agents.small_model.missing_imports import missing_imports, missing_typing_imports
 from techlead.agents.small_model.repetition import is_repeating
 from techlead.core.actions import REFINE
 from techlead.core.document import Span
-from techlead.llm.messages import ModelProfile, Reply
+from techlead.core.intent import Intent
+from techlead.llm.messages import Reply
+from techlead.llm.profile import ModelProfile
 from techlead.llm.tokens import count_tokens
 from techlead.syntax.fences import fence, find_blocks
 from techlead.syntax.indentation import dedent
 from techlead.syntax.lexing import Kind
 from techlead.syntax.outline import Outline, Statement, names_in, outline
+from techlead.syntax.target import Target
 
 Part = Literal["signature", "docstring", "body"]
 _PARTS: dict[str | None, Part] = {"hints": "signature", "docstrings": "docstring", "body": "body"}
@@ -135,16 +137,16 @@ class Prefill:
         return "".join(rows)
 
 
-def find_prefill(job: Job, profile: ModelProfile) -> Prefill | None:
+def find_prefill(target: Target, intent: Intent, profile: ModelProfile) -> Prefill | None:
     """Only for one function, and with no instruction, which could be about any part of it."""
-    action, old = job.intent.action, outline(job.target.code)
+    action, old = intent.action, outline(target.code)
     part = "body" if action.keeps_behavior or action == REFINE else _PARTS.get(action.adds)
-    if part is None or job.intent.instructions or not profile.is_small or len(old.statements) != 1:
+    if part is None or intent.instructions or not profile.is_slow or len(old.statements) != 1:
         return None
     function = old.statements[0]
     if not (function.is_function and function.children):
         return None
     if (part == "body" and not profile.continues) or (part == "docstring" and function.docstring):
         return None
-    code = "\n".join(line.code for line in job.target.file.lines)
+    code = "\n".join(line.code for line in target.file.lines)
     return Prefill(part, old, profile.continues, frozenset(names_in(code)))

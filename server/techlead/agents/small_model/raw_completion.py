@@ -5,13 +5,12 @@ Sampled so, its ideas are shorter and more often right than its answers to a req
 
 from dataclasses import dataclass, replace
 
-from techlead.agents.edit.job import Job
-from techlead.agents.edit.prompt import EditPrompt
 from techlead.agents.small_model.prefill import Prefill
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message, Reply
 from techlead.llm.tokens import count_tokens
 from techlead.syntax.outline import Statement, walk
+from techlead.syntax.target import Target
 
 _TOKENS_ABOVE = 500
 """A processor takes seconds to read that many."""
@@ -39,25 +38,26 @@ class RawCompletion:
         return prefill.finished(replace(reply, text=prefill.start + reply.text))
 
 
-def find_raw_completion(job: Job, prompt: EditPrompt) -> RawCompletion | None:
+def find_raw_completion(
+    target: Target, prefill: Prefill | None, window: int
+) -> RawCompletion | None:
     """Only where the docstring is all that there is to say, since nothing else can be said."""
-    prefill, target = prompt.prefill, job.target
-    if not (prefill and prefill.continues) or prompt.has_guidance or target.scopes:
+    if not (prefill and prefill.continues) or target.scopes:
         return None
     stub = prefill.old.statements[0]
     if not (stub.is_stub and stub.docstring):
         return None
-    room = prompt.window - count_tokens(target.code) - prefill.most_tokens
-    text = f"{_code_above(job, min(_TOKENS_ABOVE, room // 2))}\n\n{prefill.kept}".lstrip()
+    room = window - count_tokens(target.code) - prefill.most_tokens
+    text = f"{_code_above(target, min(_TOKENS_ABOVE, room // 2))}\n\n{prefill.kept}".lstrip()
     # Left to itself it would write the rest of the file.
     return RawCompletion(
         Message("user", text, (target.document.path,)), replace(prefill, may_follow=())
     )
 
 
-def _code_above(job: Job, tokens: int) -> str:
+def _code_above(target: Target, tokens: int) -> str:
     """The imports and the nearest definitions that fit, but no stub, which it would imitate."""
-    file, start = job.target.file, job.target.span.start
+    file, start = target.file, target.span.start
     above = [each for each in file.statements if each.span.stop <= start]
     imports = [each for each in above if each.is_import]
     definitions = [

@@ -1,25 +1,30 @@
-"""Accepting staged tasks, and taking accepted ones back. A front end does the applying."""
+"""The proposals that accept staged tasks, and that take accepted ones back."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 
-from techlead.agents.change_set import ChangeSet, Settlement, guarded
+from techlead.agents.proposal import propose_changes, propose_unchecked
 from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.staging import built_on, combined, in_turn
+from techlead.core.actions import ACTIONS
 from techlead.core.errors import InputError
-from techlead.core.outcome import Outcome
+from techlead.core.proposal import TaskUpdate
+from techlead.core.results import ChangeResult
 from techlead.core.tasks import Task
+from techlead.guard.intent import settle_intent
 from techlead.storage.task_store import TaskStore
-from techlead.workspace.snapshot import Snapshot, read_from_disk
+from techlead.workspace.snapshot import read_from_disk
 
-Apply = Callable[[Outcome], Awaitable[None]]
-"""A front end's way to put a change in the user's files. It raises InputError if it cannot."""
+Accept = Callable[[ChangeResult], Awaitable[ChangeResult]]
+"""The engine's way to put a proposal in the user's files."""
+_JUDGED = "Not asked again: each task has its own verdict."
 
 
 async def accepting(
     context: TaskContext, task_id: int | None, *, with_bases: bool = False
-) -> Outcome:
+) -> ChangeResult:
     """One task's change or all that are staged, checked again against the files as they are now."""
     _, tasks = await context.read()
     staged = chosen = in_turn([task for task in tasks if task.is_staged])
@@ -39,7 +44,7 @@ async def accepting(
     return await _proposal(context, chosen, accepted=True)
 
 
-async def undoing(context: TaskContext, task_id: int | None) -> Outcome:
+async def undoing(context: TaskContext, task_id: int | None) -> ChangeResult:
     """One accepted task's change or all of them, in reverse. They are staged again afterwards."""
     _, tasks = await context.read()
     chosen = [task for task in in_turn(tasks) if task.accepted and task_id in (None, task.id)]
@@ -54,12 +59,11 @@ async def undoing(context: TaskContext, task_id: int | None) -> Outcome:
     return await _proposal(context, chosen[::-1], accepted=False)
 
 
-def settle(applied: Outcome) -> None:
+def record_update(root: Path, update: TaskUpdate) -> None:
     """Note that a change which accepts or undoes tasks is now in the user's files."""
-    if isinstance(change_set := applied.exchange, ChangeSet) and (what := change_set.settles):
-        with TaskStore(change_set.project.root).open(what.objective) as task_list:
-            for task_id in what.tasks:
-                task_list.update(task_id, accepted=what.accepted)
+    with TaskStore(root).open(update.objective) as task_list:
+        for task_id in update.tasks:
+            task_list.update(task_id, accepted=update.accepted)
 
 
 def notice_undo(root: Path, paths: list[Path]) -> None:
@@ -83,22 +87,26 @@ def notice_undo(root: Path, paths: list[Path]) -> None:
                     task_list.update(each.id, accepted=False)
 
 
-async def _proposal(context: TaskContext, tasks: list[Task], *, accepted: bool) -> Outcome:
-    snapshot = Snapshot(context.host.buffers())
+async def _proposal(context: TaskContext, tasks: list[Task], *, accepted: bool) -> ChangeResult:
+    context = context.renewed()
     changes = await asyncio.to_thread(
-        combined, context.project, tasks, snapshot, backwards=not accepted
+        combined, context.project, tasks, context.snapshot, backwards=not accepted
     )
-    objective, _ = await context.read()
-    change_set = ChangeSet(
-        "; ".join(task.title for task in tasks),
-        context.project,
-        tuple(changes),
-        instruction=" ".join((objective.text, *(task.title for task in tasks if task.by_user))),
-        settles=Settlement(context.objective, tuple(task.id for task in tasks), accepted),
-    )
+    update = TaskUpdate(context.objective, tuple(task.id for task in tasks), accepted)
     if not changes:
-        await asyncio.to_thread(settle, change_set.outcome)
-        return Outcome("unchanged", "Your files are that way already.")
-    return (
-        await guarded(change_set, snapshot, context.shop.rig, context.gateway, context.host)
-    ).outcome
+        await asyncio.to_thread(record_update, context.project.root, update)
+        return ChangeResult("unchanged", "Your files are that way already.")
+    objective, _ = await context.read()
+    intent = settle_intent(
+        ACTIONS["edit"],
+        [objective.text, *(task.title for task in tasks if task.by_user)],
+        request="; ".join(task.title for task in tasks),
+        why_no_model=_JUDGED,
+    )
+    if accepted:
+        proposal = await propose_changes(changes, intent, context)
+    else:
+        proposal = propose_unchecked(
+            changes, intent, context, "This only puts the earlier text back."
+        )
+    return ChangeResult.of(replace(proposal, task_update=update))

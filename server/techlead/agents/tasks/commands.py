@@ -4,60 +4,55 @@ import asyncio
 import shlex
 from dataclasses import replace
 
-from techlead.agents.edit.job import project_of
-from techlead.agents.tasks.accept import Apply, accepting, undoing
+from techlead.agents.inputs import project_of
+from techlead.agents.tasks.accept import Accept, accepting, undoing
 from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.documents import described, exported, listed
 from techlead.agents.tasks.editing import EDITS
 from techlead.agents.tasks.mapping import drawn, map_of
 from techlead.agents.tasks.planning import MAX_TITLE_CHARACTERS, plan_first_task
 from techlead.agents.tasks.runner import run_loop
-from techlead.agents.workshop import Workshop
+from techlead.context import RunContext
 from techlead.core.errors import BudgetError, InputError, ModelError, suggestion
-from techlead.core.host import Host, Notice
-from techlead.core.outcome import Outcome
-from techlead.core.project import load_project
+from techlead.core.host import Notice
+from techlead.core.results import ChangeResult, TasksResult
 from techlead.core.tasks import VERBS, Board, Task, TaskRequest
-from techlead.llm.gateway import Gateway
-from techlead.storage.task_store import TaskList, TaskStore
+from techlead.storage.task_store import TaskList
 from techlead.syntax.fences import fence
 from techlead.syntax.target import find_target
-from techlead.workspace.snapshot import Snapshot, resolve
 
 MAX_OBJECTIVE_CHARACTERS = 4000
 
 
-async def run_task_command(
-    order: TaskRequest, shop: Workshop, gateway: Gateway, host: Host, apply: Apply
-) -> Outcome:
-    """The outcome has the `board`. What there is to read is its `reply`."""
-    if order.verb not in VERBS:
-        raise InputError(f"Tasks have no command `{order.verb}`: {suggestion(order.verb, VERBS)}")
-    project = load_project(resolve(order.folder))
-    store = TaskStore(project.root)
+async def run_task_command(request: TaskRequest, run: RunContext, accept: Accept) -> TasksResult:
+    if request.verb not in VERBS:
+        raise InputError(
+            f"Tasks have no command `{request.verb}`: {suggestion(request.verb, VERBS)}"
+        )
+    context = TaskContext(**vars(run))
+    store = context.store
     board = await asyncio.to_thread(store.board)
-    context = TaskContext(project, 0, shop, gateway, host)
-    if order.verb == "list":
-        outcome = Outcome("ok", "", reply=listed(board))
-    elif order.verb == "new" or (
-        order.verb == "add" and not board.objectives and not order.objective
+    if request.verb == "list":
+        result = TasksResult("ok", "", text=listed(board))
+    elif request.verb == "new" or (
+        request.verb == "add" and not board.objectives and not request.objective
     ):
-        outcome = await _new(context, order)
+        result = await _new(context, request)
     else:
-        objective, task = _subject(order, board)
-        outcome = await _act(replace(context, objective=objective), order, task, apply)
-    points = outcome.board.points if outcome.board else ()
-    board = board if order.verb == "list" else await asyncio.to_thread(store.board)
-    return replace(outcome, board=replace(board, points=points), root=project.root)
+        objective, task = _subject(request, board)
+        result = await _act(replace(context, objective=objective), request, task, accept)
+    points = result.board.points if result.board else ()
+    board = board if request.verb == "list" else await asyncio.to_thread(store.board)
+    return replace(result, board=replace(board, points=points), root=run.project.root)
 
 
-async def _new(context: TaskContext, order: TaskRequest) -> Outcome:
-    text = _checked(order.text, "objective", MAX_OBJECTIVE_CHARACTERS)
+async def _new(context: TaskContext, request: TaskRequest) -> TasksResult:
+    text = _checked(request.text, "objective", MAX_OBJECTIVE_CHARACTERS)
     try:
-        shlex.split(order.until)
+        shlex.split(request.until)
     except ValueError as error:
         raise InputError(f"The command cannot be read ({error}): check its quotes.") from error
-    given = order.text if order.verb == "add" else order.first
+    given = request.text if request.verb == "add" else request.first
     first = _title(given) if given else ""
     try:
         first = first or await plan_first_task(context, text)
@@ -66,76 +61,82 @@ async def _new(context: TaskContext, order: TaskRequest) -> Outcome:
     objective = await asyncio.to_thread(
         context.store.create,
         text,
-        order.until.strip(),
+        request.until.strip(),
         first or " ".join(text.split())[:MAX_TITLE_CHARACTERS],
         by_user=bool(given),
-        **_about(order, context),
+        **_about(request, context),
     )
-    return Outcome("ok", f"Objective {objective.id} has its first task.")
+    return TasksResult("ok", f"Objective {objective.id} has its first task.")
 
 
 async def _act(
-    context: TaskContext, order: TaskRequest, task: Task | None, apply: Apply
-) -> Outcome:
+    context: TaskContext, request: TaskRequest, task: Task | None, accept: Accept
+) -> TasksResult:
     objective, tasks = await context.read()
-    match order.verb:
+    match request.verb:
         case "run":
-            if order.steps is not None and order.steps < 1:
-                raise InputError(f"{order.steps} steps cannot be run: give a number from 1.")
-            is_automatic = order.auto_apply or context.shop.settings.auto_apply
-            return await run_loop(context, order.steps, apply if is_automatic else None)
+            if request.steps is not None and request.steps < 1:
+                raise InputError(f"{request.steps} steps cannot be run: give a number from 1.")
+            is_automatic = request.auto_apply or context.settings.auto_apply
+            return await run_loop(context, request.steps, accept if is_automatic else None)
         case "pause":
             if not context.store.is_running(context.objective):
-                return Outcome("unchanged", f"Objective {objective.id} is not running.")
+                return TasksResult("unchanged", f"Objective {objective.id} is not running.")
             await context.change(lambda task_list: task_list.note(is_pausing=True))
-            return Outcome("ok", "It will pause after its step.")
+            return TasksResult("ok", "It will pause after its step.")
         case "add":
-            title, about = _title(order.text), _about(order, context)
+            title, about = _title(request.text), _about(request, context)
             added = await context.change(
                 lambda task_list: task_list.add(title, by_user=True, **about)
             )
-            return Outcome("ok", f"Added task {added.id} to objective {objective.id}.")
+            return TasksResult("ok", f"Added task {added.id} to objective {objective.id}.")
         case "accept":
-            return await accepting(context, order.task)
+            return _changed(await accept(await accepting(context, request.task)))
         case "undo":
-            return await undoing(context, order.task)
+            return _changed(await accept(await undoing(context, request.task)))
         case "export":
-            return Outcome("ok", "", reply=exported(objective, tasks, await _diffs(context, tasks)))
+            return TasksResult(
+                "ok", "", text=exported(objective, tasks, await _diffs(context, tasks))
+            )
         case "map":
             points, placed_by = await map_of(context, tasks)
-            return Outcome("ok", placed_by, reply=drawn(points), board=Board((), (), points))
-        case "delete" if task is None and order.objective is not None:
+            return TasksResult("ok", placed_by, text=drawn(points), board=Board((), (), points))
+        case "delete" if task is None and request.objective is not None:
             await asyncio.to_thread(context.store.delete, objective.id)
-            return Outcome("ok", f"Deleted objective {objective.id}.")
+            return TasksResult("ok", f"Deleted objective {objective.id}.")
     if task is None:
-        raise InputError(f"`{order.verb}` needs a task: give its number.")
-    if order.verb == "show":
+        raise InputError(f"`{request.verb}` needs a task: give its number.")
+    if request.verb == "show":
         changes = (await asyncio.to_thread(context.store.changes, [task]))[task.id]
-        reply = described(task, (await _diffs(context, [task]))[task.id])
-        return Outcome("ok", "", changes=tuple(changes), reply=reply, in_place=True)
-    order = replace(order, text=_title(order.text)) if order.verb == "rename" else order
+        text = described(task, (await _diffs(context, [task]))[task.id])
+        return TasksResult("ok", "", text=text, shown_changes=tuple(changes))
+    request = replace(request, text=_title(request.text)) if request.verb == "rename" else request
 
     def edit(task_list: TaskList) -> None:
         if (now := task_list.get(task.id)) is None:
             raise InputError(f"Task {task.id} was deleted meanwhile: list the tasks again.")
         is_orphaned = now.status == "running" and not context.store.is_running(context.objective)
         task_list.update(now.id, status="open" if is_orphaned else now.status)
-        EDITS[order.verb](task_list, replace(now, status="open") if is_orphaned else now, order)
+        EDITS[request.verb](task_list, replace(now, status="open") if is_orphaned else now, request)
 
     await context.change(edit)
-    return Outcome("ok", "")
+    return TasksResult("ok", "")
 
 
-def _subject(order: TaskRequest, board: Board) -> tuple[int, Task | None]:
-    if order.task is not None:
-        if (task := next((each for each in board.tasks if each.id == order.task), None)) is None:
-            raise InputError(f"There is no task {order.task}: choose one that is listed.")
+def _changed(change: ChangeResult) -> TasksResult:
+    return replace(TasksResult.ending_as(change), change=change if change.changes else None)
+
+
+def _subject(request: TaskRequest, board: Board) -> tuple[int, Task | None]:
+    if request.task is not None:
+        if (task := next((each for each in board.tasks if each.id == request.task), None)) is None:
+            raise InputError(f"There is no task {request.task}: choose one that is listed.")
         return task.objective, task
     if not board.objectives:
         raise InputError("This project has no objective: state one, as with `techlead tasks new`.")
-    if order.objective not in (None, *(each.id for each in board.objectives)):
-        raise InputError(f"There is no objective {order.objective}: choose one that is listed.")
-    return order.objective or board.objectives[-1].id, None
+    if request.objective not in (None, *(each.id for each in board.objectives)):
+        raise InputError(f"There is no objective {request.objective}: choose one that is listed.")
+    return request.objective or board.objectives[-1].id, None
 
 
 async def _diffs(context: TaskContext, tasks: list[Task]) -> dict[int, str]:
@@ -146,13 +147,13 @@ async def _diffs(context: TaskContext, tasks: list[Task]) -> dict[int, str]:
     }
 
 
-def _about(order: TaskRequest, context: TaskContext) -> dict[str, str]:
+def _about(request: TaskRequest, context: TaskContext) -> dict[str, str]:
     """The fields of a task that say what code it was made from."""
-    if order.about is None:
+    if request.about is None:
         return {}
-    document = Snapshot(context.host.buffers()).read(order.about[0])
+    document = context.snapshot.read(request.about[0])
     project_of(document)  # Refuses a file that no model may see.
-    target, name = find_target(document, order.about[1]), context.project.name_of(document.path)
+    target, name = find_target(document, request.about[1]), context.project.name_of(document.path)
     context.gateway.learn_secrets(document.text)
     code = context.gateway.masked(fence(target.code))
     return {"about": f"It is about {name}:{target.span.start + 1}:\n{code}", "about_file": name}

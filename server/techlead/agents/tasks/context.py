@@ -7,11 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from techlead.agents.workshop import Workshop
-from techlead.core.host import Host
-from techlead.core.project import Project
+from techlead.context import RunContext
 from techlead.core.tasks import Objective, Task
-from techlead.llm.gateway import Gateway
 from techlead.storage.task_store import TaskList, TaskStore
 from techlead.workspace.visible import Visibility
 
@@ -19,12 +16,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class TaskContext:
-    project: Project
-    objective: int
-    shop: Workshop
-    gateway: Gateway
-    host: Host
+class TaskContext(RunContext):
+    objective: int = 0
 
     @property
     def store(self) -> TaskStore:

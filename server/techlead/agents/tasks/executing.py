@@ -7,19 +7,21 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from techlead.agents.change_set import ChangeSet
-from techlead.agents.chat.changing import guard_staged
-from techlead.agents.chat.context import AgentContext, open_agent_context, useful_window
+from techlead.agents.chat.changing import propose_staged
+from techlead.agents.chat.context import AgentContext, open_agent_context
 from techlead.agents.chat.loop import Loop
 from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.overview import overview
 from techlead.agents.tasks.similarity import nearest
 from techlead.agents.tasks.staging import bases_of
 from techlead.agents.tasks.writing import write_into_file
+from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
-from techlead.core.outcome import Outcome
+from techlead.core.results import ChangeResult
 from techlead.core.tasks import Objective, Task, TaskStatus
+from techlead.guard.intent import settle_intent
 from techlead.llm.messages import UnreadableReplyError
+from techlead.llm.profile import ModelProfile
 from techlead.llm.tokens import clipped
 from techlead.prompts import render
 from techlead.syntax.fences import without_reasoning
@@ -47,9 +49,9 @@ async def execute(
 ) -> tuple[Task, tuple[FileChange, ...]]:
     """The task as it ended, and its change. Raises only if the model or the budget gives out."""
     gateway, before = context.gateway, context.gateway.usage
-    tool_context = context.shop.context(context.project, snapshot, gateway, context.host)
+    tool_context = ToolContext(replace(context, snapshot=snapshot))
     profile = await gateway.profile("executor")
-    window = useful_window(profile)
+    window = profile.useful_window
     [shown, *succeeded] = context.shareable([task, *(each for each in tasks if each.has_succeeded)])
     recalled = await nearest(context, task.title, succeeded, _RECALLED)
     results = [
@@ -73,7 +75,7 @@ async def execute(
             {at: gateway.masked(text) for at, text in agent_context.excerpts}.items()
         ),
     )
-    ended, changes = await _work(task, objective, agent_context, tool_context, profile.is_small)
+    ended, changes = await _work(task, objective, agent_context, tool_context, profile)
     builds_on = bases_of(task, changes, context.project, tasks)
     usage = task.usage + (gateway.usage - before)
     # Later runs show these to a model, and will not know which words were secrets.
@@ -87,7 +89,7 @@ async def _work(
     objective: Objective,
     agent_context: AgentContext,
     context: ToolContext,
-    is_small: bool,
+    profile: ModelProfile,
 ) -> tuple[Task, tuple[FileChange, ...]]:
     gateway = context.gateway
     try:
@@ -97,41 +99,37 @@ async def _work(
     except UnreadableReplyError:
         return replace(task, status="failed", reason="The model's reply could not be read."), ()
     is_code = kind.kind == "code"
-    # Code survives a small model's Markdown, and seldom its JSON.
-    tools = await available_tools(context, edits=is_code and not is_small)
+    edits = is_code and profile.edits_with_tools
+    tools = await available_tools(context, edits=edits)
     loop = Loop(
         agent_context,
         tools,
         context,
-        is_small=is_small,
+        profile=profile,
         calls_to_keep=_CALLS_TO_FINISH,
         role="executor",
     )
-    await loop.run(render("lead_goal_edit" if is_code and not is_small else "tasks_goal"))
+    await loop.run(render("lead_goal_edit" if edits else "tasks_goal"))
     if not is_code:
         messages = agent_context.messages(render("tasks_text"))
         reply = await gateway.chat("executor", messages, max_tokens=agent_context.answer_tokens)
         return _with_text(task, without_reasoning(reply.text).strip(), reply.cut_off), ()
-    wanted = ChangeSet(
-        task.title, context.project, (), instruction=task.title if task.by_user else objective.text
-    )
+    # A title that a model wrote allows no loss: only the user's own words can.
+    users_words = task.title if task.by_user else objective.text
+    intent = settle_intent(ACTIONS["edit"], [users_words], request=task.title)
     if context.changes:
-        outcome = await guard_staged(wanted, loop, agent_context, context)
+        result = ChangeResult.of(await propose_staged(intent, loop, agent_context, context))
     else:
         named = _PYTHON_FILE.findall(task.title)
-        file = named[0] if len(named) == 1 and is_small else kind.file
-        outcome = await write_into_file(wanted, file, agent_context, context)
-    if isinstance(outcome.exchange, ChangeSet) and (
-        error := outcome.exchange.evidence.interruption
-    ):
-        raise error
-    diff = "".join(each.diff(context.project.name_of(each.before.path)) for each in outcome.changes)
-    status, reason = _verdict(outcome)
-    checks = tuple((check.name, check.status, check.detail) for check in outcome.checks)
-    result = clipped(gateway.masked(diff), _LONGEST_STORED_DIFF) or outcome.reply
-    return replace(
-        task, status=status, reason=reason, checks=checks, result=result
-    ), outcome.changes
+        file = named[0] if len(named) == 1 and not profile.edits_with_tools else kind.file
+        result = await write_into_file(intent, file, agent_context, context)
+    if result.proposal and (interruption := result.proposal.evidence.interruption):
+        raise interruption.error
+    diff = "".join(each.diff(context.project.name_of(each.before.path)) for each in result.changes)
+    status, reason = _verdict(result)
+    checks = tuple((check.name, check.status, check.detail) for check in result.checks)
+    text = clipped(gateway.masked(diff), _LONGEST_STORED_DIFF) or result.reply
+    return replace(task, status=status, reason=reason, checks=checks, result=text), result.changes
 
 
 def _with_text(task: Task, text: str, is_cut_off: bool) -> Task:
@@ -147,13 +145,13 @@ def _with_text(task: Task, text: str, is_cut_off: bool) -> Task:
     return replace(task, status="done", reason="It is text, which no check reads.", result=text)
 
 
-def _verdict(outcome: Outcome) -> tuple[TaskStatus, str]:
+def _verdict(result: ChangeResult) -> tuple[TaskStatus, str]:
     """Static checks cannot tell that code works, so done takes a test that ran it."""
-    if outcome.status != "ok":
-        return "failed", outcome.reason
-    tests = next(check for check in outcome.checks if check.name == "tests")
+    if result.status != "ok":
+        return "failed", result.reason
+    tests = next(check for check in result.checks if check.name == "tests")
     if tests.status == "skipped":
         return "unverified", f"No check failed, but no test vouches for it. {tests.detail}"
     if tests.status == "warned":
         return "unverified", tests.detail
-    return "done", outcome.reason
+    return "done", result.reason

@@ -6,7 +6,6 @@ import textwrap
 
 from pydantic import BaseModel, Field
 
-from techlead.agents.chat.context import useful_window
 from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.ordering import reordered, with_open_in_order
 from techlead.agents.tasks.overview import listing, overview
@@ -57,7 +56,7 @@ async def create_tasks(context: TaskContext, command_said: str) -> bool:
     """Whether the model finds the objective met."""
     context.host.emit(Progress("Creating tasks"))
     objective, tasks = await context.read()
-    window = useful_window(await context.gateway.profile("planner"))
+    window = (await context.gateway.profile("planner")).useful_window
     last = next(iter(context.shareable(sorted(tasks, key=lambda task: task.finished)[-1:])), None)
     told = f"{last.title} ({last.status}). {last.reason}\n{last.result}" if last else ""
     number = max((task.id for task in tasks), default=0) + 1
@@ -103,7 +102,7 @@ async def prioritize(context: TaskContext) -> None:
     suggested: list[int] = []
     if len(waiting) > 1:
         context.host.emit(Progress("Prioritizing"))
-        window = useful_window(await context.gateway.profile("prioritizer"))
+        window = (await context.gateway.profile("prioritizer")).useful_window
         # The newest are at the end, and must get their turn to be moved up.
         half = _MOST_TO_ORDER // 2
         shown = list({task.id: task for task in (*waiting[:half], *waiting[-half:])}.values())

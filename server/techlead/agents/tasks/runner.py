@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from techlead.agents.tasks.accept import Apply, accepting, settle
+from techlead.agents.tasks.accept import Accept, accepting
 from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.executing import execute
 from techlead.agents.tasks.ordering import next_task
@@ -14,10 +14,10 @@ from techlead.agents.tasks.staging import with_staged
 from techlead.core.changes import FileChange
 from techlead.core.errors import BudgetError, ConflictError, InputError
 from techlead.core.host import Notice, Progress
-from techlead.core.outcome import Outcome
-from techlead.core.project import load_project
+from techlead.core.results import ChangeResult, TasksResult
 from techlead.core.tasks import Ending, Objective, Task
 from techlead.core.user_settings import BudgetSettings
+from techlead.core.wording import counted
 from techlead.guard.checks.tests.command import why_it_fails
 from techlead.guard.leaks import learn_from_output
 from techlead.sandbox import NoSandboxError
@@ -30,12 +30,12 @@ _ROUNDS_WITHOUT_PROGRESS = 3
 _WENT_WELL = ("met", "nothing-left", "steps", "paused")
 
 
-async def run_loop(context: TaskContext, steps: int | None, apply: Apply | None) -> Outcome:
+async def run_loop(context: TaskContext, steps: int | None, accept: Accept | None) -> TasksResult:
     context.gateway.expect_many_calls(BUDGET)
     with context.store.runner(context.objective):
         await context.change(lambda task_list: _end(task_list, None, ""))
         try:
-            ending, reason = await _Runner(context, apply).run(steps)
+            ending, reason = await _Runner(context, accept).run(steps)
         except BudgetError as error:
             ending, reason = "budget", str(error)
         except ConflictError as error:
@@ -46,12 +46,12 @@ async def run_loop(context: TaskContext, steps: int | None, apply: Apply | None)
             )
             raise
         await context.change(lambda task_list: _end(task_list, ending, reason))
-    return Outcome("ok" if ending in _WENT_WELL else "refused", reason)
+    return TasksResult("ok" if ending in _WENT_WELL else "refused", reason)
 
 
 class _Runner:
-    def __init__(self, context: TaskContext, apply: Apply | None) -> None:
-        self._context, self._apply = context, apply
+    def __init__(self, context: TaskContext, accept: Accept | None) -> None:
+        self._context, self._accept = context, accept
         self._command_said = ""
 
     async def run(self, steps: int | None) -> tuple[Ending, str]:
@@ -69,14 +69,14 @@ class _Runner:
             if objective.is_pausing:
                 return "paused", "Paused."
             if made == steps:
-                return "steps", f"Stopped after {made} step{'s' * (made != 1)}, as asked."
+                return "steps", f"Stopped after {counted(made, 'step')}, as asked."
             made += 1
             self._reload()
             idle = 0 if await self._step(objective, task, tasks) else idle + 1
 
     def _reload(self) -> None:
         """The user may have excluded a file, or added a rule, since the last stage."""
-        self._context = replace(self._context, project=load_project(self._context.project.root))
+        self._context = self._context.renewed()
 
     async def _step(self, objective: Objective, task: Task, tasks: list[Task]) -> bool:
         """Whether it made progress."""
@@ -86,8 +86,8 @@ class _Runner:
         ended, changes = await execute(context, objective, task, tasks, snapshot)
         await context.change(lambda task_list: self._record(task_list, ended, changes))
         await meanings_of(context, [gist(ended)])
-        if self._apply and ended.status == "done" and changes:
-            await self._accept(self._apply, ended)
+        if self._accept and ended.status == "done" and changes:
+            await self._accept_task(self._accept, ended)
         if changes or not ended.has_succeeded:
             return ended.has_succeeded
         earlier = [each.result for each in tasks if each.has_succeeded and not each.files]
@@ -112,16 +112,14 @@ class _Runner:
         )
         task_list.note(owed="create")
 
-    async def _accept(self, apply: Apply, task: Task) -> None:
+    async def _accept_task(self, accept: Accept, task: Task) -> None:
         try:
-            outcome = await accepting(self._context, task.id, with_bases=True)
-            if outcome.status not in ("ok", "unchanged"):
-                raise InputError(outcome.reason)
-            if outcome.changes:
-                await apply(outcome)
-                await asyncio.to_thread(settle, outcome)
+            result = await accept(await accepting(self._context, task.id, with_bases=True))
         except InputError as error:
-            self._context.host.emit(Notice(f"Task {task.id} stays staged. {error}", warning=True))
+            result = ChangeResult.failed(error)
+        if not result.went_well:
+            message = f"Task {task.id} stays staged. {result.reason}"
+            self._context.host.emit(Notice(message, warning=True))
 
     async def _follow_up(self) -> str | None:
         """The stages that the last result is owed. Returns why the objective is met, if it is."""
@@ -131,10 +129,10 @@ class _Runner:
                 await self._context.change(lambda task_list: task_list.note(owed=None))
                 return f"The objective is met: `{objective.until}` passes."
             is_claimed = await create_tasks(self._context, self._command_said)
-            is_small = (await self._context.gateway.profile("planner")).is_small
+            is_trusted = (await self._context.gateway.profile("planner")).knows_when_done
             # What the user has asked for is not the model's to call needless.
             is_wanted = any(
-                t.status == "open" and (t.by_user or t.pinned or is_small) for t in tasks
+                t.status == "open" and (t.by_user or t.pinned or not is_trusted) for t in tasks
             )
             if is_claimed and not objective.until and not is_wanted:
                 return "The objective is met, says the model. No command has confirmed it."
@@ -147,7 +145,7 @@ class _Runner:
         context.host.emit(Progress(f"Running {objective.until}"))
         try:
             failure = await why_it_fails(
-                objective.until, context.project, staged, context.shop.rig.python
+                objective.until, context.project, staged, context.settings.python
             )
         except NoSandboxError as error:
             failure = f"it could not be run. {error}"
@@ -159,15 +157,13 @@ class _Runner:
 
     async def _staged(self, tasks: list[Task]) -> Snapshot:
         return await asyncio.to_thread(
-            with_staged, self._context.project, tasks, self._context.host.buffers()
+            with_staged, self._context.project, tasks, self._context.host.current_buffers()
         )
 
     def _nothing_left(self, tasks: list[Task]) -> str:
         blocked = [str(task.id) for task in tasks if task.status == "open"]
-        waiting = (
-            f" These wait for one that failed or was rejected: {', '.join(blocked[:10])}."
-            * bool(blocked)
-        )
+        listed = ", ".join(blocked[:10])
+        waiting = f" These wait for one that failed or was rejected: {listed}." if blocked else ""
         return f"No task is left to run.{waiting} {self._command_said}".strip()
 
 

@@ -35,7 +35,7 @@ class Meanings:
 
 async def meanings_of(context: TaskContext, texts: Sequence[str]) -> Meanings:
     """Each text is embedded once, and its vector stored with the objective."""
-    texts, embed = [text[:_LONGEST_TEXT] for text in texts], context.shop.retriever.embed
+    texts, embed = [text[:_LONGEST_TEXT] for text in texts], context.services.retriever.embed
     first = await embed(texts[:1], context.gateway, context.host) if texts else None
     if first is None:
         return _by_words(texts)

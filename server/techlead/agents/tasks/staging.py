@@ -27,7 +27,7 @@ def with_staged(
     """The project as it would be with all that is staged. Raises ConflictError."""
     staged = in_turn([task for task in tasks if task.is_staged])
     changes = combined(project, staged, Snapshot(buffers))
-    return Snapshot({**buffers, **{change.before.path: _result(change) for change in changes}})
+    return Snapshot({**buffers, **{change.before.path: change.result for change in changes}})
 
 
 def combined(
@@ -51,7 +51,7 @@ def combined(
             if (current.exists, current.text) == (not change.deletes, change.after):
                 continue  # It is there already.
             try:
-                now[path] = _result(carried_over(change, current))
+                now[path] = carried_over(change, current).result
             except ConflictError:
                 remedy = (
                     "undo that edit first" if backwards else "undo that edit, or retry the task"
@@ -98,11 +98,7 @@ def _module_words(name: str) -> set[str]:
     return {module_stem(path)} if path.suffix == ".py" else set()
 
 
-def _result(change: FileChange) -> Document:
-    return replace(change.before, text=change.after, exists=not change.deletes)
-
-
 def _reversed(change: FileChange) -> FileChange:
     return replace(
-        whole_file_change(_result(change), change.before.text), deletes=not change.before.exists
+        whole_file_change(change.result, change.before.text), deletes=not change.before.exists
     )

@@ -10,7 +10,9 @@ from techlead.analyzers.ruff import (
     fatal_lints,
     style_lints,
 )
-from techlead.core.outcome import CheckResult, Finding, Severity
+from techlead.core.evidence import CheckResult, Finding, Severity
+from techlead.guard.check import Check
+from techlead.guard.each_file import on_each_file
 from techlead.guard.introduced import introduced
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
@@ -18,7 +20,7 @@ from techlead.guard.verdict import conclude
 
 async def check_ruff(submission: Submission) -> CheckResult:
     change, root = submission.change, submission.project.root
-    path, memo = change.before.path, submission.notes.memo
+    path, memo = change.before.path, submission.cache.memo
 
     def finding(lint: Lint, severity: Severity, remark: str = "") -> Finding:
         return Finding(lint.code, severity, path, lint.line + 1, lint.message + remark)
@@ -57,3 +59,6 @@ async def check_ruff(submission: Submission) -> CheckResult:
     reported = {(each.code, each.line) for each in after}
     style = [each for each in new_among(old, new) if (each.code, each.line) not in reported]
     return conclude("ruff", findings + [finding(each, "warning") for each in style], all_clear)
+
+
+CHECK = Check("ruff", on_each_file(check_ruff))

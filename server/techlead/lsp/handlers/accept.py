@@ -1,7 +1,6 @@
 from techlead.core.errors import InputError
 from techlead.lsp.flow import start_applying
 from techlead.lsp.handlers.arguments import Arguments
-from techlead.lsp.runs import is_applicable
 from techlead.lsp.session import Session
 
 
@@ -13,9 +12,9 @@ def accept(session: Session, *given: object) -> dict[str, str]:
         return {"run": run.id}  # A double click.
     if run.activity is not None:
         raise InputError("That run has not finished: wait for its change.")
-    if run.outcome is None or not is_applicable(run.outcome):
+    if run.offer is None:
         raise InputError("That run has no change to apply: ask for the change again.")
-    if run.outcome.status == "refused" and not force:
+    if run.offer.status == "refused" and not force:
         raise InputError("The checks refused this change: revise it, or choose Apply anyway.")
-    start_applying(session, run, run.outcome, force)
+    start_applying(session, run, run.offer, force)
     return {"run": run.id}

@@ -7,8 +7,8 @@ from lsprotocol import types
 from techlead.core.actions import ACTIONS
 from techlead.core.answer import Answer, AskRequest
 from techlead.core.host import Host
-from techlead.core.outcome import Outcome
 from techlead.core.request import EditRequest
+from techlead.core.results import Result
 from techlead.lsp.answers import as_document, turn_as_object
 from techlead.lsp.flow import start_query, start_run
 from techlead.lsp.handlers.arguments import Arguments
@@ -42,7 +42,7 @@ def ask(session: Session, *given: object) -> dict[str, str]:
         request.conversation or "", request.question, "free" if request.free else "guarded"
     )
     run = Run(
-        "Ask" if request.question else "Explain", uri, document, is_a_question=True, advice=blank
+        "Ask" if request.question else "Explain", uri, document, is_a_question=True, answer=blank
     )
     start_run(session, run, lambda engine, host: engine.ask(request, host))
     return {"run": run.id}
@@ -64,7 +64,7 @@ def conversations(session: Session, *given: object) -> dict[str, str]:
     folder, wanted = folder_of(path_of(uri)), arguments.optional("conversation", "") or None
     run = Run("Conversations", uri, None)
 
-    async def work(engine: "Engine", _host: Host) -> Outcome:
+    async def work(engine: "Engine", _host: Host) -> Result:
         memory = engine.conversations(folder)
         if clear:
             await asyncio.to_thread(memory.clear, wanted)
@@ -85,11 +85,11 @@ def conversations(session: Session, *given: object) -> dict[str, str]:
             rows = "".join(f"- `{each.id}`: {each.title}\n" for each in listed)
             text = f"{rows or 'This project has no conversations.'}\n{as_document(turns)}"
             await session.previews.show(f"conversations-{run.id}", ".md", text)
-        return Outcome("ok", "")
+        return Result("ok", "")
 
-    def report(outcome: Outcome) -> None:
-        if outcome.status != "ok":
-            session.editor.show(outcome.reason, types.MessageType.Error)
+    def report(result: Result) -> None:
+        if result.status != "ok":
+            session.editor.show(result.reason, types.MessageType.Error)
 
-    start_query(session, run, work, report)
+    start_query(session, run, Result, work, report)
     return {"run": run.id}

@@ -19,7 +19,7 @@ def check(session: Session, *given: object) -> dict[str, str]:
     )
     # An earlier check was of earlier text, and its findings would stand beside the new ones.
     for earlier in session.runs:
-        if earlier.outcome is not None and earlier.outcome.in_place:
+        if earlier.result is not None and earlier.result.in_place:
             session.forget(earlier)
     run = Run("Check my changes", uri, session.buffers.documents(uri).get(path))
     start_run(session, run, lambda engine, host: engine.check(request, host))

@@ -9,7 +9,7 @@ from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.directives import directive_in
 from techlead.core.document import Span
 from techlead.lsp.diagnostics import proposal_of
-from techlead.lsp.runs import Run, is_applicable
+from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
 _QUICK_FIX = types.CodeActionKind.QuickFix.value
@@ -84,11 +84,11 @@ def _offers(session: Session, params: types.CodeActionParams) -> Iterator[Offer]
 def _waiting(session: Session, uri: str) -> list[Run]:
     """Newest first. Not every editor can show a question, and any can dismiss one."""
     runs = [run for run in session.runs if run.uri == uri and run.activity is None]
-    return [run for run in reversed(runs) if not run.applied and is_applicable(run.outcome)]
+    return [run for run in reversed(runs) if run.offer]
 
 
 def _for_a_waiting_change(run: Run) -> Iterator[Offer]:
-    is_refused = run.outcome is not None and run.outcome.status == "refused"
+    is_refused = run.result is not None and run.result.status == "refused"
     yield _QUICK_FIX, _command(f"Show diff ({run.title})", "showDiff", run=run.id), []
     if not is_refused:
         yield _QUICK_FIX, _command(f"Apply ({run.title})", "accept", run=run.id), []
@@ -141,7 +141,7 @@ def _for_tasks(session: Session, uri: str, where: types.Range) -> Iterator[Offer
 def _for_findings(session: Session, uri: str, where: types.Range) -> Iterator[Offer]:
     lines = Span(where.start.line, where.end.line + 1)
     for mark, diagnostic in session.diagnostics.shown(uri, lines).items():
-        if mark.remark is None:
+        if mark.finding is None:
             continue
         cursor = types.Range(diagnostic.range.start, diagnostic.range.start)
         mend = {"uri": uri, "range": cursor, "action": "fix", "diagnostics": [diagnostic]}

@@ -2,8 +2,8 @@ from lsprotocol import types
 
 from techlead.core.command import DoRequest
 from techlead.core.extras import MissingExtraError
-from techlead.core.outcome import Outcome
-from techlead.lsp.command_steps import carry_out
+from techlead.core.results import CommandResult
+from techlead.lsp.handlers.command_steps import carry_out
 from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.installing import offer_to_install
@@ -28,16 +28,20 @@ def do(session: Session, *given: object) -> dict[str, str]:
     )
     run = Run("Listen" if request.listen else "Do", uri, document)
 
-    def report(outcome: Outcome) -> None:
-        if outcome.command is not None:
-            session.spawn(carry_out(session, outcome.command, uri))
-        elif isinstance(outcome.error, MissingExtraError):
-            session.spawn(offer_to_install(session, outcome.error.extra))
+    def report(result: CommandResult) -> None:
+        if result.command is not None:
+            session.spawn(carry_out(session, result, uri))
+        elif isinstance(result.error, MissingExtraError):
+            session.spawn(offer_to_install(session, result.error.extra))
         else:
-            session.editor.show(outcome.reason, types.MessageType.Error)
+            session.editor.show(result.reason, types.MessageType.Error)
 
     start_query(
-        session, run, lambda engine, host: engine.understand(request, run.release, host), report
+        session,
+        run,
+        CommandResult,
+        lambda engine, host: engine.understand(request, run.release, host),
+        report,
     )
     return {"run": run.id}
 

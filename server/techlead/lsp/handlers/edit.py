@@ -21,7 +21,7 @@ def edit(session: Session, *given: object) -> dict[str, str]:
     if (action := ACTIONS.get(name)) is None:
         raise InputError(f"Unknown action `{name}`: {suggestion(name, ACTIONS)}")
     run, request = prepare(session, arguments, action)
-    request = replace(request, judge_later=True)
+    request = replace(request, defer_warnings=True)
     agent = arguments.optional("agent", False)
     start_run(session, run, lambda engine, host: engine.edit(request, host, agent=agent))
     return {"run": run.id}

@@ -21,8 +21,8 @@ def choose_idea(session: Session, *given: object) -> dict[str, str]:
     label, apply = arguments.required("idea", str), arguments.optional("apply", False)
     if run.activity is not None or run.applied:
         raise InputError("That run is under way, or applied already: there is nothing to choose.")
-    refinement = run.outcome and run.outcome.refinement
-    if not refinement or not any(i.label == label and i.outcome.changes for i in refinement.ideas):
+    refinement = run.result and run.result.refinement
+    if not refinement or not any(i.label == label and i.changes for i in refinement.ideas):
         raise InputError(f"That run has no idea `{label}` with a change: choose one that it lists.")
     start_choosing(session, run, label, apply)
     return {"run": run.id}

@@ -4,8 +4,8 @@ from lsprotocol import types
 
 from techlead.core.document import Span
 from techlead.core.errors import InputError, TechLeadError
-from techlead.core.outcome import Outcome
-from techlead.core.review import Remark, ReviewRequest
+from techlead.core.results import ExplanationResult, ReviewResult
+from techlead.core.review import ReviewFinding, ReviewRequest
 from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.places import place_of
@@ -26,17 +26,11 @@ def review(session: Session, *given: object) -> dict[str, str]:
     folder = folder_of(path)
     request = ReviewRequest(folder, () if since else ((path, place),), since)
     run = Run(f"Review: changes since {since}" if since else f"Review: {path.name}", uri, document)
-    start_review(session, run, request)
-    return {"run": run.id}
-
-
-def start_review(session: Session, run: Run, request: ReviewRequest) -> None:
+    report = partial(report_review, session, run)
     start_query(
-        session,
-        run,
-        lambda engine, host: engine.review(request, host),
-        partial(_report, session, run),
+        session, run, ReviewResult, lambda engine, host: engine.review(request, host), report
     )
+    return {"run": run.id}
 
 
 def review_saved(session: Session, uri: str) -> None:
@@ -47,33 +41,41 @@ def review_saved(session: Session, uri: str) -> None:
         if (earlier.title, earlier.uri) == (run.title, uri):
             earlier.cancel()
 
-    def report(outcome: Outcome) -> None:
-        if outcome.status == "error" or outcome.unreviewed:
-            session.editor.log(_summary(session, run, outcome))
-        if outcome.status == "error" and outcome.reason != session.last_save_error:
-            _report(session, run, outcome)
-        session.last_save_error = outcome.reason if outcome.status == "error" else None
+    def report(result: ReviewResult) -> None:
+        if result.status == "error" or result.unreviewed:
+            session.editor.log(_summary(session, run, result))
+        if result.status == "error" and result.reason != session.last_save_error:
+            report_review(session, run, result)
+        session.last_save_error = result.reason if result.status == "error" else None
 
     request = ReviewRequest(path.parent, ((path, None),))
-    start_query(session, run, lambda engine, host: engine.review(request, host), report)
+    start_query(
+        session, run, ReviewResult, lambda engine, host: engine.review(request, host), report
+    )
 
 
 def explain(session: Session, *given: object) -> dict[str, str]:
-    uri, remark = _remark(session, given)
-    run = Run(f"Explain: {remark.rule}", uri, None)
+    uri, finding = _finding(session, given)
+    run = Run(f"Explain: {finding.rule}", uri, None)
 
-    def report(outcome: Outcome) -> None:
-        if outcome.status == "ok":
-            session.spawn(session.previews.show(f"{run.id}-explained", ".md", outcome.reply))
+    def report(result: ExplanationResult) -> None:
+        if result.status == "ok":
+            session.spawn(session.previews.show(f"{run.id}-explained", ".md", result.markdown))
         else:
-            session.editor.show(outcome.reason, types.MessageType.Error)
+            session.editor.show(result.reason, types.MessageType.Error)
 
-    start_query(session, run, lambda engine, host: engine.explain_remark(remark, host), report)
+    start_query(
+        session,
+        run,
+        ExplanationResult,
+        lambda engine, host: engine.explain_finding(finding, host),
+        report,
+    )
     return {"run": run.id}
 
 
 def ignore(session: Session, *given: object) -> dict[str, None]:
-    uri, remark = _remark(session, given)
+    uri, finding = _finding(session, given)
     if (buffer := session.buffers.get(uri)) is None:
         raise InputError("That file is not open: open it first.")
 
@@ -81,7 +83,7 @@ def ignore(session: Session, *given: object) -> dict[str, None]:
         editor = session.editor
         try:
             text = (await session.settings.engine()).waive(
-                buffer.document, remark.start[0], remark.rule
+                buffer.document, finding.start[0], finding.rule
             )
             edits = text_edits(buffer.text, buffer.mark + text, editor.capabilities.codec)
             target = types.OptionalVersionedTextDocumentIdentifier(uri, buffer.version)
@@ -90,7 +92,7 @@ def ignore(session: Session, *given: object) -> dict[str, None]:
                 if editor.capabilities.versioned_edits
                 else types.WorkspaceEdit(changes={uri: edits})
             )
-            await editor.apply(f"Tech Lead: Ignore {remark.rule}", edit)
+            await editor.apply(f"Tech Lead: Ignore {finding.rule}", edit)
         except TechLeadError as error:
             editor.show(str(error), types.MessageType.Error)
 
@@ -98,25 +100,25 @@ def ignore(session: Session, *given: object) -> dict[str, None]:
     return {"run": None}
 
 
-def _remark(session: Session, given: tuple[object, ...]) -> tuple[str, Remark]:
+def _finding(session: Session, given: tuple[object, ...]) -> tuple[str, ReviewFinding]:
     arguments = Arguments(given, "uri", "line", "rule")
     uri, line = arguments.required("uri", str), arguments.required("line", int)
     for mark in session.diagnostics.shown(uri, Span(line, line + 1)):
-        if mark.rule == arguments.required("rule", str) and (remark := mark.remark_now):
-            return uri, remark
+        if mark.rule == arguments.required("rule", str) and (finding := mark.finding_now):
+            return uri, finding
     raise InputError("That line has no such finding now: review the file again.")
 
 
-def _report(session: Session, run: Run, outcome: Outcome) -> None:
+def report_review(session: Session, run: Run, result: ReviewResult) -> None:
     kinds = types.MessageType
-    kind = kinds.Error if outcome.error else kinds.Warning if outcome.unreviewed else kinds.Info
-    session.editor.show(_summary(session, run, outcome), kind)
-    for each in outcome.unreviewed[_UNREVIEWED_NAMED:]:
+    kind = kinds.Error if result.error else kinds.Warning if result.unreviewed else kinds.Info
+    session.editor.show(_summary(session, run, result), kind)
+    for each in result.unreviewed[_UNREVIEWED_NAMED:]:
         session.editor.log(f"Not reviewed in full: {each.path}: {each.reason}")
 
 
-def _summary(session: Session, run: Run, outcome: Outcome) -> str:
-    left = outcome.unreviewed[:_UNREVIEWED_NAMED]
+def _summary(session: Session, run: Run, result: ReviewResult) -> str:
+    left = result.unreviewed[:_UNREVIEWED_NAMED]
     named = (f"{session.editor.name_of(each.path)}: {each.reason}" for each in left)
-    more = ["The log names the others."] * (len(outcome.unreviewed) > len(left))
-    return " ".join((f"{run.title}. {outcome.reason}", *named, *more))
+    more = ["The log names the others."] if len(result.unreviewed) > len(left) else []
+    return " ".join((f"{run.title}. {result.reason}", *named, *more))

@@ -14,7 +14,7 @@ def revise(session: Session, *given: object) -> dict[str, str]:
         raise InputError("There is no instruction: say what to do differently.")
     if earlier.activity is not None:
         raise InputError("That run has not finished: wait for it, or cancel it.")
-    previous = earlier.outcome
+    previous = earlier.result
     if previous is None or not earlier.is_revisable:
         raise InputError("That run has nothing left to revise: ask for a new change.")
     # The earlier change stays on offer, in case the revision fails or is worse.

@@ -16,8 +16,8 @@ from techlead.core.host import Progress
 from techlead.tools.approval import ask_approval
 from techlead.tools.browser.socks_proxy import Site, SocksProxy, site_of
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.fetching import SECONDS, addresses_of, is_public, web_url
-from techlead.tools.tool import ToolError
 
 _PROGRAMS = (
     "google-chrome",

@@ -1,15 +1,16 @@
-"""Pages in a real browser, on sites for which the user has given leave."""
+"""Pages in a real browser, on sites for which the user has given approval."""
 
 import asyncio
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from techlead.core.errors import InputError
 from techlead.core.extras import require_extra
 from techlead.core.host import Notice
 from techlead.llm.imports import import_off_loop
 from techlead.tools.context import ToolContext
+from techlead.tools.errors import ToolError
 from techlead.tools.fetching import MOST_BYTES, web_url
-from techlead.tools.tool import ToolError, tool
+from techlead.tools.tool import tool
 from techlead.tools.truncation import ROOM, first_rows, shorten
 from techlead.tools.web import html_as_text, part_of, refuse_secrets
 
@@ -61,13 +62,13 @@ async def prepare_browser(context: ToolContext) -> "Browser":
     from techlead.tools.browser.chromium import Browser
 
     context.browser = context.browser or Browser(context)
-    return context.browser
+    return _browser(context)
 
 
 def _browser(context: ToolContext) -> "Browser":
     if context.browser is None:
         raise ToolError("No page is open: use open_url first.")
-    return context.browser
+    return cast("Browser", context.browser)
 
 
 async def _glance(browser: "Browser") -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from techlead.core.changes import FileChange
-from techlead.core.outcome import CheckResult, Finding
+from techlead.core.evidence import CheckResult, Finding
 from techlead.guard.checks.behavior.source import Function, without_docstrings
 from techlead.guard.verdict import conclude
 from techlead.syntax.parsing import parse_python

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from techlead.core.outcome import CheckResult, Counterexample, Finding
+from techlead.core.evidence import CheckResult, Counterexample, Finding
 from techlead.core.wording import counted
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
 from techlead.guard.checks.behavior.knowledge import gather

@@ -29,7 +29,7 @@ def gather(
     others = [each for listed in companions.values() for each in listed]
     wanted = list(dict.fromkeys([*names, *owners, *others, *list(first.classes)[:20]]))
     key = ("behavior", "callers", path, tuple(names))
-    memo = submission.notes.memo
+    memo = submission.cache.memo
     if key not in memo:
         memo[key] = find_callers(
             submission.project.root, path, [*names, *owners], submission.old_files
@@ -49,7 +49,7 @@ def gather(
                 usage[parameter] = Node(type(default).__name__)
             else:
                 usage[parameter] = likely_shape(use)
-        examples = written[name] + recorded_examples(submission.notes.recorded_calls, file, name)
+        examples = written[name] + recorded_examples(submission.cache.recorded_calls, file, name)
         known[name] = {
             "usage": usage,
             "extras": extras,

@@ -37,7 +37,7 @@ async def run_probe(
     """The probe's report, and how it was confined. Each version is an overlay on the project."""
     root, path = submission.project.root, submission.change.before.path
     try:
-        sandbox = await open_sandbox(root, submission.rig.python)
+        sandbox = await open_sandbox(root, submission.context.settings.python)
     except NoSandboxError as error:
         raise NotRunError(str(error)) from error
     # A database that the project's tests may use must not be sent made-up inputs.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from techlead.core.outcome import CheckResult, Finding
+from techlead.core.evidence import CheckResult, Finding
 from techlead.core.rules import Rule
 from techlead.guard.checks.judge.existing_code import judge_existing_code
 from techlead.guard.checks.judge.in_one_call import judge_in_one_call
@@ -10,7 +10,7 @@ from techlead.guard.checks.judge.rule_by_rule import judge_rule_by_rule
 from techlead.guard.checks.judge.tally import Tally, TooLargeError, blocks, is_reliable
 from techlead.guard.checks.rules.waivers import lines_to_judge, waivers_in
 from techlead.guard.submission import Submission
-from techlead.llm.messages import ModelProfile
+from techlead.llm.profile import ModelProfile
 
 NAME = "judge"
 
@@ -28,7 +28,7 @@ async def check_judge(submission: Submission, only: Sequence[Rule] = ()) -> Chec
     # A diff can part a secret from the name that gives it away.
     submission.gateway.learn_secrets(submission.change.before.text)
     submission.gateway.learn_secrets(submission.change.after)
-    judge = judge_rule_by_rule if profile.is_small else judge_in_one_call
+    judge = judge_rule_by_rule if profile.judges_rule_by_rule else judge_in_one_call
     to_mend = [rule for rule in rules if rule.id in submission.intent.rules_to_mend]
     others = [rule for rule in rules if rule not in to_mend]
     try:
@@ -51,7 +51,7 @@ async def _still_broken(
     findings = {
         Finding(rule.id, "error", path, violation.line + 1, violation.reason): rule
         for rule, verdict in verdicts.items()
-        for violation in verdict.offences
+        for violation in verdict.violations
         if (violation.line, rule.id) not in waived
     }
     if findings:

@@ -12,14 +12,15 @@ from techlead.guard.checks.judge.tally import TooLargeError
 from techlead.guard.checks.judge.verdicts import Objection, ask_for_all_violations, fits
 from techlead.guard.checks.rules.violation import Violation
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import ModelProfile, UnreadableReplyError
+from techlead.llm.messages import UnreadableReplyError
+from techlead.llm.profile import ModelProfile
 
 
 @dataclass
 class Verdict:
     """On one rule."""
 
-    offences: list[Violation] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
     misquotes: int = 0
     """Objections that were dropped, since what they quoted is not in the code."""
     is_readable: bool = True
@@ -33,7 +34,7 @@ async def judge_existing_code(
     polls = [Poll(gateway, rule, path) for rule in rules]
 
     def pieces(part: Lines) -> list[Lines]:
-        if profile.is_small:
+        if profile.judges_rule_by_rule:
             has_room = all(poll.fits(part, profile) for poll in polls)
         else:
             has_room = fits(review_opening(rules, part, path), rules, profile, many=True)
@@ -45,14 +46,14 @@ async def judge_existing_code(
         return pieces(dict(rows[:half])) + pieces(dict(rows[half:]))
 
     for piece in pieces(lines):
-        if profile.is_small:
+        if profile.judges_rule_by_rule:
             for poll in polls:
                 await _poll(poll, piece, verdicts[poll.rule])
             continue
         try:
             found = await ask_for_all_violations(gateway, review_opening(rules, piece, path), rules)
         except UnreadableReplyError:
-            return {rule: Verdict(each.offences, 0, False) for rule, each in verdicts.items()}
+            return {rule: Verdict(each.violations, 0, False) for rule, each in verdicts.items()}
         for rule, violations in found.items():
             _place(violations, rule, piece, verdicts[rule])
     return verdicts
@@ -69,14 +70,14 @@ async def _poll(poll: Poll, lines: Lines, verdict: Verdict) -> None:
     if number is None:
         verdict.misquotes += 1
     else:
-        verdict.offences.append(Violation.on_line(number, lines[number], poll.reason))
+        verdict.violations.append(Violation.on_line(number, lines[number], poll.reason))
 
 
 def _place(violations: Sequence[Objection], rule: Rule, lines: Lines, verdict: Verdict) -> None:
     for violation in violations:
         places = places_of(violation.quote, lines)
-        taken = {violation.start for violation in verdict.offences}
+        taken = {violation.start for violation in verdict.violations}
         if not places:
             verdict.misquotes += 1
         elif free := next((place for place in places if place[0] not in taken), None):
-            verdict.offences.append(Violation(*free, violation.short_reason or rule.text))
+            verdict.violations.append(Violation(*free, violation.short_reason or rule.text))

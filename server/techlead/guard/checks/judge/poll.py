@@ -15,7 +15,8 @@ from techlead.core.rules import Rule
 from techlead.guard.checks.judge.excerpt import Excerpt, defused
 from techlead.guard.checks.judge.prompt import as_block, turns
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import Message, ModelProfile, UnreadableReplyError
+from techlead.llm.messages import Message, UnreadableReplyError
+from techlead.llm.profile import ModelProfile
 from techlead.llm.tokens import count_tokens
 from techlead.prompts import render
 

@@ -9,7 +9,8 @@ from techlead.guard.checks.judge.poll import Poll
 from techlead.guard.checks.judge.tally import WHOLE_ANSWER_RULE, Tally, TooLargeError, blocks
 from techlead.guard.checks.rules.waivers import waivers_in
 from techlead.guard.submission import Submission
-from techlead.llm.messages import ModelProfile, UnreadableReplyError
+from techlead.llm.messages import UnreadableReplyError
+from techlead.llm.profile import ModelProfile
 
 _CONTEXT_LINES = (None, 3, 0)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from techlead.core.rules import Rule
-from techlead.llm.messages import ModelProfile
+from techlead.llm.profile import ModelProfile
 
 # This rule is about the answer as a whole, so a quote only says where to show the finding. If a
 # bad quote could void the verdict, an off-topic answer would get through on the judge's slip.

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, create_model
 
 from techlead.core.rules import Rule
 from techlead.llm.gateway import Gateway
-from techlead.llm.messages import Message, ModelProfile
+from techlead.llm.messages import Message
+from techlead.llm.profile import ModelProfile
 from techlead.llm.tokens import count_tokens
 
 _REPLY_TOKENS_A_RULE = 100

@@ -1,1 +1,11 @@
 """Rules that code checks, and the comments that waive a rule on a line."""
+
+from techlead.guard.check import Check
+from techlead.guard.checks.rules.check import check_rules, function_rules
+
+CHECK = Check(
+    "rules",
+    check_rules,
+    is_relevant=lambda submission: bool(function_rules(submission)),
+    enforces=lambda rule: rule.is_function,
+)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, split_lines
-from techlead.core.outcome import CheckResult, Finding
+from techlead.core.evidence import CheckResult, Finding
 from techlead.core.rules import Rule
 from techlead.guard.checks.rules.functions import FunctionResult, run_functions
 from techlead.guard.checks.rules.violation import Violation
@@ -35,7 +35,7 @@ async def check_rules(submission: Submission) -> CheckResult:
         rule: [each for c in changes for each in (c.before, Document(c.before.path, c.after))]
         for rule, changes in work.items()
     }
-    answers = await run_functions(texts, submission.project, submission.rig.python)
+    answers = await run_functions(texts, submission.project, submission.context.settings.python)
     findings: list[Finding] = []
     unchecked: dict[Rule, str] = {}
     for rule, changes in work.items():
@@ -68,7 +68,7 @@ def _findings(
             for each in old
             if (each.line, rule.id) not in was_waived
         )
-    # Untouched lines first, so that of two equal offences the new one gets the blame.
+    # Untouched lines first, so that of two equal violations the new one gets the blame.
     for each in sorted(new, key=lambda each: change.touches(each.line)):
         if (each.line, rule.id) in waived:
             continue

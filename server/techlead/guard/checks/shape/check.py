@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from techlead.analyzers.ruff import RuffError, fatal_lints
-from techlead.core.outcome import CheckResult, Finding
+from techlead.core.evidence import CheckResult, Finding
 from techlead.guard.checks.rules.check import find_evasions
 from techlead.guard.checks.shape.losses import find_losses
 from techlead.guard.checks.shape.purpose import find_unmet_purpose

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from techlead.core.outcome import Finding, Severity
+from techlead.core.evidence import Finding, Severity
 from techlead.guard.submission import Submission
 from techlead.syntax.directives import gives
 from techlead.syntax.outline import Statement, definitions, in_scope, names_in, walk

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from techlead.core.outcome import Finding
+from techlead.core.evidence import Finding
 from techlead.guard.submission import Submission
 from techlead.syntax.assertions import count_assertions, is_test
 from techlead.syntax.outline import definitions, walk

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from techlead.core.outcome import CheckResult, Finding, Severity, Tally
+from techlead.core.evidence import CheckResult, Finding, Severity, Tally
 from techlead.guard.checks.tests.changed import Changed, find_changed
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
@@ -35,7 +35,7 @@ async def check_tests(submission: Submission) -> CheckResult:
     if not any(suites):
         return _skipped("No example or test of this code was found.", findings)
     try:
-        sandbox = await open_sandbox(root, submission.rig.python)
+        sandbox = await open_sandbox(root, submission.context.settings.python)
     except NoSandboxError as error:
         return _skipped(str(error), findings)
     if submission.subject:
@@ -58,12 +58,12 @@ async def check_tests(submission: Submission) -> CheckResult:
         said = f"No test reached the change to {submission.project.name_of(path)}"
         findings.append(Finding(NAME, "warning", path, min(changed[path].statements[0]), said))
     summary = f"{_counts(comparisons)} {sandbox.description}"
-    remarks = "".join(f" {remark}" for remark in _remarks(comparisons))
+    notes = "".join(f" {note}" for note in _notes(comparisons))
     if not reached:
         why = f"{summary}, but none reached the changed lines."
         why = why if _tally(comparisons).passed else "No test or example passed."
-        return replace(_skipped(why + remarks, findings), tally=_tally(comparisons))
-    summary += f", reaching {reached} of {total} changed statement{'s' * (total != 1)}.{remarks}"
+        return replace(_skipped(why + notes, findings), tally=_tally(comparisons))
+    summary += f", reaching {reached} of {total} changed statement{'s' * (total != 1)}.{notes}"
     result = conclude(NAME, findings, summary)
     detail = f"{result.detail} {summary}" if findings else summary
     return replace(result, detail=detail, tally=_tally(comparisons))
@@ -131,9 +131,9 @@ def _counts(comparisons: list[Comparison]) -> str:
     return f"{' and '.join(p for p in parts if p[0] != '0') or COMMAND.capitalize()} passed"
 
 
-def _remarks(comparisons: list[Comparison]) -> Iterator[str]:
+def _notes(comparisons: list[Comparison]) -> Iterator[str]:
     if mended := _tally(comparisons).mended:
-        yield f"{mended} did not pass before."
+        yield f"Fixes {mended} that failed."
     old = {test: result for each in comparisons for test, result in each.failing.items()}
     if old:
         test, result = next(iter(old.items()))

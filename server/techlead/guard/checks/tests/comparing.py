@@ -49,14 +49,14 @@ class Comparison:
 async def compare(
     suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
 ) -> Comparison:
-    async with submission.notes.turn:
+    async with submission.cache.test_lock:
         return await _compare(suite, sandbox, submission, watched)
 
 
 async def _compare(
     suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
 ) -> Comparison:
-    runs: list[Report] = submission.notes.memo.setdefault(("tests", suite), [])
+    runs: list[Report] = submission.cache.memo.setdefault(("tests", suite), [])
 
     async def on_old(number: int) -> Report:
         if len(runs) <= number:
@@ -64,7 +64,7 @@ async def _compare(
         return runs[number]
 
     old = await on_old(0)
-    submission.notes.recorded_calls = submission.notes.recorded_calls or old.calls
+    submission.cache.recorded_calls = submission.cache.recorded_calls or old.calls
     is_a_measure = any(each.is_pass for each in old.results.values()) and not old.timed_out
     has_new_tests = any(is_test_file(change.before.path) for change in submission.changes)
     seconds = max(EXAMPLE_SECONDS, old.seconds * _SLOWER)

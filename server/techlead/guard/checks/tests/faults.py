@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from techlead.core.outcome import Finding, Severity
+from techlead.core.evidence import Finding, Severity
 from techlead.guard.checks.tests.changed import Changed, with_users
 from techlead.guard.checks.tests.comparing import Comparison
 from techlead.guard.checks.tests.docstrings import Docstring, docstrings_in, split_id

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from techlead.core.outcome import CheckResult, Finding, Severity
+from techlead.core.evidence import CheckResult, Finding, Severity
 from techlead.guard.checks.tests.related import RelatedFile
 from techlead.guard.checks.tests.running import Line, Report, Result
 from techlead.guard.checks.tests.suites import Tests
@@ -30,7 +30,7 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
     only = tuple(dict.fromkeys(name.partition(".")[0] for name in tests))
     suite = Tests((RelatedFile(path, only),), (source,), (), seconds)
     lines = range(span.start + 1, span.stop + 1)
-    async with submission.notes.turn:
+    async with submission.cache.test_lock:
         report = await suite.run(sandbox, submission, {source: lines}, seconds)
     subject = {(source, line) for line in lines}
     findings = [

@@ -11,15 +11,15 @@ from pathlib import Path
 from techlead.analyzers.ty.mirror import MOST_FILES, SUFFIXES
 from techlead.analyzers.ty.rpc import TyError
 from techlead.analyzers.ty.server import Diagnostic, Setup, TyServer
+from techlead.context import RunContext
 from techlead.core.changes import FileChange
 from techlead.core.errors import InputError
-from techlead.core.outcome import CheckResult, Finding
+from techlead.core.evidence import CheckResult, Finding
 from techlead.guard.checks.types.source import parse
 from techlead.guard.checks.types.surface import impact_of
 from techlead.guard.checks.types.triage import is_worth_showing, weigh
 from techlead.guard.checks.types.triage_context import TriageContext
 from techlead.guard.introduced import introduced
-from techlead.guard.rig import Rig
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.workspace.interpreter import Interpreter, find_interpreter
@@ -41,16 +41,17 @@ async def check_types(submission: Submission) -> CheckResult:
     try:
         if outside := [c.before.path for c in changes if not c.before.path.is_relative_to(root)]:
             raise TyError(f"{outside[0]} is outside the project")
-        interpreter = find_interpreter(root, submission.rig.python)
-        return await submission.rig.ty.use(
+        interpreter = find_interpreter(root, submission.context.settings.python)
+        return await submission.context.services.ty.use(
             root, interpreter.path, lambda server: _check(submission, changes, interpreter, server)
         )
     except TyError as error:
         return CheckResult("types", "skipped", f"Not checked: {error}.")
 
 
-async def warm_types(rig: Rig, root: Path, path: Path) -> None:
+async def warm_types(context: RunContext, path: Path) -> None:
     """Start ty, and have it load what `path` imports. The check meets any trouble again."""
+    root = context.project.root
 
     async def load(server: TyServer) -> None:
         if not server.is_running:
@@ -60,9 +61,9 @@ async def warm_types(rig: Rig, root: Path, path: Path) -> None:
                 await server.diagnose(path)
 
     with contextlib.suppress(TyError, InputError):
-        interpreter = find_interpreter(root, rig.python)
+        interpreter = find_interpreter(root, context.settings.python)
         if path.is_relative_to(root):
-            await rig.ty.use(root, interpreter.path, load)
+            await context.services.ty.use(root, interpreter.path, load)
 
 
 async def _check(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from techlead.analyzers.ty.server import Diagnostic
-from techlead.core.outcome import Finding, Severity
+from techlead.core.evidence import Finding, Severity
 from techlead.guard.checks.types.attributes import weigh_attribute
 from techlead.guard.checks.types.calls import weigh_call
 from techlead.guard.checks.types.imports import weigh_member, weigh_module

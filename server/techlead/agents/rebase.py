@@ -1,0 +1,65 @@
+"""Moving a proposal to the text as it is now, and checking it again if that has changed."""
+
+import asyncio
+from dataclasses import replace
+
+from techlead.agents.edit.examine import examine
+from techlead.agents.edit.job import resume_job
+from techlead.agents.inputs import refuse_withheld
+from techlead.agents.proposal import examine_changes
+from techlead.context import RunContext
+from techlead.core.changes import FileChange
+from techlead.core.proposal import Proposal, Selection
+from techlead.llm.messages import Reply
+from techlead.syntax.merge import carried_over
+
+
+async def rebase(proposal: Proposal, context: RunContext) -> Proposal:
+    """`proposal` for the files of `context`. Raises ConflictError if its own lines were edited."""
+    if proposal.selection:
+        return await _spliced_again(proposal, proposal.selection, context)
+    changes = carried_over_changes(proposal, context)
+    rebased = replace(proposal, changes=changes, settings_digest=context.project.settings_digest)
+    is_an_undo = proposal.task_update is not None and not proposal.task_update.accepted
+    if is_an_undo or _basis(rebased) == _basis(proposal):
+        return rebased
+    attempt = await examine_changes(changes, proposal.intent, context)
+    return replace(rebased, evidence=attempt.evidence)
+
+
+def carried_over_changes(proposal: Proposal, context: RunContext) -> tuple[FileChange, ...]:
+    """The proposal's changed lines, in the files as they are now."""
+    read = context.snapshot.read_or_empty
+    changes = tuple(carried_over(change, read(change.before.path)) for change in proposal.changes)
+    for change in changes:
+        refuse_withheld(change.before, context.project)
+    return changes
+
+
+async def _spliced_again(proposal: Proposal, selection: Selection, context: RunContext) -> Proposal:
+    """The reply is spliced again, since the file's imports may have changed around it."""
+    job = await asyncio.to_thread(resume_job, selection, proposal.intent, context)
+    rebased = replace(
+        proposal,
+        changes=(replace(proposal.changes[0], before=job.destination),),
+        selection=job.selection,
+        settings_digest=job.project.settings_digest,
+    )
+    if _basis(rebased) == _basis(proposal):
+        return rebased
+    context.gateway.learn_secrets(job.target.document.text)
+    has_same_rules = rebased.settings_digest == proposal.settings_digest
+    attempt = await examine(
+        job, Reply(proposal.reply, cut_off=False), proposal if has_same_rules else None
+    )
+    return replace(rebased, changes=job.proposal(attempt).changes, evidence=attempt.evidence)
+
+
+def _basis(proposal: Proposal) -> list[str]:
+    """The settings and the texts that its evidence is about."""
+    selected = proposal.selection.document.text if proposal.selection else ""
+    return [
+        proposal.settings_digest,
+        selected,
+        *(change.before.text for change in proposal.changes),
+    ]

@@ -1,0 +1,28 @@
+"""Revising a proposal with the user's follow-up."""
+
+import asyncio
+
+from techlead.agents.attempt import Attempt
+from techlead.agents.chat.ask import continue_with_agent
+from techlead.agents.edit.job import resume_job
+from techlead.agents.edit.writer import propose
+from techlead.agents.inputs import check_instruction
+from techlead.agents.rebase import carried_over_changes
+from techlead.context import RunContext
+from techlead.core.proposal import Proposal, Turn
+from techlead.core.results import ChangeResult
+from techlead.guard.intent import followed_up
+from techlead.llm.messages import Reply
+from techlead.prompts import render
+
+
+async def revise(proposal: Proposal, instruction: str, context: RunContext) -> ChangeResult:
+    """Ask whoever made it again: the writer for a selection, and otherwise the agent."""
+    check_instruction(instruction)
+    intent = followed_up(proposal.intent, instruction)
+    if proposal.selection is None:
+        return await continue_with_agent(carried_over_changes(proposal, context), intent, context)
+    job = await asyncio.to_thread(resume_job, proposal.selection, intent, context)
+    last = Attempt(Reply(proposal.reply, cut_off=False), proposal.changes, proposal.evidence)
+    turn = Turn(last.answer, render("revise", instruction=instruction))
+    return ChangeResult.of(await propose(job, (*proposal.turns, turn)))

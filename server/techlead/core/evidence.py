@@ -1,0 +1,126 @@
+"""What the checks found, and what that makes of a change."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadError
+
+Severity = Literal["error", "warning"]
+CheckStatus = Literal["passed", "warned", "failed", "skipped"]
+Status = Literal["ok", "unchanged", "refused", "error", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A problem on one line."""
+
+    rule: str
+    severity: Severity
+    path: Path
+    line: int
+    """Counted from 1, in the changed text if the run has a change to `path`."""
+    message: str
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """An input on which old and new code differ."""
+
+    text: str
+    """Such as "limit(0) returned 0, now returns 10"."""
+    path: Path
+    """The file of the code that differs."""
+    test: str = ""
+    """A test with its imports, which passes on the old code and fails on the new, if one can."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Tests and examples, on the new code."""
+
+    passed: int = 0
+    failed: int = 0
+    mended: int = 0
+    """Those among the passed that did not pass before."""
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    name: str
+    status: CheckStatus
+    detail: str
+    findings: tuple[Finding, ...] = ()
+    counterexample: Counterexample | None = None
+    tally: Tally = field(default_factory=Tally)
+    is_deferred: bool = False
+    """A part that can only warn is left for later, so that the diff need not wait for it."""
+
+    def as_object(self) -> dict[str, str]:
+        return {"name": self.name, "status": self.status, "detail": self.detail}
+
+    def moved(self, lines: int) -> "CheckResult":
+        findings = tuple(replace(found, line=found.line + lines) for found in self.findings)
+        return replace(self, findings=findings)
+
+
+@dataclass(frozen=True)
+class Interruption:
+    """What stopped the checks half way."""
+
+    message: str
+    cause: Literal["budget", "model", "input"]
+
+    @classmethod
+    def by(cls, error: TechLeadError) -> "Interruption":
+        if isinstance(error, BudgetError):
+            return cls(str(error), "budget")
+        return cls(str(error), "model" if isinstance(error, ModelError) else "input")
+
+    @property
+    def error(self) -> TechLeadError:
+        kinds = {"budget": BudgetError, "model": ModelError, "input": InputError}
+        return kinds[self.cause](self.message)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One result for every check that is relevant, whether it ran or not."""
+
+    checks: tuple[CheckResult, ...] = ()
+    interruption: Interruption | None = None
+
+    @property
+    def failure(self) -> CheckResult | None:
+        return next((check for check in self.checks if check.status == "failed"), None)
+
+    @property
+    def error(self) -> TechLeadError | None:
+        """What makes the verdict `error`. A spent budget is a refusal instead."""
+        stopped = self.interruption
+        return stopped.error if stopped and stopped.cause != "budget" else None
+
+    @property
+    def summary(self) -> str:
+        """Such as "No check failed: shape, ruff passed; judge skipped."."""
+        parts = [
+            f"{', '.join(names)} {status}"
+            for status in ("passed", "warned", "skipped")
+            if (names := [check.name for check in self.checks if check.status == status])
+        ]
+        return f"No check failed: {'; '.join(parts)}."
+
+    def verdict(self, required: Collection[str] = ()) -> tuple[Status, str]:
+        """The status that this gives a change, and why."""
+        if self.interruption:
+            return "error" if self.error else "refused", self.interruption.message
+        if failure := self.failure:
+            return "refused", f"The {failure.name} check failed: {failure.detail}"
+        for check in self.checks:
+            if check.status == "skipped" and check.name in required:
+                reason = f"The {check.name} check is required, but was skipped: {check.detail}"
+                return "refused", reason
+        for name in sorted(set(required) - {check.name for check in self.checks}):
+            return "refused", f"The {name} check is required, but had nothing to run."
+        return "ok", self.summary

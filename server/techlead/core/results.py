@@ -1,0 +1,195 @@
+"""How a run ended. There is one kind of result for each kind of request."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from techlead.core.answer import Answer
+from techlead.core.changes import FileChange
+from techlead.core.command import Command
+from techlead.core.errors import BudgetError, InputError, TechLeadError
+from techlead.core.evidence import CheckResult, Counterexample, Evidence, Finding, Status
+from techlead.core.proposal import Proposal
+from techlead.core.refinement import Refinement
+from techlead.core.review import ReviewFinding, Unreviewed
+from techlead.core.tasks import Board
+from techlead.core.usage import Usage
+
+
+@dataclass(frozen=True)
+class Result:
+    """What every result has. A run that failed early has nothing else."""
+
+    status: Status
+    reason: str
+    usage: Usage = field(default_factory=Usage)
+    error: TechLeadError | None = None
+    """What ended a run with status `error`."""
+    root: Path | None = None
+    """The project's folder, once that is known."""
+
+    @classmethod
+    def failed(cls, error: TechLeadError) -> Self:
+        if isinstance(error, BudgetError):
+            return cls("refused", str(error))
+        return cls("error", str(error), error=error)
+
+    @classmethod
+    def ending_as(cls, other: "Result") -> Self:
+        """`other` as this kind of result. Only what all results have comes from another kind."""
+        if isinstance(other, cls):
+            return other
+        return cls(other.status, other.reason, other.usage, other.error, other.root)
+
+    @property
+    def went_well(self) -> bool:
+        return self.status in ("ok", "unchanged")
+
+
+@dataclass(frozen=True)
+class AnswerResult(Result):
+    """An answer in prose, or the output of a tool."""
+
+    answer: Answer | None = None
+    reply: str = ""
+    checks: tuple[CheckResult, ...] = ()
+    attempts: int = 0
+    refinement: Refinement | None = None
+
+
+@dataclass(frozen=True)
+class ChangeResult(Result):
+    """A proposal, and what has become of it."""
+
+    proposal: Proposal | None = None
+    """What passed if `ok`, and otherwise the last attempt."""
+    answer: Answer | None = None
+    """The agent's steps, if it took part."""
+    refinement: Refinement | None = None
+    applied: bool = False
+    is_stale: bool = False
+    """The proposal could not be brought up to date, so its evidence is about older text."""
+
+    @classmethod
+    def of(cls, proposal: Proposal) -> "ChangeResult":
+        return cls("ok", "").holding(proposal)
+
+    def holding(self, proposal: Proposal) -> "ChangeResult":
+        """The same run with `proposal`, and with the status that its evidence gives."""
+        status, reason = proposal.verdict
+        return replace(
+            self,
+            status=status,
+            reason=reason,
+            error=proposal.evidence.error,
+            root=proposal.root,
+            proposal=proposal,
+            is_stale=False,
+        )
+
+    def without_changes(self) -> "ChangeResult":
+        emptied = self.proposal and replace(self.proposal, changes=(), evidence=Evidence())
+        return replace(self, proposal=emptied)
+
+    @property
+    def as_last_checked(self) -> "ChangeResult":
+        """A stale result as it was before: the typing that made it stale can be undone."""
+        return self.holding(self.proposal) if self.is_stale and self.proposal else self
+
+    @property
+    def can_be_applied(self) -> bool:
+        """Whether it has a change that the user may take, if only by force."""
+        is_open = bool(self.changes) and not self.in_place and not self.is_stale
+        return is_open and self.status in ("ok", "refused")
+
+    @property
+    def can_be_revised(self) -> bool:
+        return self.proposal is not None and self.proposal.can_be_revised and not self.applied
+
+    @property
+    def has_deferred_checks(self) -> bool:
+        return self.status == "ok" and any(check.is_deferred for check in self.checks)
+
+    @property
+    def in_place(self) -> bool:
+        return self.proposal is not None and self.proposal.in_place
+
+    @property
+    def changes(self) -> tuple[FileChange, ...]:
+        return self.proposal.changes if self.proposal else ()
+
+    @property
+    def attempts(self) -> int:
+        return self.proposal.attempts if self.proposal else 0
+
+    @property
+    def reply(self) -> str:
+        return self.proposal.reply if self.proposal else ""
+
+    @property
+    def checks(self) -> tuple[CheckResult, ...]:
+        checks = self.proposal.evidence.checks if self.proposal else ()
+        if not self.is_stale:
+            return checks
+        is_edited = isinstance(self.error, InputError)
+        why = "The code was edited after this check." if is_edited else "It could not be run again."
+        return tuple(CheckResult(check.name, "skipped", why) for check in checks)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        critique = self.proposal.critique_findings if self.proposal else ()
+        return (*(finding for check in self.checks for finding in check.findings), *critique)
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        return next((check.counterexample for check in self.checks if check.counterexample), None)
+
+
+AgentResult = AnswerResult | ChangeResult
+"""The agent answers, or changes files."""
+
+
+@dataclass(frozen=True)
+class ReviewResult(Result):
+    findings: tuple[ReviewFinding, ...] = ()
+    """By file and line."""
+    unreviewed: tuple[Unreviewed, ...] = ()
+    reviewed: tuple[Path, ...] = ()
+    """The files that were held to every rule, with or without findings."""
+
+
+@dataclass(frozen=True)
+class ExplanationResult(Result):
+    markdown: str = ""
+    """The rule, why the line breaks it, and how to mend it."""
+
+
+@dataclass(frozen=True)
+class TasksResult(Result):
+    board: Board | None = None
+    text: str = ""
+    """What there is to read: the list, a task, an export or the map."""
+    shown_changes: tuple[FileChange, ...] = ()
+    """Those of the task that was asked to be shown."""
+    change: ChangeResult | None = None
+    """What came of accepting or undoing tasks."""
+
+
+@dataclass(frozen=True)
+class CommandResult(Result):
+    """A spoken or typed command, as it was understood."""
+
+    command: Command | None = None
+
+
+@dataclass(frozen=True)
+class LocationResult(Result):
+    """Where a definition is, in the file that was asked for."""
+
+    line: int = 0
+    """Counted from 0."""
+
+
+@dataclass(frozen=True)
+class DoctorResult(Result):
+    checks: tuple[CheckResult, ...] = ()

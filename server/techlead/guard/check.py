@@ -1,0 +1,33 @@
+"""What the pipeline knows of a check."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from techlead.context import RunContext
+from techlead.core.evidence import CheckResult
+from techlead.core.intent import Intent
+from techlead.core.rules import Rule
+from techlead.guard.submission import Submission
+
+CheckFunction = Callable[[Submission], Awaitable[CheckResult]]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    run: CheckFunction
+    runs_code: bool = False
+    """It runs the changed code, whose output may quote any file. Snippets in answers skip it."""
+    asks_model: bool = False
+    """It costs calls, and reads only the changed code: its result holds where that code moves."""
+    is_relevant: Callable[[Submission], bool] | None = None
+    """For a check that few projects have a use for. Where this is false, it is not even listed."""
+    runs_without_change: Callable[[Intent], bool] = lambda _: False
+    """Whether handing the code back as it was can be a wrong answer in this check's eyes."""
+    enforces: Callable[[Rule], bool] = lambda _: False
+    """The rules of which it alone can tell that they are mended."""
+    finish: Callable[[Submission, CheckResult], Awaitable[CheckResult]] | None = None
+    """Completes a result that `is_deferred`."""
+    warm_up: Callable[[RunContext, Path], Awaitable[None]] | None = None
+    """Starts its tools for a file while the model writes. It runs none of the project's code."""

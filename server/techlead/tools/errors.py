@@ -1,0 +1,5 @@
+"""The error that a tool raises for a mistake of the model's."""
+
+
+class ToolError(Exception):
+    """Its text goes back to the model, and says how to do better."""
