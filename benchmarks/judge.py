@@ -30,6 +30,7 @@ from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.gateway import Gateway
 from techlead.llm.models import Models
+from tests.support.contexts import run_context
 
 HERE = Path(__file__).resolve().parent
 SAVED = HERE.parent / ".tools" / "benchmarks" / "judge.jsonl"
@@ -63,7 +64,9 @@ class Case:
         change = FileChange(before, "".join(new), Span(0, len(old)), Span(0, len(new)))
         project = Project(HERE, ProjectSettings())
         return Submission(
-            change, settle_intent(ACTIONS[self.action], request=self.request), project, gateway
+            change,
+            settle_intent(ACTIONS[self.action], request=self.request),
+            run_context(project, gateway),
         )
 
 
@@ -90,7 +93,7 @@ class Terminal:
 def judge_version() -> str:
     """Changes with the judge's code, prompts and rules, so that no stale verdict is reused."""
     package = Path(techlead.__file__).parent
-    files = sorted([*package.glob("guard/judge/*.py"), *package.glob("prompts/judge*.md")])
+    files = sorted([*package.glob("guard/checks/judge/*.py"), *package.glob("prompts/judge*.md")])
     words = [file.read_text(encoding="utf-8") for file in files]
     return repr([words, BUILT_IN_RULES])
 

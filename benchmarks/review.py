@@ -15,10 +15,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from techlead.core.outcome import Outcome
-
 from techlead.core.document import Document
 from techlead.core.host import Event, Notice, Progress
+from techlead.core.results import ReviewResult
 from techlead.core.review import ReviewRequest
 from techlead.core.user_settings import load_user_settings
 from techlead.engine import Engine
@@ -61,8 +60,8 @@ def share(part: int, whole: int) -> str:
     return f"{part} of {whole} ({part / whole:.1%})" if whole else "none"
 
 
-def report(cases: list[Case], paths: list[Path], outcome: Outcome) -> None:
-    said = [{each.start[0] + 1 for each in outcome.remarks if each.path == path} for path in paths]
+def report(cases: list[Case], paths: list[Path], outcome: ReviewResult) -> None:
+    said = [{each.start[0] + 1 for each in outcome.findings if each.path == path} for path in paths]
     pairs = list(zip(cases, said, strict=True))
     found = [(case, lines) for case, lines in pairs if case.lines and lines]
     wrong = [case for case, lines in pairs if lines and not case.lines]
@@ -78,7 +77,7 @@ def report(cases: list[Case], paths: list[Path], outcome: Outcome) -> None:
             print(f"  {label} under {case.rule}: {case.code.splitlines()[0]}")
 
 
-async def review(request: ReviewRequest, model: str | None) -> Outcome:
+async def review(request: ReviewRequest, model: str | None) -> ReviewResult:
     engine = Engine(load_user_settings(flags={"roles": {"judge": {"model": model}}}))
     try:
         return await engine.review(request, Terminal())

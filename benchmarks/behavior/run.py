@@ -37,6 +37,7 @@ from techlead.guard.checks.behavior.source import without_docstrings
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.sandbox import Limits, open_sandbox
+from tests.support.contexts import run_context
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 SAVED = TOOLS / "benchmarks"
@@ -51,7 +52,7 @@ async def run_check(case: Case, root: Path) -> tuple[str, str]:
     project = Project(root, ProjectSettings())
     # This check calls no model, so it is given no gateway.
     result = await check_behavior(
-        Submission(change, settle_intent(ACTIONS["simplify"]), project, None)
+        Submission(change, settle_intent(ACTIONS["simplify"]), run_context(project))
     )
     return result.status, result.detail
 

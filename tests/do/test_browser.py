@@ -56,7 +56,7 @@ def test_another_site_needs_its_own_leave_whatever_the_page_says(browse, user, i
         with serving({"/": page, "/out": f"{other.url}/far"}) as site:
             results = browse(("open_url", {"url": site.url}), ("click_link", {"number": 1}))
     assert f"{other.url}/far" in user.questions[1]
-    assert ("Far away" if is_allowed else "gave no leave") in results[1]
+    assert ("Far away" if is_allowed else "Not approved by the user") in results[1]
     assert set(other.visits) - {"/favicon.ico"} == ({"/far"} if is_allowed else set())
 
 
@@ -65,7 +65,7 @@ def test_without_leave_nothing_is_visited(shop):
     with serving({}) as site:
         result = shop.run("do", f"open {site.url}/page")
     assert (result.code, site.visits) == (1, [])
-    assert "No leave was given to browse 127.0.0.1" in result.out
+    assert "Not approved, and so not done: browse 127.0.0.1" in result.out
 
 
 @needs_chromium

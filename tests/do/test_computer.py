@@ -41,8 +41,10 @@ def test_without_a_terminal_the_answer_is_no(shop, endpoint, do, scratch_home):
     endpoint.script_structured(shell(DELETE))
     result = do("--apply")
     assert (result.code, shop.read("scratch.txt"), log(scratch_home)) == (1, "keep me", [])
-    assert f"No leave was given to run the shell command `{DELETE}`" in result.json["reason"]
-    assert "The user gave no leave" in told(endpoint)
+    assert (
+        f"Not approved, and so not done: run the shell command `{DELETE}`" in result.json["reason"]
+    )
+    assert "Not approved by the user" in told(endpoint)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ def test_a_failure_or_a_no_stops_the_rest_whatever_the_model_says(endpoint, do, 
     user.answers = [answer]
     result = do().json
     assert (result["status"], result["not_done"]) == ("refused", ["Add task: Ship"])
-    assert ("status 3" if answer else "No leave") in result["reason"]
+    assert ("status 3" if answer else "Not approved") in result["reason"]
 
 
 def test_a_command_may_be_repeated_after_another(shop, endpoint, do, user):

@@ -58,12 +58,12 @@ def test_a_shell_command_is_shown_whole_and_stopped_by_a_no(editor, model):
     expect(editor.dialog).to_contain_text("outside the sandbox?")
     shown = editor.dialog.locator(".dialog-message-detail").inner_text()
     assert shown.replace("\u00a0", " ") == command
-    editor.screenshot("leave")
+    editor.screenshot("approval")
     editor.page.keyboard.press("Enter")
     model.wait_for_requests(4)
     expect(editor.run_status).to_be_hidden()
-    assert "The user gave no leave" in model.requests[-1]["messages"][-1]["content"]
+    assert "Not approved by the user" in model.requests[-1]["messages"][-1]["content"]
     assert scratch.exists()
-    editor.screenshot("no-leave")
+    editor.screenshot("not-approved")
     editor.tidy()
     editor.command("View: Close Primary Side Bar")

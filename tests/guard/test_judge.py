@@ -15,6 +15,7 @@ from techlead.guard.checks.judge.check import check_judge
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.llm.models import Models
+from tests.support.contexts import run_context
 from tests.support.endpoint import HttpFault, Scripted
 from tests.support.model_processes import RecordingHost
 from tests.support.verdicts import all_pass, rules_asked, violation
@@ -70,7 +71,9 @@ def judge(endpoint, tmp_path):
         try:
             return await check_judge(
                 Submission(
-                    change, settle_intent(ACTIONS["edit"], ["Add the tax"]), project, gateway
+                    change,
+                    settle_intent(ACTIONS["edit"], ["Add the tax"]),
+                    run_context(project, gateway),
                 )
             )
         finally:

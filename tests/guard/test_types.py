@@ -5,15 +5,17 @@ import sys
 import sysconfig
 
 import pytest
-from techlead.guard.rig import Rig
 
+from techlead.context import Services
 from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span, split_lines
 from techlead.core.project import load_project
+from techlead.core.user_settings import UserSettings
 from techlead.guard.checks.types.check import check_types
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
+from tests.support.contexts import run_context
 
 CART = """\
 class Cart:
@@ -32,7 +34,7 @@ USES = "import os, sys, json, functools, argparse\nfrom shop import Cart, area\n
 
 class Bench:
     def __init__(self, root):
-        self.root, self.rig = root, Rig()
+        self.root, self.services = root, Services(UserSettings())
 
     def write(self, files):
         for name, text in files.items():
@@ -48,18 +50,10 @@ class Bench:
         spans = (Span(0, len(split_lines(text or ""))) for text in (before, after))
         return FileChange(Document(path, before, exists=exists), after or "", *spans, after is None)
 
-    async def submit(self, first, *others, **more):
-        project = load_project(self.root)
+    async def submit(self, first, *others, buffers=None):
+        context = run_context(load_project(self.root), services=self.services, buffers=buffers)
         return await check_types(
-            Submission(
-                first,
-                settle_intent(ACTIONS["edit"]),
-                project,
-                None,
-                others=others,
-                rig=self.rig,
-                **more,
-            )
+            Submission(first, settle_intent(ACTIONS["edit"]), context, others=others)
         )
 
     async def check(self, after, name="app.py"):
@@ -71,7 +65,8 @@ class Bench:
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
         paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
         self.write({f"{paths['purelib']}/{name}": text for name, text in files.items()})
-        self.rig.python = f"{paths['scripts']}/python{sysconfig.get_config_var('EXE')}"
+        python = f"{paths['scripts']}/python{sysconfig.get_config_var('EXE')}"
+        self.services.configure(UserSettings(python=python))
 
 
 @pytest.fixture
@@ -79,7 +74,7 @@ async def bench(tmp_path):
     bench = Bench(tmp_path.resolve() / "my shop")
     bench.write({"pyproject.toml": "", "shop.py": CART, "app.py": USES})
     yield bench
-    await bench.rig.close()
+    await bench.services.close()
 
 
 @pytest.mark.parametrize(

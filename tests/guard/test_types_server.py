@@ -51,7 +51,7 @@ async def test_keeps_one_server_and_replaces_it_when_killed(bench, scratch_home)
     (server,) = ty_processes()
     server.kill()
     assert (await bench.check(codes[0])).status == "failed"
-    await bench.rig.close()
+    await bench.services.close()
     assert not ty_processes()
     assert not list((scratch_home / "cache/types").iterdir())
 
@@ -70,7 +70,7 @@ async def test_a_cancelled_check_leaves_nothing_behind_for_the_next(bench):
 async def test_a_server_that_hangs_is_ended_and_the_check_skipped(bench):
     await bench.check("x = 1")
     ty_processes()[0].suspend()
-    bench.rig.ty.seconds = 0.05
+    bench.services.ty.seconds = 0.05
     result = await bench.check("x = 2")
     assert (result.status, "did not finish" in result.detail) == ("skipped", True)
     assert not ty_processes()
@@ -78,7 +78,7 @@ async def test_a_server_that_hangs_is_ended_and_the_check_skipped(bench):
 
 @pytest.mark.parametrize("limit", [{"most": 0}, {"idle_seconds": 0}])
 async def test_idle_and_surplus_servers_stop(bench, limit):
-    bench.rig.ty = TyPool(**limit)
+    bench.services.ty = TyPool(**limit)
     assert (await bench.check("x = 1")).status == "passed"
     while ty_processes():
         await asyncio.sleep(0.01)

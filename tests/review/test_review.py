@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from techlead.core.document import Document, Span
-from techlead.core.review import Remark, Reviewed, ReviewRequest
+from techlead.core.review import Reviewed, ReviewFinding, ReviewRequest
 from tests.support.endpoint import HttpFault, Scripted
 from tests.support.model_processes import RecordingHost
 from tests.support.reviews import MONEY, SHOP, code_sent, objects_to, places, unreviewed
@@ -18,14 +18,16 @@ from tests.support.verdicts import SMALL_MODEL, all_pass, doubt, rules_asked, vi
 async def test_every_unit_is_told_with_exact_places(shop, engine, endpoint):
     host, path = RecordingHost(), shop.root / "app.py"
 
-    outcome = await engine.review(ReviewRequest(shop.root), host)
+    result = await engine.review(ReviewRequest(shop.root), host)
 
     rule = (shop.root / "techlead.toml", 2)
-    remark = Remark("money", "error", path, (4, 17), (4, 29), "float(price)", "A float.", rule)
-    remark = replace(remark, rule_text="Money is never a float.")
-    assert (outcome.status, outcome.remarks, outcome.reviewed) == ("refused", (remark,), (path,))
-    told = {e.span: e.remarks for e in host.events if isinstance(e, Reviewed)}
-    assert told == {Span(0, 1): (), Span(3, 5): (remark,), Span(7, 8): (), Span(8, 10): ()}
+    finding = ReviewFinding(
+        "money", "error", path, 5, "A float.", 17, (4, 29), "float(price)", rule
+    )
+    finding = replace(finding, rule_text="Money is never a float.")
+    assert (result.status, result.findings, result.reviewed) == ("refused", (finding,), (path,))
+    told = {e.span: e.findings for e in host.events if isinstance(e, Reviewed)}
+    assert told == {Span(0, 1): (), Span(3, 5): (finding,), Span(7, 8): (), Span(8, 10): ()}
     assert rules_asked(endpoint.requests[0]) == ["zen", "money"]
 
 
@@ -44,23 +46,23 @@ async def test_an_unsaved_buffer_wins(shop, engine):
     host, path = RecordingHost(), shop.root / "app.py"
     host.buffers = lambda: {path: Document(path, "\r\n\r\nx = float(price)\r\n", 7)}
 
-    outcome = await engine.review(ReviewRequest(shop.root, ((path, None),)), host)
+    result = await engine.review(ReviewRequest(shop.root, ((path, None),)), host)
 
-    assert [(each.start, each.quote) for each in outcome.remarks] == [((2, 4), "float(price)")]
+    assert [(each.start, each.quote) for each in result.findings] == [((2, 4), "float(price)")]
 
 
 async def test_explaining_is_one_plain_call(shop, engine, endpoint):
-    [remark] = (await engine.review(ReviewRequest(shop.root), RecordingHost())).remarks
+    [finding] = (await engine.review(ReviewRequest(shop.root), RecordingHost())).findings
     shop.write("app.py", f'PASSWORD = "hunter-77-old"\n{SHOP}')
     endpoint.script("Use `Decimal`.")
 
-    outcome = await engine.explain_remark(remark, RecordingHost())
+    result = await engine.explain_finding(finding, RecordingHost())
 
-    assert outcome.reply == "**`money`**: Money is never a float.\n\nUse `Decimal`."
-    assert outcome.usage.calls == 1 and "hunter-77" not in json.dumps(endpoint.requests)
+    assert result.markdown == "**`money`**: Money is never a float.\n\nUse `Decimal`."
+    assert result.usage.calls == 1 and "hunter-77" not in json.dumps(endpoint.requests)
     assert 'The line: return "é🛒", float(price)' in code_sent(endpoint.requests[-1])
     shop.write("app.py", "x = 1\n")
-    assert "no longer" in (await engine.explain_remark(remark, RecordingHost())).reason
+    assert "no longer" in (await engine.explain_finding(finding, RecordingHost())).reason
 
 
 def test_only_what_changed_costs_a_call(shop):

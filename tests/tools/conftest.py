@@ -3,15 +3,14 @@ import venv
 from pathlib import Path
 
 import pytest
-from techlead.guard.rig import Rig
 
+from techlead.context import RunContext, Services
 from techlead.core.document import Document
 from techlead.core.host import Notice
 from techlead.core.project import load_project
 from techlead.core.user_settings import load_user_settings
 from techlead.llm.messages import Message
 from techlead.llm.models import Models
-from techlead.retrieval import Retriever
 from techlead.tools.catalog import available_tools
 from techlead.tools.context import ToolContext
 from techlead.tools.errors import ToolError
@@ -23,7 +22,7 @@ class Desk:
 
     def __init__(self, root):
         self.root = root
-        self.rig, self.retriever = Rig(), Retriever(load_user_settings())
+        self.services = Services(load_user_settings())
         self.notices, self.questions, self.answers = [], [], []
         self.models, self.tools = [], None
 
@@ -41,10 +40,11 @@ class Desk:
             for name, text in (buffers or {}).items()
         }
         settings = load_user_settings(flags=flags)
+        self.services.settings = settings
         self.models.append(Models(settings))
         project, gateway = load_project(self.root), self.models[-1].open(self)
         self.bench = ToolContext(
-            project, Snapshot(documents), settings, self.rig, self.retriever, gateway, self
+            RunContext(self.services, project, Snapshot(documents), gateway, self)
         )
         self.tools = None
         return self.bench
@@ -84,7 +84,6 @@ async def desk(tmp_path, monkeypatch):
     monkeypatch.delenv("SERPAPI_API_KEY", raising=False)
     desk = Desk(tmp_path.resolve() / "shop")
     yield desk
-    await desk.rig.close()
-    await desk.retriever.close()
+    await desk.services.close()
     for models in desk.models:
         await models.close()

@@ -60,7 +60,7 @@ async def test_an_entry_point_needs_trust_only_if_it_may_have_come_with_the_clon
     desk.make_environment(PACKAGE)
     desk.open()
     assert await own(desk) == []
-    desk.rig.python = str((desk.root / ".venv").rename(desk.root.parent / "users"))
-    desk.open({"weather.py": "def forecast():\n    'Stand in.'\n    return 'Sun'\n"})
+    python = str((desk.root / ".venv").rename(desk.root.parent / "users"))
+    desk.open({"weather.py": "def forecast():\n    'Stand in.'\n    return 'Sun'\n"}, python=python)
     assert await own(desk) == ["sky"]
     assert await desk.use("sky") == "Rain"

@@ -47,7 +47,7 @@ def test_which_addresses_are_private():
 async def test_a_private_page_is_read_only_with_the_users_say(desk, site):
     by_name = site.url.replace("127.0.0.1", "localhost")
     for url in (site.url, by_name):
-        assert "gave no leave" in await desk.refusal("read_page", url=url)
+        assert "Not approved" in await desk.refusal("read_page", url=url)
     assert site.requests == []
     desk.answers, site.replies = [True], [http.Response(text=PAGE, content_type="text/html")]
     text = await desk.use("read_page", url=site.url)
@@ -59,7 +59,7 @@ async def test_every_redirect_is_checked(desk, site, monkeypatch):
     verdicts = iter([True, False])
     monkeypatch.setattr(web, "is_public", lambda address: next(verdicts))
     site.replies = [redirect("/inner")]
-    assert "gave no leave" in await desk.refusal("read_page", url=site.url)
+    assert "Not approved" in await desk.refusal("read_page", url=site.url)
     assert [f"{site.url}inner" in each for each in desk.questions] == [True]
     assert len(site.requests) == 1
 

@@ -6,6 +6,7 @@ from techlead.core.document import Document, Span
 from techlead.core.project import Project, ProjectSettings
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
+from tests.support.contexts import run_context
 
 
 @pytest.fixture
@@ -19,6 +20,6 @@ def submit(tmp_path):
         spans = (Span(0, text.count("\n")) for text in (before, after))
         change = FileChange(Document(path, before), after, *spans)
         project = Project(tmp_path, ProjectSettings())
-        return Submission(change, settle_intent(ACTIONS[action]), project, None, **fields)
+        return Submission(change, settle_intent(ACTIONS[action]), run_context(project), **fields)
 
     return make

@@ -3,9 +3,9 @@ from lsprotocol import types
 from techlead.core.command import DoRequest
 from techlead.core.extras import MissingExtraError
 from techlead.core.results import CommandResult
-from techlead.lsp.handlers.command_steps import carry_out
 from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
+from techlead.lsp.handlers.command_steps import carry_out
 from techlead.lsp.installing import offer_to_install
 from techlead.lsp.places import place_of
 from techlead.lsp.runs import Run
