@@ -41,7 +41,7 @@ from techlead.storage.conversations import Conversations
 from techlead.tools.context import ToolContext
 from techlead.tools.name_lookup import line_of
 from techlead.voice.text_to_speech import speak
-from techlead.workspace.applier import apply_changes, undo_last
+from techlead.workspace.applier import apply_changes, clear_leftovers, undo_last
 from techlead.workspace.snapshot import Snapshot
 
 _log = logging.getLogger(__name__)
@@ -51,6 +51,7 @@ class Engine:
     """Runs never raise: each ends in an `Outcome`, also when its task is cancelled."""
 
     def __init__(self, settings: UserSettings) -> None:
+        clear_leftovers()
         self._models = Models(settings)
         self._shop = Workshop(settings)
         self._rig = self._shop.rig

@@ -1,153 +1,153 @@
 """The one place where a user's files are written, and where that is taken back."""
 
 import contextlib
-import hashlib
 import os
 import shutil
 import stat
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from filelock import FileLock, Timeout
 
 from techlead.core import folders
 from techlead.core.changes import FileChange
 from techlead.core.errors import ConflictError, InputError
-from techlead.workspace.atomic import write_atomically
+from techlead.workspace import undo
+from techlead.workspace.atomic import temporary_beside, write_atomically
 from techlead.workspace.snapshot import read_from_disk
+from techlead.workspace.undo import Rewrite
 
-KEPT_RECORDS = 100
-_MANIFEST = "manifest.json"
-
-
-class _AppliedFile(BaseModel):
-    path: Path
-    saved_as: str | None
-    """The name of the copy of its old bytes, or None if the change created it."""
-    sha256_after: str
-    """Empty if the change deleted it."""
-
-
-class _UndoRecord(BaseModel):
-    format: Literal[1]
-    root: Path
-    files: list[_AppliedFile]
+LOCK_SECONDS = 30.0
+_TEMPORARY_NAMES = "temporary-files"
 
 
 def apply_changes(changes: Sequence[FileChange], root: Path) -> None:
-    """Write all of the changes or none, after saving what is needed to undo them."""
-    contents: dict[Path, bytes | None] = {}
-    for change in changes:
-        path, on_disk = change.before.path, read_from_disk(change.before.path)
-        if (on_disk.exists, on_disk.text) != (change.before.exists, change.before.text):
-            raise ConflictError(f"{path} was edited meanwhile: run the action again.")
-        if on_disk.exists and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
-            raise InputError(f"{path} is read-only: make it writable first.")
+    """Write all of the changes or none, after saving what is needed to undo them.
+
+    Raises ConflictError if a file is no longer what its change was made for.
+    """
+    if not changes:
+        return
+    with _writing() as scratch:
+        rewrites = {change.before.path: _checked(change) for change in changes}
+        record = undo.save_record(root, rewrites, scratch)
         try:
-            contents[path] = None if change.deletes else change.after.encode(on_disk.encoding)
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"The change does not fit the encoding of {path}: save the file as UTF-8 first."
-            ) from error
-    record = _records_folder() / f"{time.time_ns():020}-{os.getpid()}"
-    try:
-        _save_record(record, root, contents)
-        _write_all(contents)
-    except OSError as error:
-        shutil.rmtree(record, ignore_errors=True)
-        raise _cannot_write(error) from error
-    for old in sorted(_records_folder().iterdir())[:-KEPT_RECORDS]:
-        shutil.rmtree(old, ignore_errors=True)
+            _write_all(rewrites, scratch)
+        except OSError:
+            undo.discard_record(record, scratch)
+            raise
+        with contextlib.suppress(OSError):
+            undo.prune_records(scratch)
 
 
 def undo_last(root: Path) -> list[Path]:
     """Take back the last change applied under `root`, and name the files that it touched."""
-    folder, record = _last_record(root)
-    contents: dict[Path, bytes | None] = {}
+    with _writing() as scratch:
+        record, rewrites = undo.plan_undo(root)
+        _write_all(rewrites, scratch)
+        with contextlib.suppress(OSError):
+            undo.discard_record(record, scratch)
+    return list(rewrites)
+
+
+def clear_leftovers() -> None:
+    """Remove the temporary files of a process that was killed while it wrote.
+
+    It never raises or waits: a process that holds the lock has cleared them already.
+    """
+    with contextlib.suppress(OSError):
+        if _scratch_folder().exists():
+            with _lock(timeout=0):
+                _clear_scratch()
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[Path]:
+    """Hold the lock, and give a scratch folder that outlasts it only if the process is killed."""
     try:
-        for file in record.files:
-            old = (folder / file.saved_as).read_bytes() if file.saved_as else None
-            now = _read(file.path)
-            if now != old and _digest(now) != file.sha256_after:
-                remedy = f"its earlier text is in {folder / file.saved_as}" if file.saved_as else ""
-                raise ConflictError(
-                    f"{file.path} was edited after the change, so nothing was undone: "
-                    f"{remedy or 'delete it yourself if you do not want it'}."
-                )
-            contents[file.path] = old
-        _write_all(contents)
+        folders.state_folder().mkdir(parents=True, exist_ok=True)
+        with _lock(timeout=LOCK_SECONDS):
+            _clear_scratch()
+            _scratch_folder().mkdir(mode=0o700, exist_ok=True)
+            try:
+                yield _scratch_folder()
+            finally:
+                _clear_scratch()
+    except Timeout as error:
+        raise InputError(
+            f"Another Tech Lead has been writing files for over {LOCK_SECONDS:g} s, so no file "
+            "was changed: let it finish or end it, then try again."
+        ) from error
     except OSError as error:
-        raise _cannot_write(error) from error
-    shutil.rmtree(folder, ignore_errors=True)
-    return list(contents)
+        where = f" in {Path(error.filename).parent}" if error.filename else ""
+        raise InputError(
+            f"Cannot write{where} ({error.strerror}), so no file was changed: "
+            "free some disk space or check the permissions."
+        ) from error
 
 
-def _save_record(folder: Path, root: Path, contents: Mapping[Path, bytes | None]) -> None:
-    folder.mkdir(parents=True, mode=0o700)
-    files = []
-    for number, (path, data) in enumerate(contents.items()):
-        saved_as = f"{number}.before" if path.exists() else None
-        if saved_as:
-            write_atomically(folder / saved_as, path.read_bytes())
-        files.append(_AppliedFile(path=path, saved_as=saved_as, sha256_after=_digest(data)))
-    manifest = _UndoRecord(format=1, root=root, files=files).model_dump_json()
-    write_atomically(folder / _MANIFEST, manifest.encode())
+def _lock(timeout: float) -> FileLock:
+    """One lock for all projects: two roots can name one file, and all share the undo records."""
+    return FileLock(folders.state_folder() / "applying.lock", timeout=timeout)
 
 
-def _last_record(root: Path) -> tuple[Path, _UndoRecord]:
-    for manifest in sorted(_records_folder().glob(f"*/{_MANIFEST}"), reverse=True):
-        try:
-            record = _UndoRecord.model_validate_json(manifest.read_bytes())
-        except (OSError, ValidationError) as error:
-            # Passing over it could undo an older change than the one the user means.
-            raise InputError(
-                f"The undo record {manifest.parent} is damaged or from a newer Tech Lead: "
-                "upgrade, or move that folder away."
-            ) from error
-        if record.root.is_relative_to(root):
-            return manifest.parent, record
-    raise InputError(f"There is no applied change to undo under {root}: run this in its project.")
+def _scratch_folder() -> Path:
+    return folders.state_folder() / "applying"
 
 
-def _write_all(contents: Mapping[Path, bytes | None]) -> None:
-    written: dict[Path, bytes | None] = {}
+def _clear_scratch() -> None:
+    """Remove the scratch folder and the temporary files that it lists. It needs the lock."""
+    with contextlib.suppress(OSError):
+        for name in (_scratch_folder() / _TEMPORARY_NAMES).read_bytes().split(b"\0"):
+            # A damaged list must not cost the user a file.
+            with contextlib.suppress(OSError, ValueError):
+                if (path := Path(os.fsdecode(name))).match(".techlead-*.tmp"):
+                    path.unlink()
+    shutil.rmtree(_scratch_folder(), ignore_errors=True)
+
+
+def _checked(change: FileChange) -> Rewrite:
+    path, on_disk = change.before.path, read_from_disk(change.before.path)
+    if (on_disk.exists, on_disk.text) != (change.before.exists, change.before.text):
+        raise ConflictError(f"{path} was edited meanwhile: run the action again.")
+    if on_disk.exists and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise InputError(f"{path} is read-only: make it writable first.")
     try:
-        for path, data in contents.items():
-            old = _read(path)
-            _write(path, data)
-            written[path] = old
-    except OSError:
-        for path, old in written.items():
+        return Rewrite(
+            old=on_disk.text.encode(on_disk.encoding) if on_disk.exists else None,
+            new=None if change.deletes else change.after.encode(on_disk.encoding),
+        )
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The change does not fit the encoding of {path}: save the file as UTF-8 first."
+        ) from error
+
+
+def _write_all(rewrites: Mapping[Path, Rewrite], scratch: Path) -> None:
+    """Write every file. After an OSError, all of them are as they were."""
+    temporaries = {path: temporary_beside(path) for path in rewrites}
+    write_atomically(scratch / _TEMPORARY_NAMES, b"\0".join(map(bytes, temporaries.values())))
+    written: list[Path] = []
+    try:
+        for path, rewrite in rewrites.items():
+            _write(path, rewrite.new, temporaries[path])
+            written.append(path)
+    except OSError as error:
+        for path in reversed(written.copy()):
             with contextlib.suppress(OSError):
-                _write(path, old)
+                _write(path, rewrites[path].old, temporaries[path])
+                written.remove(path)
+        if written:
+            raise InputError(
+                f"Writing stopped half way ({error.strerror}), with {written[0]} changed: "
+                "free some disk space or check the permissions, then run `techlead undo`."
+            ) from error
         raise
 
 
-def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.exists() else None
-
-
-def _write(path: Path, data: bytes | None) -> None:
+def _write(path: Path, data: bytes | None, temporary: Path) -> None:
     if data is None:
         path.unlink(missing_ok=True)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
-
-
-def _digest(data: bytes | None) -> str:
-    return "" if data is None else hashlib.sha256(data).hexdigest()
-
-
-def _records_folder() -> Path:
-    return folders.state_folder() / "undo"
-
-
-def _cannot_write(error: OSError) -> InputError:
-    where = f" in {Path(error.filename).parent}" if error.filename else ""
-    return InputError(
-        f"Cannot write{where} ({error.strerror}), so no file was changed: "
-        "free some disk space or check the permissions."
-    )
+        write_atomically(path, data, temporary)

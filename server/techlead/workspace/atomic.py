@@ -8,11 +8,19 @@ import sys
 from pathlib import Path
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """An existing file keeps its mode and, where that is allowed, its owner."""
+def temporary_beside(path: Path) -> Path:
+    """A new name in the folder of `path`, since a rename cannot cross file systems."""
+    return path.with_name(f".techlead-{secrets.token_hex(8)}.tmp")
+
+
+def write_atomically(path: Path, data: bytes, temporary: Path | None = None) -> None:
+    """Write `data` to `temporary`, then rename that to `path`.
+
+    An existing file keeps its mode and, where that is allowed, its owner.
+    """
     old = path.stat() if path.exists() else None
     mode = stat.S_IMODE(old.st_mode) if old else 0o666
-    temporary = path.with_name(f".techlead-{secrets.token_hex(8)}.tmp")
+    temporary = temporary or temporary_beside(path)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)
