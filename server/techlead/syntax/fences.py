@@ -28,6 +28,8 @@ class Block:
     code: str
     after: str | None
     """The rest of the reply, or None if the fence was never closed."""
+    before: str = ""
+    """The prose between the previous block and this one."""
 
     @property
     def is_python(self) -> bool:
@@ -46,19 +48,20 @@ def without_reasoning(reply: str) -> str:
 def find_blocks(reply: str) -> list[Block]:
     """The fenced blocks of `reply`; if it has none, whatever in it parses as Python."""
     lines = split_lines(without_reasoning(reply))
-    blocks = []
-    number = 0
+    blocks, number = _unopened(lines)
+    prose_start = number
     while number < len(lines):
         opener = _OPENER.fullmatch(lines[number].rstrip())
         number += 1
         if opener:
             margin, fence, language = opener[1] or "", opener[2], opener[3].lower()
+            before = "".join(lines[prose_start : number - 1]) + opener[0][: opener.start(2)]
             code, length = _up_to_closer(lines[number:], fence)
             after = None if length is None else "".join(lines[number + length :])
             if all(line.startswith(margin) for line in code if line.strip()):
                 code = [line.removeprefix(margin) for line in code]
-            blocks.append(Block(language, "".join(f"{line}\n" for line in code), after))
-            number += length or len(lines)
+            blocks.append(Block(language, "".join(f"{line}\n" for line in code), after, before))
+            prose_start = number = number + (length or len(lines))
     blocks = [block for block in blocks if block.code.strip()]
     return blocks or _unfenced(lines)
 
@@ -80,6 +83,29 @@ def _up_to_closer(lines: list[str], marks: str) -> tuple[list[str], int | None]:
             return [*code, last] if has_code else code, number + 1
         code.append(line.text)
     return code, None
+
+
+def _unopened(lines: list[str]) -> tuple[list[Block], int]:
+    """The code of a reply whose first fence closes a block, and the lines that it takes."""
+    fences = (
+        number
+        for number, line in enumerate(scan("".join(lines)))
+        if "```" in line.code or "~~~" in line.code
+    )
+    first = next(fences, None)
+    if first is None or not lines[first].rstrip().endswith(("```", "~~~")):
+        return [], 0
+    marks = lines[first].rstrip()[-3:]
+    code, length = _up_to_closer(lines[: first + 1], marks)
+    found = _unfenced([f"{line}\n" for line in code]) if length else []
+    if not found:
+        return [], 0
+    # The fence opens a block after all if code follows it, or if it pairs with a later one.
+    rest = lines[first + 1 :]
+    following, _ = _up_to_closer(rest, marks)
+    if sum(1 for _ in fences) % 2 or _is_code(dedent("\n".join(following))):
+        return [], 0
+    return [Block("", found[0].code, "".join(rest))], first + 1
 
 
 def _unfenced(lines: list[str]) -> list[Block]:

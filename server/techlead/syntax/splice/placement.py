@@ -12,9 +12,13 @@ from techlead.syntax.errors import SpliceError
 from techlead.syntax.indentation import dedent
 from techlead.syntax.lexing import Kind
 from techlead.syntax.outline import Outline, Statement, in_scope, names_in, outline, walk
+from techlead.syntax.splice.versions import superseded
 from techlead.syntax.target import Target
 
 _SHOWS_OFF = re.compile(r"\b(?:print|assert|__name__|doctest)\b")
+_VERSION_LABEL = re.compile(
+    r"#\W*(?:after|new|updated|fixed|corrected|improved)(?: (?:version|code))?\W*", re.IGNORECASE
+)
 
 
 @dataclass
@@ -30,6 +34,9 @@ class Placement:
 
 def place(target: Target, code: str) -> Placement:
     answer = outline(code)
+    if dropped := superseded(target, answer):
+        code = _without_versions(target, answer, dropped)
+        answer = outline(code)
     if target.is_whole_file:
         return Placement(trim_blank_lines(code))
     placement = Placement()
@@ -62,6 +69,18 @@ def without(answer: Outline, span: Span, dropped: Sequence[Statement]) -> str:
 
 def trim_blank_lines(code: str) -> str:
     return re.sub(r"\A\s*\n", "", code.rstrip() + "\n")
+
+
+def _without_versions(target: Target, answer: Outline, dropped: Sequence[Statement]) -> str:
+    """The answer less `dropped`, and less the comments such as `# After` that set them apart."""
+    own = {line.comment for line in target.file.lines}
+    return "".join(
+        f"{line.text}\n"
+        for line in outline(without(answer, Span(0, len(answer.lines)), dropped)).lines
+        if line.kind is not Kind.COMMENT
+        or line.comment in own
+        or not _VERSION_LABEL.fullmatch(line.comment)
+    )
 
 
 def _place_members(
