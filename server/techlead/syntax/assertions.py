@@ -13,9 +13,9 @@ _ALWAYS_HOLDS = re.compile(r"\bor\s+True\b|assertTrue\(True\)|assert (.+) == \1$
 def count_assertions(statements: Iterable[Statement]) -> int:
     # The code hides what strings hold, so only the source shows whether two sides are the same.
     return sum(
-        bool(_ASSERTS.search(each.code))
-        and not (_OF_A_CONSTANT.search(each.code) or _ALWAYS_HOLDS.search(each.source))
-        for each in walk(statements)
+        bool(_ASSERTS.search(statement.code))
+        and not (_OF_A_CONSTANT.search(statement.code) or _ALWAYS_HOLDS.search(statement.source))
+        for statement in walk(statements)
     )
 
 

@@ -127,10 +127,10 @@ def _unfenced(lines: list[str]) -> list[Block]:
 
 
 def _is_code(text: str) -> bool:
-    """Words such as `Sorry` or `Answer: no` parse as Python too."""
+    """Whether `text` is Python, and not prose that parses, such as `Sorry` or `Answer: no`."""
     return syntax_error(text, whole_file=False) is None and any(
-        each.children
-        or _IS_A_STATEMENT.match(each.code)
-        or not _PROSE_THAT_PARSES.fullmatch(each.code)
-        for each in outline(text).statements
+        statement.children
+        or _IS_A_STATEMENT.match(statement.code)
+        or not _PROSE_THAT_PARSES.fullmatch(statement.code)
+        for statement in outline(text).statements
     )

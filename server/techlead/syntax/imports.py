@@ -40,7 +40,7 @@ class Import:
 
     @property
     def section(self) -> int:
-        """The customary order: the future, the standard library, other packages, relative ones."""
+        """The import's group, in the usual order: future, standard library, others, relative."""
         top = self.module.partition(".")[0]
         if top == "__future__":
             return 0
@@ -58,9 +58,9 @@ def parse_import(source: str) -> list[Import]:
         return []
     if isinstance(node, ast.ImportFrom):
         module = "." * node.level + (node.module or "")
-        return [Import(module, each.name, each.asname) for each in node.names]
+        return [Import(module, alias.name, alias.asname) for alias in node.names]
     if isinstance(node, ast.Import):
-        return [Import(each.name, None, each.asname) for each in node.names]
+        return [Import(alias.name, None, alias.asname) for alias in node.names]
     return []
 
 
@@ -69,12 +69,12 @@ def parse_imports(sources: list[str]) -> list[Import]:
     for source in sources:
         if not parse_import(source):
             raise SpliceError(f"`{source}` is not a valid import.")
-    return [each for source in sources for each in parse_import(source)]
+    return [imported for source in sources for imported in parse_import(source)]
 
 
 def imports_of(file: Outline) -> list[Import]:
-    statements = (each for each in in_scope(file.statements) if each.is_import)
-    return [each for statement in statements for each in parse_import(statement.source)]
+    statements = (statement for statement in in_scope(file.statements) if statement.is_import)
+    return [imported for statement in statements for imported in parse_import(statement.source)]
 
 
 def add_import(text: str, new: Import) -> str:
@@ -95,8 +95,11 @@ def add_import(text: str, new: Import) -> str:
 
 
 def _refuse_rebinding(file: Outline, existing: list[Import], new: Import) -> None:
-    """`from datetime import datetime` would break the rest of a file that imports the module."""
-    taken = {each.binds for each in existing if each.means != new.means}
+    """Raise SpliceError if `new` would give a name in the file another meaning.
+
+    `from datetime import datetime` would break the rest of a file that imports the module.
+    """
+    taken = {imported.binds for imported in existing if imported.means != new.means}
     taken |= {statement.bound_name or "" for statement in in_scope(file.statements)}
     if new.binds in taken - {"*"}:
         raise SpliceError(f"`{new}` would replace the `{new.binds}` that this file already has.")
@@ -120,7 +123,7 @@ def _merged(statement: Statement, names: list[Import], new: Import) -> str | Non
         return None
     if {names[0].name, new.name} & {None, "*"}:
         return None
-    clauses = [each.clause for each in names]
+    clauses = [name.clause for name in names]
     clauses.insert(sum(clause < new.clause for clause in clauses), new.clause)
     merged = f"from {new.module} import {', '.join(clauses)}"
     return f"{merged}\n" if len(merged) <= _MAX_MERGED_WIDTH else None
@@ -129,8 +132,8 @@ def _merged(statement: Statement, names: list[Import], new: Import) -> str | Non
 def _insertion(
     file: Outline, header: list[tuple[Statement, list[Import]]], new: Import
 ) -> tuple[int, str]:
-    def order(each: Import) -> tuple[int, bool, str]:
-        return each.section, each.name is not None, each.module.lower()
+    def order(imported: Import) -> tuple[int, bool, str]:
+        return imported.section, imported.name is not None, imported.module.lower()
 
     earlier = [
         (statement, names[0]) for statement, names in header if order(names[0]) <= order(new)
@@ -148,7 +151,7 @@ def _insertion(
 
 
 def _first_import(file: Outline, new: Import) -> tuple[int, str]:
-    """Below the docstring and the file's own opening comments, above all code."""
+    """The position and text of a first import: below the docstring and opening comments."""
     if not file.statements:
         return len(file.lines), f"{new}\n"
     first = file.statements[0]

@@ -33,16 +33,16 @@ class Kind(Enum):
     START = auto()
     """The first line of a statement."""
     CONTINUATION = auto()
-    """Goes on from an open bracket or a backslash."""
+    """A line that goes on from an open bracket or a backslash."""
     IN_STRING = auto()
-    """Begins inside a string, so its leading space is data."""
+    """A line that begins inside a string, so its leading space is data."""
 
 
 @dataclass(frozen=True)
 class Line:
     kind: Kind
     text: str
-    """Without its line end."""
+    """The line without its line end."""
     code: str
     """`text` without its comment, and with each character of a string replaced by a quote."""
     comment: str

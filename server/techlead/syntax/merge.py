@@ -15,7 +15,10 @@ def whole_file_change(before: Document, after: str) -> FileChange:
 
 
 def carried_over(change: FileChange, current: Document) -> FileChange:
-    """Raises ConflictError if the lines that it changes, or adds between, were edited."""
+    """The same change, made to the `current` version of its file.
+
+    Raises ConflictError if the lines that it changes, or adds between, were edited.
+    """
     conflict = ConflictError(
         f"{current.path.name} was edited meanwhile in the same lines, so nothing was applied: "
         "undo that edit, or ask again."
@@ -35,9 +38,9 @@ def carried_over(change: FileChange, current: Document) -> FileChange:
         added, start = new[hunk.new.start : hunk.new.stop], moved.start + margin
         # Alike lines can be matched with the wrong twins, or the user may have done this too.
         if _scopes(change.before, hunk.old.start) != _scopes(current, start) or any(
-            abs(each.old.start - hunk.old.start) <= len(added) + _NEAR
-            and current.lines[each.new.start : each.new.stop] == added != []
-            for each in theirs
+            abs(edit.old.start - hunk.old.start) <= len(added) + _NEAR
+            and current.lines[edit.new.start : edit.new.stop] == added != []
+            for edit in theirs
         ):
             raise conflict
         lines[start : moved.stop - margin] = added
@@ -49,4 +52,6 @@ def carried_over(change: FileChange, current: Document) -> FileChange:
 def _scopes(document: Document, line: int) -> list[str]:
     """The definitions whose bodies that line, or the gap before it, is in."""
     found = outline(document.text).definitions() if document.path.suffix == ".py" else ()
-    return [name for name, each in found if each.head.stop <= line <= each.span.stop]
+    return [
+        name for name, definition in found if definition.head.stop <= line <= definition.span.stop
+    ]

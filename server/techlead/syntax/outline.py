@@ -26,7 +26,7 @@ class Statement:
     """A simple statement, or one clause of a compound one together with its body."""
 
     span: Span
-    """From the first decorator to the last line of the body."""
+    """The lines from the first decorator to the last line of the body."""
     head: Span
     """The statement's own logical line."""
     head_lines: tuple[Line, ...]
@@ -94,7 +94,7 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
-        """A definition whose body does nothing."""
+        """Whether it is a definition whose body does nothing."""
         if self.name is None:
             return False
         if not self.children:
@@ -104,7 +104,7 @@ class Statement:
 
     @cached_property
     def head_key(self) -> str:
-        """Equal for heads that differ only in layout, comments or the kind of quote."""
+        """A key that is equal for heads that differ only in layout, comments or kind of quote."""
         pieces = []
         for line in self.head_lines:
             for shown, real in zip(line.code, line.text, strict=False):

@@ -21,11 +21,11 @@ class Target:
     file: Outline
     span: Span
     statements: tuple[Statement, ...]
-    """Neighbors in one block. There are none if only comments are selected."""
+    """The selected statements, all in one block. There are none if only comments are selected."""
     ancestors: tuple[Statement, ...]
     """The blocks around them, outermost first."""
     is_named_by_file: bool = False
-    """The user named the file, and no place in it."""
+    """Whether the user named the file, and no place in it."""
 
     @property
     def code(self) -> str:
@@ -48,7 +48,7 @@ class Target:
 
     @property
     def is_whole_file(self) -> bool:
-        """A function that happens to be alone in its file is still only a function."""
+        """Whether the whole file is selected, and not just a function that is alone in it."""
         is_all = not self.ancestors and len(self.statements) == len(self.file.statements)
         return is_all and (self.is_named_by_file or not self.is_definitions)
 
@@ -134,7 +134,9 @@ def _span_of_symbol(document: Document, file: Outline, name: str) -> Span:
     span = Span(found[0].span.start, found[-1].span.stop)
     # Overloads, and a property with its setter, stand together and are one thing.
     if list(_whole_statements(document, file, span).statements) != found and len(found) > 1:
-        ranges = " or ".join(f":{each.span.start + 1}-{each.span.stop}" for each in found)
+        ranges = " or ".join(
+            f":{statement.span.start + 1}-{statement.span.stop}" for statement in found
+        )
         raise InputError(f"{document.path.name} defines `{name}` more than once: use {ranges}.")
     return span
 
@@ -146,8 +148,10 @@ def _span_at_cursor(document: Document, file: Outline, line: int) -> Span:
     while 0 < line < len(lines) and lines[line].kind is not Kind.START and lines[line].indent:
         line -= 1
     around = [statement for _, statement in file.definitions() if line in statement.span]
-    around = around or [each for each in file.statements if line in each.span]
-    around = around or [each for each in file.statements if line in file.with_comments_above(each)]
+    around = around or [statement for statement in file.statements if line in statement.span]
+    around = around or [
+        statement for statement in file.statements if line in file.with_comments_above(statement)
+    ]
     if not around:
         raise InputError(
             f"There is no code at the cursor in {document.path.name}: "
@@ -166,7 +170,7 @@ def _whole_statements(document: Document, file: Outline, span: Span) -> Target:
     ancestors: list[Statement] = []
     block = file.statements
     while True:
-        touched = [index for index, each in enumerate(block) if each.span.overlaps(span)]
+        touched = [index for index, statement in enumerate(block) if statement.span.overlaps(span)]
         if not touched:
             return Target(document, file, span, (), tuple(ancestors))
         first, last = touched[0], touched[-1]

@@ -25,7 +25,7 @@ class NoRepositoryError(InputError):
 def old_versions(
     root: Path, revision: str, buffers: Mapping[Path, Document], also: Collection[Path] = ()
 ) -> list[Document]:
-    """As they were at `revision`: the files under `root` that may have changed, come or gone.
+    """The files under `root` that may have changed, come or gone, as they were at `revision`.
 
     `also` are Python files whatever their names, and even if git ignores them.
     """
@@ -59,13 +59,13 @@ def old_data(root: Path, revision: str) -> dict[Path, str | None]:
 
 
 def listed_files(root: Path) -> list[Path]:
-    """Those that git tracks, or would."""
+    """The files that git tracks, and the untracked ones that it does not ignore."""
     names = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")
     return [root / os.fsdecode(name) for name in dict.fromkeys(names) if name]
 
 
 def differs(old: Document, new: Document) -> bool:
-    """Line ends aside, which git may convert on the way out."""
+    """Whether two versions differ in more than line ends, which git may convert."""
     return old.exists != new.exists or with_line_feeds(old.text) != with_line_feeds(new.text)
 
 

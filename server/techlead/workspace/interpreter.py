@@ -19,7 +19,7 @@ _EXECUTABLES = (
 @dataclass(frozen=True)
 class Interpreter:
     path: Path
-    """Absolute. Links are not followed, since a virtual environment is known by its link."""
+    """The absolute path, unresolved, since a virtual environment is known by its link."""
     is_own: bool = False
     """Whether it is Tech Lead's own, because the project has none."""
 

@@ -12,7 +12,7 @@ def module_name(path: Path, root: Path) -> str:
 
 
 def module_stem(path: Path) -> str:
-    """The last part of its name."""
+    """The last part of the module's dotted name."""
     return path.parent.name if path.stem == "__init__" else path.stem
 
 

@@ -9,7 +9,7 @@ _LOWER_BOUND = re.compile(r"(?:>=?|~=|==|\^)\s*3\.(\d+)")
 
 
 def declared_minor_version(root: Path) -> int | None:
-    """The 11 of `requires-python = ">=3.11"`."""
+    """The oldest minor version that the project allows: 11 for `requires-python = ">=3.11"`."""
     if not (root / "pyproject.toml").is_file():
         return None
     project = read_toml(root / "pyproject.toml").get("project")

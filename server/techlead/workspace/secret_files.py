@@ -19,9 +19,12 @@ SECRET_FOLDERS = {".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"}
 def is_secret_file(path: Path) -> bool:
     """Whether the file exists to hold secrets, by its name or that of the file it links to."""
     return any(
-        has_secret_name(each.name)
-        or (each.suffix not in (".py", ".pyi") and not SECRET_FOLDERS.isdisjoint(each.parts))
-        for each in (path, Path(os.path.realpath(path)))
+        has_secret_name(candidate.name)
+        or (
+            candidate.suffix not in (".py", ".pyi")
+            and not SECRET_FOLDERS.isdisjoint(candidate.parts)
+        )
+        for candidate in (path, Path(os.path.realpath(path)))
     )
 
 

@@ -14,7 +14,10 @@ PYTHON_SUFFIXES = (".py", ".pyi", ".pyw")
 
 
 class Snapshot:
-    """Unsaved buffers win over the disk, and a file that was read once does not change."""
+    """The user's files as one run sees them.
+
+    Unsaved buffers win over the disk, and a file that was read once does not change.
+    """
 
     def __init__(self, buffers: Mapping[Path, Document]) -> None:
         self.buffers = buffers

@@ -94,5 +94,7 @@ def _configured_folders(root: Path) -> list[Path]:
         return []
     table = read_toml(root / "pyproject.toml").get("tool", {}).get("pytest", {})
     paths = table.get("ini_options", table).get("testpaths", [])
-    folders = [root / str(each) for each in ([paths] if isinstance(paths, str) else paths)]
-    return [each for each in folders if each.resolve().is_relative_to(root) and each != root]
+    folders = [root / str(path) for path in ([paths] if isinstance(paths, str) else paths)]
+    return [
+        folder for folder in folders if folder.resolve().is_relative_to(root) and folder != root
+    ]

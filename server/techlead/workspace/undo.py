@@ -31,12 +31,12 @@ from techlead.workspace.visible import visible_files
 
 KEPT_RECORDS = 100
 KEPT_FOR_EACH_PROJECT = 10
-"""However many records other projects have made since."""
+"""How many of its latest records a project keeps, however many others have made since."""
 _MANIFEST = "manifest.json"
 _RECORD_NAME = re.compile(r"([0-9]+)-[0-9]+(?:-([0-9a-f]{16}))?")
 _ROOT_FIELD = re.compile(r'"root"\s*:\s*("(?:[^"\\]|\\.)+")\s*,')
 _CLOCK_SLACK_NS = 2_000_000_000
-"""The coarsest file systems keep times to 2 s."""
+"""How far a file's time may be off: the coarsest file systems keep times to 2 s."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ class _AppliedFile(BaseModel):
     saved_as: str | None
     """The name of the copy of its old bytes, or None if the change created it."""
     sha256_after: str
-    """Empty if the change deleted it."""
+    """The digest of its new bytes, or empty if the change deleted it."""
     sha256_before: str | None = None
-    """Empty if the change created it. The first release does not write it, and ignores it."""
+    """The digest of its old bytes, or empty if it had none. The first release omits it."""
 
 
 class _Manifest(BaseModel):
@@ -79,7 +79,7 @@ class _Record:
 
     @cached_property
     def manifest(self) -> _Manifest | None:
-        """None if it is damaged or of a newer format."""
+        """The parsed manifest, or None if it is damaged or of a newer format."""
         try:
             manifest = _Manifest.model_validate_json(self.text)
         except ValidationError:
@@ -241,7 +241,7 @@ def _was_applied(path: Path, data: bytes, records: Sequence[_Record]) -> bool:
 
 
 def _seems_damaged(copy: Path, path: Path, saved: bytes, now: bytes) -> bool:
-    """Judge a copy that has no digest.
+    """Whether a copy that has no digest seems damaged.
 
     Only text was ever saved, and always before the manifest, so a later copy was written to
     since. Where the times are too close to tell, it is damaged if it looks cut short.

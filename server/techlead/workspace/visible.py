@@ -32,7 +32,10 @@ def visible_files(project: Project) -> list[Path]:
 
 
 def why_withheld(project: Project, path: Path) -> str | None:
-    """A clause such as "it is outside the project". A relative path starts at the root."""
+    """Why no model may see `path`, as a clause such as "it is outside the project".
+
+    A relative path starts at the root.
+    """
     return Visibility(project).why_withheld(path)
 
 
@@ -56,14 +59,15 @@ class Ignores:
         # Nothing in an ignored folder can be taken back.
         if self._covers_folder(folder):
             return True
+        name = f"{path.name}/" if is_folder else path.name
         for spec, prefix in self._specs(folder):
-            verdict = spec.check_file(prefix + path.name + "/" * is_folder).include
+            verdict = spec.check_file(prefix + name).include
             if verdict is not None:
                 return verdict
         return False
 
     def _specs_in(self, folder: Path) -> list[tuple[GitIgnoreSpec, str]]:
-        """Those that apply in `folder`, nearest first, each with the way from it to `folder`."""
+        """The patterns that apply in `folder`, nearest first, each with its path to `folder`."""
         if not folder.is_relative_to(self._top):
             return []
         above = [] if folder == self._top else self._specs(folder.parent)
@@ -93,7 +97,7 @@ def python_files(
 
 
 class Visibility:
-    """For many questions at once: it reads each .gitignore and settings file only once."""
+    """Tells which files are withheld, reading each .gitignore and settings file only once."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -113,8 +117,8 @@ class Visibility:
         if is_secret_file(named) or is_secret_file(real):
             return SECRET
         is_folder = os.path.isdir(real)  # noqa: PTH112 - Path.is_dir raises on a name too long.
-        names = [each for each in dict.fromkeys((real, named)) if each.is_relative_to(self._root)]
-        return next(filter(None, (self._reason(each, is_folder) for each in names)), None)
+        names = [name for name in dict.fromkeys((real, named)) if name.is_relative_to(self._root)]
+        return next(filter(None, (self._reason(name, is_folder) for name in names)), None)
 
     def files(self) -> list[Path]:
         files = []
@@ -170,18 +174,21 @@ def _nested_exclude(folder: Path) -> tuple[str, ...]:
 
 
 def _as_spelled_on_disk(path: Path) -> Path:
-    """macOS opens `BUILD/x` as `build/x`, which no pattern would match, and resolves neither."""
+    """`path` in the letter case that it has on disk.
+
+    macOS opens `build/x` as `BUILD/x` too, which no pattern would match, and resolves neither.
+    """
     if sys.platform != "darwin" or path == path.parent:
         return path
     folder = _as_spelled_on_disk(path.parent)
     if not (os.access(path, os.F_OK) and os.access(folder, os.R_OK)):
         return folder / path.name
-    same = [each for each in folder.iterdir() if each.name.casefold() == path.name.casefold()]
+    same = [entry for entry in folder.iterdir() if entry.name.casefold() == path.name.casefold()]
     return same[0] if len(same) == 1 else folder / path.name
 
 
 def _is_pattern(line: str) -> bool:
-    """Git passes over a malformed line, where pathspec would refuse the whole file."""
+    """Whether `line` is well formed. Git skips a bad one, where pathspec refuses the file."""
     try:
         GitIgnoreSpec.from_lines([line])
     except ValueError:

@@ -11,7 +11,7 @@ from pathlib import Path
 class Folder:
     path: Path
     entries: list[os.DirEntry[str]]
-    """All that it holds, pruned folders too."""
+    """The folder's entries, including pruned folders."""
 
     def files(self) -> Iterator[Path]:
         """Everything but folders and links to folders, so also pipes and broken links."""

@@ -50,7 +50,7 @@ def code_for(target: Target, reply: str) -> str:
         is_helper = (
             index < position
             and bool(code)
-            and all(each.name or each.is_import for each in outline(code).statements)
+            and all(statement.name or statement.is_import for statement in outline(code).statements)
         )
         if index == position or _only_imports(code):
             parts.append(code)
@@ -150,19 +150,23 @@ def _corrected(target: Target, first: str, correction: str) -> str:
     if (_defined(first) & set(target.names)) - _defined(correction):
         raise SpliceError("The answer corrects only a part of itself: give the code once, whole.")
     answer, new = outline(first), outline(correction).statements
-    given = {each.bound_name or each.key for each in new} | _defined(correction)
+    given = {statement.bound_name or statement.key for statement in new} | _defined(correction)
     # What stands beside statements, unlike beside definitions, is itself being corrected.
     left = [
-        each
-        for each in answer.statements
-        if (each.is_import or (each.bound_name and target.is_definitions))
-        and (each.bound_name or each.key) not in given
+        statement
+        for statement in answer.statements
+        if (statement.is_import or (statement.bound_name and target.is_definitions))
+        and (statement.bound_name or statement.key) not in given
     ]
     kept: list[str] = []
-    for each in reversed(left):
-        names = names_in(each.code.partition("import ")[2]) if each.is_import else {each.bound_name}
+    for statement in reversed(left):
+        names = (
+            names_in(statement.code.partition("import ")[2])
+            if statement.is_import
+            else {statement.bound_name}
+        )
         if names & names_in("".join([*kept, correction])):
-            kept.insert(0, answer.text(answer.with_comments_above(each)))
+            kept.insert(0, answer.text(answer.with_comments_above(statement)))
     return "\n\n".join([*kept, correction])
 
 
@@ -176,5 +180,5 @@ def _only_imports(code: str) -> bool:
 
 
 def _repeats(target: Target, code: str) -> bool:
-    """Models like to quote the old code before they give the new."""
+    """Whether `code` is the selection unchanged, which models like to quote before the new."""
     return code.split() == target.code.split()

@@ -40,7 +40,7 @@ _WORDS_OF_DOUBT = frozenset(
 
 def announces_a_correction(prose: str) -> bool:
     """Whether the block after `prose` is a correction, and not an alternative or an example."""
-    sentences = [each for each in _BETWEEN_SENTENCES.split(prose) if re.search(r"\w", each)]
+    sentences = [piece for piece in _BETWEEN_SENTENCES.split(prose) if re.search(r"\w", piece)]
     if not sentences or _INTRODUCES_SOMETHING_ELSE.search(sentences[-1]):
         return False
     return bool(_RETRACTION.search(prose) or _INTRODUCES_A_CORRECTION.search(sentences[-1]))

@@ -27,7 +27,7 @@ def merge_definitions(document: Document, reply: str) -> str:
     text = "".join(plain_lines(document))
     for statement in wanted:
         file, code = outline(text), answer.text(answer.with_comments_above(statement))
-        if any(each.key == statement.key for each in file.statements):
+        if any(existing.key == statement.key for existing in file.statements):
             continue
         if (place := namesake(file, statement)) is not None:
             try:
@@ -39,10 +39,10 @@ def merge_definitions(document: Document, reply: str) -> str:
             raise SpliceError(f"`{statement.name}` is a new method: give its whole class.")
         else:
             text = _added(file, statement, indent(code, "", indent_unit(file.statements)))
-    defined = {each.bound_name for each in outline(text).statements}
-    for each in parse_imports([s.source for s in answer.statements if s.is_import]):
-        if each.binds not in defined:
-            text = add_import(text, each)
+    defined = {statement.bound_name for statement in outline(text).statements}
+    for imported in parse_imports([s.source for s in answer.statements if s.is_import]):
+        if imported.binds not in defined:
+            text = add_import(text, imported)
     whole = Span(0, len(document.lines))
     return rewrite(document, text, whole, whole).after
 
@@ -53,45 +53,64 @@ def namesake(file: Outline, statement: Statement) -> Symbol | Span | None:
     if statement.is_function and _TAKES_SELF.search(statement.code):
         methods = [dotted for dotted, _ in file.definitions() if dotted.endswith(f".{name}")]
         return Symbol(methods[0] if len(methods) == 1 else name or "") if methods else None
-    twin = next((each for each in file.statements if name and each.bound_name == name), None)
+    twin = next(
+        (existing for existing in file.statements if name and existing.bound_name == name), None
+    )
     return None if twin is None else Symbol(twin.name) if twin.name else twin.span
 
 
 def _without_examples(answer: Outline) -> list[Statement]:
-    bodies = (part for each in answer.statements if each.name for part in walk(each.children))
+    bodies = (
+        part
+        for statement in answer.statements
+        if statement.name
+        for part in walk(statement.children)
+    )
     used = names_in(" ".join(part.code for part in bodies))
-    local = {part.bound_name for each in answer.statements for part in walk(each.children)}
-    local |= names_in(" ".join(each.code for each in walk(answer.statements) if each.name))
-    defined = {each.name for each in answer.statements if each.name}
+    local = {
+        part.bound_name for statement in answer.statements for part in walk(statement.children)
+    }
+    local |= names_in(
+        " ".join(statement.code for statement in walk(answer.statements) if statement.name)
+    )
+    defined = {statement.name for statement in answer.statements if statement.name}
     wanted: list[Statement] = []
-    for each in answer.statements:
-        name, part = each.bound_name or "", _SETS_A_PART.match(each.code)
-        calls_them = bool(defined & set(re.findall(r"(\w+)\(", each.code)))
-        runs_main = "__main__" in each.source and "main" in defined
+    for statement in answer.statements:
+        name, part = statement.bound_name or "", _SETS_A_PART.match(statement.code)
+        calls_them = bool(defined & set(re.findall(r"(\w+)\(", statement.code)))
+        runs_main = "__main__" in statement.source and "main" in defined
         if (
-            each.name
+            statement.name
             or name.isupper()
             or (name in used - local and not calls_them)
             or (part and (part[1].isupper() or part[1] in {kept.bound_name for kept in wanted}))
             or runs_main
         ):
-            wanted.append(each)
+            wanted.append(statement)
     return wanted
 
 
 def _added(file: Outline, statement: Statement, code: str) -> str:
-    """Above the code that the file runs at its end, which may come to need it."""
+    """The file with `code` added above what it runs at its end, which may come to need it."""
     block, position = file.statements, len(file.lines)
-    last = max((n for n, each in enumerate(block) if each.name or each.is_import), default=-1)
-    running = [each for each in block[last + 1 :] if not each.bound_name and not each.is_string]
-    if any("__main__" in each.source for each in running) and "__main__" in statement.source:
+    last = max(
+        (n for n, existing in enumerate(block) if existing.name or existing.is_import), default=-1
+    )
+    running = [
+        existing
+        for existing in block[last + 1 :]
+        if not existing.bound_name and not existing.is_string
+    ]
+    if (
+        any("__main__" in existing.source for existing in running)
+        and "__main__" in statement.source
+    ):
         return file.code
     if running and statement.bound_name:
         position = file.with_comments_above(running[0]).start
     above, below = file.text(Span(0, position)), file.text(Span(position, len(file.lines)))
-    earlier = [each for each in block if each.span.stop <= position]
+    earlier = [existing for existing in block if existing.span.stop <= position]
     is_apart = statement.children or (earlier and earlier[-1].children)
-    gap = (
-        "\n" * max(0, (3 if is_apart else 1) - (len(above) - len(above.rstrip("\n")))) * bool(above)
-    )
+    missing_newlines = (3 if is_apart else 1) - (len(above) - len(above.rstrip("\n")))
+    gap = "\n" * max(0, missing_newlines) if above else ""
     return above + gap + code + ("\n\n" if below else "") + below

@@ -67,7 +67,7 @@ def apply_diffs(target: Target, diffs: Sequence[Block]) -> str:
     hunks = [hunk for diff in diffs for hunk in _hunks(target, diff.code)]
     if len(hunks) == 1 and all(row.mark == "+" for row in hunks[0]):
         code = dedent("".join(f"{row.text}\n" for row in hunks[0]))
-        defined = {each.name for each in outline(code).statements}
+        defined = {statement.name for statement in outline(code).statements}
         if not target.span or (target.names and defined >= set(target.names)):
             return _checked(target, code)
     if not hunks:
@@ -123,7 +123,7 @@ def _position(target: Target, file: list[str], hunk: list[_Row]) -> int:
 def _replacements(
     file: list[str], start: int, hunk: list[_Row]
 ) -> list[tuple[int, int, list[str]]]:
-    """For each run of marked lines: the range of the file that goes, and what takes its place."""
+    """The range of the file that each run of marked lines removes, and the lines that it adds."""
     old = [row for row in hunk if row.mark != "+"]
     pairs = [pair for pair in zip(old, file[start:], strict=False) if pair[1].strip()]
     uses_tabs = any(line.startswith("\t") for line in file)
@@ -149,7 +149,9 @@ def _shift(pairs: list[tuple[_Row, str]], added: list[str]) -> int:
         (shift,), first = context, next(_width(line) for line in added if line.strip())
         if all(row.text.startswith(" ") for row, _ in pairs) and (shift + 1) % _LEVEL == 0:
             return shift + 1
-        shifts = {each for each in (shift - 1, shift, shift + 1) if (first + each) % _LEVEL == 0}
+        shifts = {
+            option for option in (shift - 1, shift, shift + 1) if (first + option) % _LEVEL == 0
+        }
     if len(shifts) != 1:
         raise _misfit("its indentation is unclear")
     return shifts.pop()

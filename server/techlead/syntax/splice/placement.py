@@ -24,7 +24,7 @@ _VERSION_LABEL = re.compile(
 @dataclass
 class Placement:
     code: str = ""
-    """Replaces the selection. It starts at the left margin."""
+    """The code that replaces the selection, starting at the left margin."""
     imports: list[str] = field(default_factory=list)
     module_level: list[str] = field(default_factory=list)
     """New helpers and constants for a selection that is itself inside a class or function."""
@@ -43,9 +43,13 @@ def place(target: Target, code: str) -> Placement:
     statements = list(answer.statements)
     own = {statement.key for statement in target.statements}
     if target.ancestors or not any(statement.is_import for statement in target.statements):
-        imports = [each for each in statements if each.is_import and each.key not in own]
+        imports = [
+            statement
+            for statement in statements
+            if statement.is_import and statement.key not in own
+        ]
         placement.imports = [statement.source for statement in imports]
-        statements = [each for each in statements if each not in imports]
+        statements = [statement for statement in statements if statement not in imports]
     if target.is_definitions or not target.ancestors or target.ancestors[-1].is_class:
         code = _place_members(target, answer, statements, placement)
     else:
@@ -86,43 +90,51 @@ def _without_versions(target: Target, answer: Outline, dropped: Sequence[Stateme
 def _place_members(
     target: Target, answer: Outline, statements: list[Statement], placement: Placement
 ) -> str:
-    """For a selection of definitions, or of statements directly in a module or class."""
+    """The new code for selected definitions, or statements directly in a module or class."""
     block, span = answer.statements, Span(0, len(answer.lines))
     if target.is_definitions:
         examples = _usage_examples(target, statements)
-        placement.left_out = [each.first_line for each in examples]
-        statements = [each for each in statements if each not in examples]
+        placement.left_out = [example.first_line for example in examples]
+        statements = [statement for statement in statements if statement not in examples]
     statements = _without_echoes(target, statements, target.file.statements)
     unwrapped = False
     for scope in target.scopes:
-        wrapper = next((each for each in statements if _wraps(each, scope, target)), None)
+        wrapper = next(
+            (statement for statement in statements if _wraps(statement, scope, target)), None
+        )
         if wrapper is None:
             continue
         if wrapper.head_key not in (scope.head_key, f"class{scope.name}:"):
             raise _outside(f"the first line of `{scope.name}`")
-        beside = [each for each in statements if each is not wrapper]
+        beside = [statement for statement in statements if statement is not wrapper]
         if beside and unwrapped:
             raise _outside(f"`{beside[0].first_line}`")
         placement.module_level += [answer.text(answer.with_comments_above(s)) for s in beside]
         block, unwrapped = wrapper.children, True
         span = Span(wrapper.head.stop, wrapper.span.stop)
         has_own_docstring = scope.docstring in target.statements
-        statements = [each for each in block if has_own_docstring or each is not wrapper.docstring]
+        statements = [
+            statement
+            for statement in block
+            if has_own_docstring or statement is not wrapper.docstring
+        ]
         statements = _without_echoes(target, statements, scope.children)
     if target.scopes and target.scopes[-1].is_class and target.is_definitions and not unwrapped:
         statements = _without_echoes(target, statements, target.scopes[-1].children)
-        helpers = [each for each in statements if _is_module_helper(each, target, answer)]
+        helpers = [
+            statement for statement in statements if _is_module_helper(statement, target, answer)
+        ]
         placement.module_level += [answer.text(answer.with_comments_above(s)) for s in helpers]
-        statements = [each for each in statements if each not in helpers]
+        statements = [statement for statement in statements if statement not in helpers]
     if target.is_definitions:
         span = _span_of_definitions(target, answer, statements, span)
-    return without(answer, span, [each for each in block if each not in statements])
+    return without(answer, span, [statement for statement in block if statement not in statements])
 
 
 def _span_of_definitions(
     target: Target, answer: Outline, statements: list[Statement], whole: Span
 ) -> Span:
-    """Leave out the comments around the answer, unless the selection has some there too."""
+    """The answer's lines, less the comments around it unless the selection has some there too."""
     if not any(statement.name for statement in statements):
         names = ", ".join(f"`{name}`" for name in target.names)
         raise SpliceError(f"The answer does not define {names}.")
@@ -159,18 +171,22 @@ def _without_echoes(
     target: Target, statements: list[Statement], block: Sequence[Statement]
 ) -> list[Statement]:
     """Drop what repeats the selection's neighbors in `block`; refuse what rewrites them."""
-    own_keys = {each.key for each in target.statements}
-    own_names = {each.bound_name for each in (*in_scope(target.statements), *target.scopes)}
+    own_keys = {statement.key for statement in target.statements}
+    own_names = {
+        statement.bound_name for statement in (*in_scope(target.statements), *target.scopes)
+    }
     # A key is slow to make, and only definitions of the same name can have the same one.
-    in_play = {None, *(each.name for each in (*target.statements, *statements))}
+    in_play = {None, *(statement.name for statement in (*target.statements, *statements))}
     neighbors = [
-        each
-        for each in in_scope(block)
-        if not each.span.overlaps(target.span)
-        and not (each.name in in_play and each.key in own_keys)
+        neighbor
+        for neighbor in in_scope(block)
+        if not neighbor.span.overlaps(target.span)
+        and not (neighbor.name in in_play and neighbor.key in own_keys)
     ]
-    keys = {each.key for each in neighbors if each.name in in_play}
-    names = {each.bound_name if target.is_definitions else each.name for each in neighbors}
+    keys = {neighbor.key for neighbor in neighbors if neighbor.name in in_play}
+    names = {
+        neighbor.bound_name if target.is_definitions else neighbor.name for neighbor in neighbors
+    }
     kept = []
     for statement in statements:
         name = statement.bound_name
@@ -189,48 +205,62 @@ def _is_a_sketch(statement: Statement, neighbors: Sequence[Statement]) -> bool:
     if statement.is_stub or statement.code.endswith("= ..."):
         return True
     parts = list(walk([statement]))
-    if not statement.is_class and not any(each.code == "..." for each in parts):
+    if not statement.is_class and not any(part.code == "..." for part in parts):
         return False
-    real = {each.head_key for each in walk(n for n in neighbors if n.name == statement.name)}
+    real = {part.head_key for part in walk(n for n in neighbors if n.name == statement.name)}
     return all(p.head_key in real or p.is_placeholder or p.is_string or p.is_stub for p in parts)
 
 
 def _usage_examples(target: Target, statements: list[Statement]) -> list[Statement]:
     """Trailing statements that print, assert or call what was just defined."""
-    last = max((i for i, each in enumerate(statements) if each.name), default=len(statements))
+    last = max(
+        (i for i, statement in enumerate(statements) if statement.name), default=len(statements)
+    )
     trailing = statements[last + 1 :]
-    defined = {each.name for each in statements if each.name} | set(target.names)
-    code = "\n".join(each.code for each in walk(trailing))
+    defined = {statement.name for statement in statements if statement.name} | set(target.names)
+    code = "\n".join(statement.code for statement in walk(trailing))
     if not _SHOWS_OFF.search(code) and not defined & set(re.findall(r"(\w+)\(", code)):
         return []
     body = list(walk(statements[: last + 1]))
-    needed = names_in("\n".join(each.source for each in body))
-    parameters = names_in("\n".join(each.code for each in body if each.name))
-    local = parameters | {each.bound_name for each in body}
-    return [each for each in trailing if each.bound_name not in needed - local]
+    needed = names_in("\n".join(statement.source for statement in body))
+    parameters = names_in("\n".join(statement.code for statement in body if statement.name))
+    local = parameters | {statement.bound_name for statement in body}
+    return [statement for statement in trailing if statement.bound_name not in needed - local]
 
 
 def _is_module_helper(statement: Statement, target: Target, answer: Outline) -> bool:
-    """A method reaches its class's members through a dot, and everything else without one."""
+    """Whether the answer uses `statement` by a bare name, which cannot reach a class's member."""
     name = statement.bound_name
     if name is None or name in target.names:
         return False
-    others = (each for each in answer.statements if each is not statement)
-    return any(re.search(rf"(?<![.\w]){name}\b", each.code) for each in walk(others))
+    others = (other for other in answer.statements if other is not statement)
+    return any(re.search(rf"(?<![.\w]){name}\b", other.code) for other in walk(others))
 
 
 def _place_fragment(target: Target, answer: Outline, statements: list[Statement]) -> str:
-    """For statements inside a function, a loop or the like."""
-    function = next((each for each in reversed(target.scopes) if each.is_function), None)
-    around = [each for each in walk([function or target.ancestors[0]]) if not each.is_string]
-    before = [each.head_key for each in around if each.head.stop <= target.span.start]
-    after = [each.head_key for each in around if each.head.start >= target.span.stop]
-    own = [each.head_key for each in walk(target.statements) if not each.is_string]
+    """The new code for selected statements inside a function, a loop or the like."""
+    function = next((scope for scope in reversed(target.scopes) if scope.is_function), None)
+    around = [
+        statement
+        for statement in walk([function or target.ancestors[0]])
+        if not statement.is_string
+    ]
+    before = [
+        statement.head_key for statement in around if statement.head.stop <= target.span.start
+    ]
+    after = [statement.head_key for statement in around if statement.head.start >= target.span.stop]
+    own = [statement.head_key for statement in walk(target.statements) if not statement.is_string]
     wrapper = None
-    if function and function.name not in {each.name for each in walk(target.statements)}:
-        wrapper = next((each for each in walk(statements) if each.name == function.name), None)
-    given = [each for each in walk([wrapper] if wrapper else statements) if not each.is_string]
-    keys = [each.head_key for each in given]
+    if function and function.name not in {statement.name for statement in walk(target.statements)}:
+        wrapper = next(
+            (statement for statement in walk(statements) if statement.name == function.name), None
+        )
+    given = [
+        statement
+        for statement in walk([wrapper] if wrapper else statements)
+        if not statement.is_string
+    ]
+    keys = [statement.head_key for statement in given]
     if wrapper:
         head, tail = len(before), len(after)
         if head + tail > len(keys) or keys[:head] + keys[len(keys) - tail :] != before + after:

@@ -25,26 +25,34 @@ def splice_tests(target: Target, module: str, file: Document, reply: str) -> Spl
     blocks = [dedent(block.code) for block in python_blocks(reply)]
     answer = outline("\n\n".join(blocks))
     existing = outline(file.text)
-    in_module = {each.bound_name for each in in_scope(target.file.statements) if each.bound_name}
-    present = {each.key for each in existing.statements if each.bound_name}
+    in_module = {
+        statement.bound_name
+        for statement in in_scope(target.file.statements)
+        if statement.bound_name
+    }
+    present = {statement.key for statement in existing.statements if statement.bound_name}
     dropped = [
-        each
-        for each in answer.statements
+        statement
+        for statement in answer.statements
         # With a copy of the code under test in the file, the tests would never see the real one.
-        if each.name in in_module | set(target.names)
-        or each.is_import
-        or each.key in present
-        or _MAIN_GUARD.match(each.code)
-        or _RUNS_A_TEST.match(each.code)
+        if statement.name in in_module | set(target.names)
+        or statement.is_import
+        or statement.key in present
+        or _MAIN_GUARD.match(statement.code)
+        or _RUNS_A_TEST.match(statement.code)
     ]
     code = trim_blank_lines(without(answer, Span(0, len(answer.lines)), dropped))
-    if not any(is_test(each) for each in walk(outline(code).statements)):
+    if not any(is_test(statement) for statement in walk(outline(code).statements)):
         raise SpliceError("The answer holds no new test: each is a function named `test_...`.")
-    code = _with_free_names(code, {each.name for each in existing.statements if each.name})
+    code = _with_free_names(
+        code, {statement.name for statement in existing.statements if statement.name}
+    )
     code = indent(code, "", indent_unit(existing.statements))
 
     lines = plain_lines(file)
-    guard = next((each for each in existing.statements if _MAIN_GUARD.match(each.code)), None)
+    guard = next(
+        (statement for statement in existing.statements if _MAIN_GUARD.match(statement.code)), None
+    )
     position = existing.with_comments_above(guard).start if guard else len(lines)
     above = "".join(lines[:position])
     gap = "\n" * max(0, 3 - (len(above) - len(above.rstrip("\n")))) if above.strip() else ""
@@ -53,19 +61,21 @@ def splice_tests(target: Target, module: str, file: Document, reply: str) -> Spl
 
     imports = [
         # Models invent a name such as `your_module` for the code under test.
-        replace(each, module=module) if each.name in in_module else each
-        for each in parse_imports([each.source for each in dropped if each.is_import])
+        replace(imported, module=module) if imported.name in in_module else imported
+        for imported in parse_imports(
+            [statement.source for statement in dropped if statement.is_import]
+        )
     ]
-    bound = {each.binds for each in (*imports, *imports_of(existing))}
-    bound |= {each.bound_name or "" for each in outline(text).statements}
+    bound = {imported.binds for imported in (*imports, *imports_of(existing))}
+    bound |= {statement.bound_name or "" for statement in outline(text).statements}
     used = names_in(" ".join(re.sub(r"\.\w+", "", line.code) for line in outline(code).lines))
     imports += [Import(module, name) for name in sorted((used & in_module) - bound)]
     imports += [Import(name) for name in sorted((used & {"pytest", "unittest"}) - bound)]
     with_imports = text
-    already = {each.binds for each in imports_of(existing)} & in_module
-    for each in imports:
-        if each.binds not in already:
-            with_imports = add_import(with_imports, each)
+    already = {imported.binds for imported in imports_of(existing)} & in_module
+    for imported in imports:
+        if imported.binds not in already:
+            with_imports = add_import(with_imports, imported)
     new_span = stretch(new_span, text, with_imports)
     return Spliced(rewrite(file, with_imports, Span(position, position), new_span))
 
@@ -79,10 +89,11 @@ def _with_free_names(code: str, taken: set[str]) -> str:
         if not (name := statement.name):
             continue
         if name in taken:
-            if not any(is_test(each) for each in walk([statement])):
+            if not any(is_test(part) for part in walk([statement])):
                 raise SpliceError(f"The test file already has another `{name}`.")
-            numbered = (f"{name}{'_' * statement.is_function}{n}" for n in itertools.count(2))
-            free = next(each for each in numbered if each not in taken)
+            stem = f"{name}_" if statement.is_function else name
+            numbered = (f"{stem}{number}" for number in itertools.count(2))
+            free = next(candidate for candidate in numbered if candidate not in taken)
             head = statement.head.start
             lines[head] = re.sub(rf"\b{name}\b", free, lines[head], count=1)
             name = free

@@ -19,7 +19,10 @@ def superseded(target: Target, answer: Outline) -> list[Statement]:
 
     Raises SpliceError if it has two different new versions, since either may be the one meant.
     """
-    around = [*(each.children for each in reversed(target.ancestors)), target.file.statements]
+    around = [
+        *(ancestor.children for ancestor in reversed(target.ancestors)),
+        target.file.statements,
+    ]
     is_declarative = not target.ancestors or target.ancestors[-1].is_class
     return list(_superseded_in(answer.statements, around, target.file, answer, is_declarative))
 
@@ -31,8 +34,9 @@ def _superseded_in(
     answer: Outline,
     is_declarative: bool,
 ) -> Iterator[Statement]:
-    """`old_blocks` are where the old versions may be, the likeliest first.
+    """The superseded statements of `block` and of the classes in it.
 
+    `old_blocks` are where the old versions may be, the likeliest first.
     Only a module or a class `is_declarative`: elsewhere, assigning twice is ordinary.
     """
     groups: dict[tuple[str, ...], list[Statement]] = defaultdict(list)
@@ -42,28 +46,31 @@ def _superseded_in(
     for identity, versions in groups.items():
         if len(versions) == 1 and not versions[0].is_class:
             continue
-        namesakes = ([each for each in old if _identity(each) == identity] for old in old_blocks)
+        namesakes = (
+            [statement for statement in old if _identity(statement) == identity]
+            for old in old_blocks
+        )
         old = next(filter(None, namesakes), [])
         is_one_thing = len(old) == 1 or (not old and versions[0].name)
         if len(versions) > 1 and is_one_thing and not _is_used_in_turn(versions, block):
             kept = _new_version(versions, old, file, answer)
-            yield from (each for each in versions if each is not kept)
+            yield from (version for version in versions if version is not kept)
             versions = [kept]
-        for each in versions:
-            if each.is_class:
+        for version in versions:
+            if version.is_class:
                 members = [namesake.children for namesake in old]
-                yield from _superseded_in(each.children, members, file, answer, True)
+                yield from _superseded_in(version.children, members, file, answer, True)
 
 
 def _identity(statement: Statement) -> tuple[str, ...]:
-    """Equal for versions of one thing, and empty for what may rightly share its name."""
-    name, decorators = statement.bound_name, [each.code for each in statement.decorators]
+    """A key that versions of one thing share. It is empty for what may rightly share its name."""
+    name, decorators = statement.bound_name, [decorator.code for decorator in statement.decorators]
     is_overload = (decorators and statement.is_stub) or any(
         map(_SHARES_ITS_NAME.search, decorators)
     )
     if name in (None, "_") or is_overload or statement.continues_a_clause:
         return ()
-    accessors = (each for each in decorators if each.startswith(f"@{name}."))
+    accessors = (decorator for decorator in decorators if decorator.startswith(f"@{name}."))
     return (name or "", "definition" if statement.name else "assignment", *accessors)
 
 
@@ -71,34 +78,50 @@ def _is_used_in_turn(versions: _Block, block: _Block) -> bool:
     """Whether code that runs before the last version may use an earlier one."""
     name = versions[0].bound_name
     between = block[block.index(versions[0]) + 1 : block.index(versions[-1])]
-    running = [each for each in between if not each.is_function and each not in versions]
+    running = [
+        statement
+        for statement in between
+        if not statement.is_function and statement not in versions
+    ]
     if versions[0].name:
         running = [
-            each for each in running if not each.name and not _IS_AN_EXAMPLE.match(each.code)
+            statement
+            for statement in running
+            if not statement.name and not _IS_AN_EXAMPLE.match(statement.code)
         ]
-        return any(name in names_in(each.source) for each in walk(running))
-    values = [each.source.partition("=")[2] for each in versions[1:]]
+        return any(name in names_in(statement.source) for statement in walk(running))
+    values = [version.source.partition("=")[2] for version in versions[1:]]
     # A function's body waits for a call, but its decorators and defaults are run at once.
-    heads = [part for each in between if each.is_function for part in (*each.decorators, each)]
-    reads = [*values, *(each.source for each in (*walk(running), *heads))]
+    heads = [
+        part
+        for statement in between
+        if statement.is_function
+        for part in (*statement.decorators, statement)
+    ]
+    reads = [*values, *(statement.source for statement in (*walk(running), *heads))]
     # A call can read a global without naming it.
-    has_effects = any(not each.bound_name and not each.is_import for each in running)
-    return has_effects or any(re.search(rf"(?<![\w\"']){name}(?![\w\"'])", each) for each in reads)
+    has_effects = any(not statement.bound_name and not statement.is_import for statement in running)
+    return has_effects or any(
+        re.search(rf"(?<![\w\"']){name}(?![\w\"'])", source) for source in reads
+    )
 
 
 def _new_version(versions: _Block, old: _Block, file: Outline, answer: Outline) -> Statement:
-    """The one that is neither the old text, the old code reworded, nor a sketch."""
-    old_texts, old_keys = [_words(file, each) for each in old], [each.key for each in old]
-    left = [each for each in versions if _words(answer, each) not in old_texts] or versions
-    left = [each for each in left if each.key not in old_keys] or left
-    left = [each for each in left if not each.is_stub] or left
-    if len({each.key for each in left}) > 1:
+    """The version that is neither the old text, the old code reworded, nor a sketch."""
+    old_texts, old_keys = (
+        [_words(file, version) for version in old],
+        [version.key for version in old],
+    )
+    left = [version for version in versions if _words(answer, version) not in old_texts] or versions
+    left = [version for version in left if version.key not in old_keys] or left
+    left = [version for version in left if not version.is_stub] or left
+    if len({version.key for version in left}) > 1:
         raise SpliceError(
             f"The answer has different versions of `{left[0].bound_name}`: give only the one "
             "that is meant."
         )
     # Of equal copies the last is kept, since it may use a new version that stands between them.
-    return max(reversed(left), key=lambda each: len(each.span))
+    return max(reversed(left), key=lambda version: len(version.span))
 
 
 def _words(code: Outline, statement: Statement) -> list[str]:
