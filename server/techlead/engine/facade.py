@@ -53,7 +53,7 @@ from techlead.llm.imports import import_off_loop
 from techlead.storage.conversations import Conversations
 from techlead.tools.context import ToolContext
 from techlead.tools.name_lookup import line_of
-from techlead.workspace.applier import undo_last
+from techlead.workspace.applier import clear_leftovers, undo_last
 from techlead.workspace.snapshot import Snapshot
 
 
@@ -61,6 +61,7 @@ class Engine:
     """All that Tech Lead can do. Its runs never raise: each ends in a result, even if cancelled."""
 
     def __init__(self, settings: UserSettings) -> None:
+        clear_leftovers()
         self._services = Services(settings)
         self._runner = Runner(self._services)
 
