@@ -1,12 +1,9 @@
 """The process that downloads and runs the local embedding model. It may be killed at any time."""
 
 import queue
-import shutil
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock
 
 from techlead.core.errors import ModelError
 from techlead.core.lifeline import Lifeline
@@ -21,22 +18,15 @@ _DIMENSIONS = 384
 
 def download(folder: Path) -> None:
     """Not fastembed's own download, which a short command would start from nothing each time."""
-    from techlead.llm.embedded import hub
+    from techlead.llm.downloads import HUB, Download, DownloadError, staging
 
-    staging = folder / "partial"
-    staging.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        for name in FILES:
-            target = folder / Path(name).name
-            if target.exists():
-                continue
-            try:
-                file = hub.look_up(NAME, name)
-                flat = hub.HubFile(target.name, file.url, file.size, file.etag)
-                hub.download(flat, staging, lambda: None).replace(target)
-            except (hub.RefusedError, ModelError) as error:
-                raise ModelError(f"it could not be downloaded from {hub.HUB}") from error
-        shutil.rmtree(staging, ignore_errors=True)
+    try:
+        with staging(partial := folder / "partial"):
+            missing = [name for name in FILES if not (folder / Path(name).name).exists()]
+            for name, path in Download(NAME, missing, partial).run().items():
+                path.replace(folder / name)
+    except DownloadError as error:
+        raise ModelError(f"it could not be downloaded from {HUB}") from error
 
 
 def load(folder: Path) -> "TextEmbedding":

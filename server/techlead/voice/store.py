@@ -6,15 +6,17 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-from huggingface_hub import snapshot_download
-
 from techlead.core.errors import InputError, ModelError
-from techlead.llm.embedded import hub
+from techlead.llm.downloads import HUB, Download, DownloadError, staging
 from techlead.voice import conversion
 
 DEFAULT = "openai/whisper-base"
 _READY = "model.bin"
+_BESIDE_READY = (
+    *("config.json", "preprocessor_config.json", "tokenizer.json"),
+    *("vocabulary.json", "vocabulary.txt"),
+)
+"""What faster-whisper reads. A model has only some of them."""
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 Report = Callable[..., None]
 
@@ -34,48 +36,42 @@ def model_folder(name: str, cache: Path, report: Report) -> Path:
             f"`voice.model` ({name}) is not a Whisper model: give a hub name such as {DEFAULT}, "
             f"or the absolute path of a folder with {_READY} or {conversion.WEIGHTS}."
         )
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"):
+    with staging(partial := Path(f"{target}.partial")):
         if not target.exists():
-            staging = Path(f"{target}.partial")
-            source = folder if folder.is_absolute() else _download(name, staging, report)
+            source = folder if folder.is_absolute() else _download(name, partial, report)
             if not (source / _READY).is_file():
                 report("progress", message="Converting the speech model")
-                conversion.convert(source, source := staging / "converted")
+                conversion.convert(source, source := partial / "converted")
             source.replace(target)
-            shutil.rmtree(staging, ignore_errors=True)
     return target
 
 
-def _download(name: str, staging: Path, report: Report) -> Path:
+def _download(name: str, partial: Path, report: Report) -> Path:
     try:
-        try:
-            files, is_ready = [hub.look_up(name, each) for each in conversion.FILES], False
-        except hub.RefusedError:
-            files, is_ready = [hub.look_up(name, _READY)], True
-        total = sum(file.size for file in files)
-        message = f"Downloading the speech model {name} ({total / 1e6:.0f} MB)"
-        report("notice", message=f"{message} from {hub.HUB} to {staging.parent}, once.")
-        (source := staging / "source").mkdir(parents=True, exist_ok=True)
-        percent = 0
-
-        def tell() -> None:
-            nonlocal percent
-            if (now := 100 * sum(file.bytes_in(staging) for file in files) // total) > percent:
-                report("progress", message=message, fraction=(percent := now) / 100)
-
-        for file in files:
-            shutil.copyfile(hub.download(file, staging, tell), source / file.name)
-        if is_ready:
-            with hub.explained():
-                snapshot_download(name, local_dir=source, allow_patterns=["*.json", "vocabulary.*"])
-    except hub.RefusedError as error:
+        download = _look_up(name, partial)
+        message = f"Downloading the speech model {name} ({download.size / 1e6:.0f} MB)"
+        report("notice", message=f"{message} from {HUB} to {partial.parent}, once.")
+        files = download.run(lambda done: report("progress", message=message, fraction=done))
+    except DownloadError as error:
+        if error.failure == "refused":
+            raise ModelError(
+                f"The speech model {name} cannot be had ({error}): set `voice.model` to another."
+            ) from None
         raise ModelError(
-            f"The speech model {name} cannot be had ({error}): set `voice.model` to another."
-        ) from None
-    except ModelError:
-        raise ModelError(
-            f"The speech model {name} could not be downloaded from {hub.HUB}: check the network "
+            f"The speech model {name} could not be downloaded from {HUB}: check the network "
             "and try again, or set `voice.model` to a folder."
         ) from None
+    (source := partial / "source").mkdir()
+    for filename, path in files.items():
+        shutil.copyfile(path, source / filename)
     return source
+
+
+def _look_up(name: str, partial: Path) -> Download:
+    """The files of a model for Transformers, or else of one for CTranslate2."""
+    try:
+        return Download(name, conversion.FILES, partial)
+    except DownloadError as error:
+        if error.failure != "refused":
+            raise
+    return Download(name, [_READY], partial, optional=_BESIDE_READY)

@@ -6,19 +6,26 @@ and the next run goes on from the part that was downloaded.
 
 import os
 import shutil
-import time
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from techlead.core.errors import ModelError
 from techlead.core.lifeline import Lifeline
-from techlead.llm.embedded import hub
+from techlead.llm.downloads import HUB, Download, DownloadError, Failure, staging, throttled
 from techlead.llm.embedded.catalog import CATALOG, DEFAULT, STEP_UP, CatalogModel, Checkpoint
 
 # The size of the converted file as a share of its 16-bit checkpoint, rounded up.
 _CONVERTED_SHARE = {"Q4_0": 0.32, "Q8_0": 0.56}
-_SECONDS_BETWEEN_REPORTS = 0.25
+_MESSAGES: dict[Failure, str] = {
+    "refused": "{error}",
+    "unavailable": "{error} when asked for the embedded model: try again later.",
+    "unreachable": "Cannot download the embedded model from {hub} ({error}): "
+    "check the network and try again, or set the model to a GGUF file.",
+    "offline": "The embedded model is not downloaded yet and HF_HUB_OFFLINE is set: unset it, "
+    "or set the model to a GGUF file.",
+    "not a hub": "What answered at {hub} is not a model hub: check HF_ENDPOINT and your proxy, "
+    "or sign in to the network.",
+    "damaged": "{error} arrived damaged from {hub}: try again.",
+}
 
 
 class Fetch:
@@ -27,70 +34,44 @@ class Fetch:
         self._target = target
         self._staging = target.with_suffix(".partial")
         self._lifeline = lifeline
-        self._last_report = ("", 0.0)
 
     def run(self) -> None:
-        self._target.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._target.with_suffix(".lock"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            self._progress(f"Waiting for another process to download {self._model.name}", None)
-            lock.acquire()
-        try:
+        waiting = f"Waiting for another process to download {self._model.name}"
+        with staging(self._staging, lambda: self._progress(waiting, None)):
             if not self._target.exists():
                 self._fetch()
-        except (ModelError, hub.RefusedError):
-            raise
-        except Exception:
-            # A full disk or a checkpoint that will not convert: keeping gigabytes helps neither.
-            shutil.rmtree(self._staging, ignore_errors=True)
-            raise
-        finally:
-            lock.release()
 
     def _fetch(self) -> None:
         model, source = self._model, self._model.source
-        files = [hub.look_up(model.repository, name) for name in source.filenames]
-        total = sum(file.size for file in files)
-        self._keep_only({file.place_in(self._staging) for file in files})
-
-        def received() -> int:
-            return sum(file.bytes_in(self._staging) for file in files)
-
+        download = Download(model.repository, source.filenames, self._staging)
         share = _CONVERTED_SHARE[source.quantization] if isinstance(source, Checkpoint) else 0
-        self._require_space(total - received() + int(total * share))
-        self._announce(total, received(), int(total * share))
-        self._staging.mkdir(exist_ok=True)
-        message = f"Downloading {model.name} ({_size(total)})"
-        paths = [
-            hub.download(file, self._staging, lambda: self._progress(message, received() / total))
-            for file in files
-        ]
-        result = self._convert(files, source) if isinstance(source, Checkpoint) else paths[0]
+        converted = int(download.size * share)
+        self._require_space(download.size - download.received + converted)
+        self._announce(download.size, download.received, converted)
+        message = f"Downloading {model.name} ({_size(download.size)})"
+        files = download.run(lambda done: self._progress(message, done))
+        result = (
+            self._convert(files, source)
+            if isinstance(source, Checkpoint)
+            else files[source.filename]
+        )
         with result.open("rb+") as stream:
             os.fsync(stream.fileno())
         result.replace(self._target)
-        shutil.rmtree(self._staging, ignore_errors=True)
 
-    def _convert(self, files: list[hub.HubFile], source: Checkpoint) -> Path:
+    def _convert(self, files: dict[str, Path], source: Checkpoint) -> Path:
         from techlead.llm.embedded.conversion import convert
 
         # gguf finds the tokenizer's files by their usual names. The weights keep their own, so
         # that a kill from here on costs no new download.
-        *small_files, weights = files
-        for file in small_files:
-            shutil.copyfile(file.place_in(self._staging), self._staging / file.name)
+        *small_files, weights = source.filenames
+        for name in small_files:
+            shutil.copyfile(files[name], self._staging / name)
         output, message = self._staging / "converted.gguf", f"Converting {self._model.name}"
-        checkpoint = weights.place_in(self._staging)
-        convert(checkpoint, output, source.quantization, lambda done: self._progress(message, done))
-        checkpoint.unlink()
+        report = throttled(lambda done: self._progress(message, done))
+        convert(files[weights], output, source.quantization, report)
+        files[weights].unlink()
         return output
-
-    def _keep_only(self, wanted: set[Path]) -> None:
-        """Drop what a killed run left that cannot be built on."""
-        for path in set(self._staging.glob("*")) - wanted:
-            path.unlink()
 
     def _require_space(self, needed: int) -> None:
         folder = self._target.parent
@@ -104,7 +85,7 @@ class Fetch:
         model = self._model
         message = (
             f"Downloading the embedded model {model.name} ({_size(total)}, {model.license}) "
-            f"from {hub.HUB} to {self._target.parent}, once."
+            f"from {HUB} to {self._target.parent}, once."
         )
         if received:
             message += f" {_size(received)} is already there."
@@ -115,10 +96,7 @@ class Fetch:
         self._lifeline.report("notice", message=message)
 
     def _progress(self, message: str, fraction: float | None) -> None:
-        last_message, last_time = self._last_report
-        if message != last_message or time.monotonic() - last_time > _SECONDS_BETWEEN_REPORTS:
-            self._last_report = (message, time.monotonic())
-            self._lifeline.report("progress", message=message, fraction=fraction)
+        self._lifeline.report("progress", message=message, fraction=fraction)
 
 
 def _size(count: int) -> str:
@@ -132,8 +110,9 @@ def main() -> None:
     model, target = CATALOG[lifeline.orders["name"]], Path(lifeline.orders["path"])
     try:
         Fetch(model, target, lifeline).run()
-    except hub.RefusedError as error:
-        lifeline.report("refused", message=str(error))
+    except DownloadError as error:
+        message = _MESSAGES[error.failure].format(error=error, hub=HUB)
+        lifeline.report("refused" if error.failure == "refused" else "failed", message=message)
     except ModelError as error:
         lifeline.report("failed", message=str(error))
     except OSError as error:
