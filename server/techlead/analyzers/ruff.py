@@ -27,7 +27,10 @@ class RuffError(Exception):
 
 @dataclass(frozen=True, order=True)
 class Edit:
-    """Positions are (line, code point), both counted from 0."""
+    """A replacement of a range of text.
+
+    Positions are (line, code point), both counted from 0.
+    """
 
     start: tuple[int, int]
     end: tuple[int, int]
@@ -44,19 +47,22 @@ class Lint:
 
     @property
     def breaks_parsing(self) -> bool:
-        """Syntax that is merely too new for the project has the same code, but stops no rule."""
+        """Whether it is a syntax error that stops ruff's other rules.
+
+        Syntax that is merely too new for the project has the same code, but stops no rule.
+        """
         return self.code == SYNTAX_ERROR and "on Python 3." not in self.message
 
 
 async def fatal_lints(text: str, path: Path, root: Path) -> list[Lint]:
-    """What breaks when it runs. Neither the project's settings nor `# noqa` can silence these."""
+    """Find what would break when the code runs, whatever the project's settings or `# noqa` say."""
     minor = min(max(declared_minor_version(root) or _NEWEST_TARGET, _OLDEST_TARGET), _NEWEST_TARGET)
     options = ["--isolated", "--ignore-noqa", "--select", _FATAL_RULES]
     return await _run(text, path, root, [*options, "--target-version", f"py3{minor}"])
 
 
 async def style_lints(text: str, path: Path, root: Path) -> list[Lint]:
-    """What the project's own ruff settings find."""
+    """Lint `text` with the project's own ruff settings."""
     return await _run(text, path, root, ["--no-fix", "--no-fix-only", "--force-exclude"])
 
 
@@ -66,7 +72,10 @@ async def before_and_after(
     root: Path,
     memo: dict[object, Any],
 ) -> tuple[list[Lint], list[Lint]]:
-    """The old text is only a baseline, so it is not read if the new one has no finding."""
+    """Lint the old and the new text of a change.
+
+    The old text is only a baseline, so it is not read if the new one has no finding.
+    """
 
     async def of(text: str) -> list[Lint]:
         if (key := ("ruff", lints, change.before.path, text)) not in memo:
@@ -117,7 +126,7 @@ def _lint(entry: dict[str, Any]) -> Lint:
         message=entry["message"],
         line=entry["location"]["row"] - 1,
         safe_fix=tuple(
-            Edit(position(each["location"]), position(each["end_location"]), each["content"] or "")
-            for each in edits
+            Edit(position(edit["location"]), position(edit["end_location"]), edit["content"] or "")
+            for edit in edits
         ),
     )

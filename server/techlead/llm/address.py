@@ -29,12 +29,12 @@ class Address:
 
     @property
     def host(self) -> str:
-        """With its port, if the URL gives one."""
+        """The host, with its port if the URL gives one."""
         return urlsplit(self.url).netloc
 
     @property
     def title(self) -> str:
-        """The subject of a sentence about it."""
+        """How a message names the endpoint, at the start of a sentence."""
         return "The embedded model" if self.embedded else f"The endpoint at {self.host}"
 
     @property

@@ -11,7 +11,7 @@ from techlead.core.user_settings import BudgetSettings
 
 
 class Budget:
-    """Shared by a run's concurrent calls, on one event loop."""
+    """The calls, tokens and time of one run, shared by its concurrent calls on one event loop."""
 
     def __init__(self, limits: BudgetSettings) -> None:
         self.usage = Usage()

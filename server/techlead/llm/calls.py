@@ -22,9 +22,9 @@ _BACKOFF_SECONDS = (0.5, 1.5)
 """One entry a retry."""
 _THINKING_TOKENS = 16_000
 _TOKENS_AROUND_A_MESSAGE = 4
-_RIVAL_TOKENS = 10
+_TOP_LOGPROBS = 10
 _PROGRESS_SECONDS = 0.5
-_KNOWN_THINKERS = re.compile(r"o[1-9]\b|gpt-[5-9]")
+_REASONING_MODELS = re.compile(r"o[1-9]\b|gpt-[5-9]")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -43,7 +43,7 @@ class Question:
     response_format: dict[str, Any] | None = None
     enough: Callable[[str], bool] | None = None
     wants_odds: bool = False
-    """Ask how likely the first token's rivals were."""
+    """Ask for the first token's top logprobs."""
     is_plain: bool = False
     """The one message is a text to go on with, outside any chat."""
 
@@ -59,7 +59,7 @@ class Caller:
 
     async def ask(self, route: Route, question: Question) -> StreamedReply:
         async with self._budget.waiting():
-            answer = await self._persist(route, question)
+            answer = await self._ask_with_retries(route, question)
         if answer.finish == "content_filter":
             raise ModelError(
                 f"{route.address.title} withheld the reply under its content filter: "
@@ -68,7 +68,7 @@ class Caller:
         self._warn_if_prompt_was_cut(route, question, answer)
         return answer
 
-    async def _persist(self, route: Route, question: Question) -> StreamedReply:
+    async def _ask_with_retries(self, route: Route, question: Question) -> StreamedReply:
         prompt = sum(
             count_tokens(message["content"]) + _TOKENS_AROUND_A_MESSAGE
             for message in question.messages
@@ -135,7 +135,7 @@ class Caller:
         return answer
 
     async def _wait_or_give_up(self, route: Route, error: CallError, backoffs: list[float]) -> None:
-        if error.may_pass and backoffs and self._budget.calls_left:
+        if error.is_transient and backoffs and self._budget.calls_left:
             backoff = backoffs.pop(0) * random.uniform(0.75, 1)
             seconds = backoff if error.retry_after is None else error.retry_after
             if seconds < self._budget.seconds_left:
@@ -172,9 +172,9 @@ def _seems_cut(prompt: str, tokens_read: int | None, window: int) -> bool:
 
 
 def _expected_quirks(route: Route) -> set[Quirk]:
-    """What is known beforehand, and need not cost a call to find out."""
+    """The quirks that follow from the address and the name, and cost no call to find out."""
     quirks = {Quirk.NO_MAX_TOKENS} if route.address.is_openai else set()
-    if _KNOWN_THINKERS.match(route.profile.name.rpartition("/")[2]):
+    if _REASONING_MODELS.match(route.profile.name.rpartition("/")[2]):
         quirks.add(Quirk.THINKS)
     return quirks
 
@@ -194,7 +194,7 @@ def _body(route: Route, question: Question, limit: int | None) -> dict[str, Any]
         "max_tokens": limit,
         "response_format": question.response_format,
         "logprobs": question.wants_odds or None,
-        "top_logprobs": _RIVAL_TOKENS if question.wants_odds else None,
+        "top_logprobs": _TOP_LOGPROBS if question.wants_odds else None,
         "stream": True,
         "stream_options": {"include_usage": True},
     }

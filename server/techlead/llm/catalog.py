@@ -48,7 +48,7 @@ async def look_up(
     if address.is_azure and not model:
         raise ModelError(f"{address.title} needs a deployment: set its name as the model.")
     if model and (address.is_azure or address.is_openai):
-        return Listing(model, window or _usual_window(model))
+        return Listing(model, window or _default_window(model))
     if model:
         page = await _optional_page(connection, "/models", silence)
     else:
@@ -65,7 +65,7 @@ async def look_up(
         window
         or _size(entry, "max_model_len", "context_length", "context_window")
         or await _loaded_window(connection, address, entry, silence)
-        or _usual_window(model)
+        or _default_window(model)
     )
     return Listing(model, window, tuple(entries), entry.get("owned_by") == "llamacpp")
 
@@ -86,7 +86,10 @@ def _only_model(names: list[str], address: Address) -> str:
 async def _loaded_window(
     connection: "Connection", address: Address, entry: dict[str, Any], silence: float
 ) -> int | None:
-    """Local servers run a model with less than it was trained for, and say so in their own API."""
+    """Ask a local server for the context window that the model is loaded with.
+
+    Local servers run a model with less than it was trained for, and say so in their own API.
+    """
     root = address.url.removesuffix("/v1")
     owner = entry.get("owned_by")
     if owner == "llamacpp":
@@ -104,7 +107,7 @@ async def _loaded_window(
 
 
 async def _optional_page(connection: "Connection", url: str, silence: float) -> dict[str, Any]:
-    """If something is wrong with the endpoint, the chat call will say what."""
+    """Get a JSON page, or an empty one on failure. The chat call will report what is wrong."""
     try:
         async with asyncio.timeout(_OPTIONAL_LOOKUP_SECONDS):
             page = await connection.get(url, silence)
@@ -127,6 +130,6 @@ def _size(entry: object, *keys: str) -> int | None:
     return next((size for size in sizes if isinstance(size, int) and size > 0), None)
 
 
-def _usual_window(model: str) -> int:
+def _default_window(model: str) -> int:
     name = model.rpartition("/")[2].removeprefix("ft:").lower()
     return next((size for family, size in _WINDOWS if re.match(family, name)), _DEFAULT_WINDOW)

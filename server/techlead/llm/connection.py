@@ -123,7 +123,10 @@ class Connection:
         await self._client.close()
 
     async def _set_headers(self, request: httpx2.Request) -> None:
-        """The SDK adds headers from the OPENAI_ variables, which are for OpenAI alone."""
+        """Set the credentials, and drop the headers that are not for this endpoint.
+
+        The SDK adds headers from the OPENAI_ variables, which are for OpenAI alone.
+        """
         if not self._address.is_openai:
             for name in set(request.headers) - _NEUTRAL_HEADERS:
                 del request.headers[name]
@@ -133,7 +136,10 @@ class Connection:
 
 
 def _certificates(address: Address) -> ssl.SSLContext | bool:
-    """The system's are slow to load. Plain HTTP on this machine needs none, and trusts none."""
+    """Choose the certificates to trust.
+
+    The system's are slow to load. Plain HTTP on this machine needs none, and trusts none.
+    """
     is_plain = address.is_loopback and address.url.startswith("http://")
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True
 

@@ -40,7 +40,7 @@ async def ask_for_vectors(
             try:
                 reply = await attempt()
             except CallError as error:
-                if not error.may_pass or error.retry_after:
+                if not error.is_transient or error.retry_after:
                     raise
                 await asyncio.sleep(_BACKOFF_SECONDS)
                 reply = await attempt()

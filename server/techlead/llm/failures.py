@@ -30,7 +30,7 @@ class CallError(Exception):
     """One failed attempt. It never leaves this package: it is retried, or explained."""
 
     kind: Literal["unreachable", "silent", "dropped", "cut", "not-json", "refused"]
-    said: str = ""
+    message: str = ""
     """The server's or the system's own words."""
     status: int = 0
     code: str = ""
@@ -41,28 +41,28 @@ class CallError(Exception):
     def refusal(
         cls, status: int, body: object, headers: Mapping[str, str] | None = None
     ) -> "CallError":
-        """From an error body, in any of the shapes that servers give it."""
+        """Make the error for an error body, in any of the shapes that servers give it."""
         if isinstance(body, list) and body:
             body = body[0]
         if isinstance(body, dict) and body.get("error"):
             body = body["error"]
         if not isinstance(body, dict):
             body = {"message": str(body or "")}
-        said = body.get("message", body.get("detail", body))
+        message = body.get("message", body.get("detail", body))
         code = body.get("code") or body.get("type") or ""
         if status == 200 and isinstance(code, int) and 400 <= code < 600:
             status = code
-        text = said if isinstance(said, str) else json.dumps(said)
+        text = message if isinstance(message, str) else json.dumps(message)
         return cls("refused", text, status, str(code), str(body.get("param") or ""), headers or {})
 
     @property
     def is_overflow(self) -> bool:
         return self.status == 413 or bool(
-            self.status != 429 and _OVERFLOW.search(f"{self.code} {self.said}")
+            self.status != 429 and _OVERFLOW.search(f"{self.code} {self.message}")
         )
 
     @property
-    def may_pass(self) -> bool:
+    def is_transient(self) -> bool:
         """Whether the same request could succeed a moment later."""
         if self.kind != "refused":
             return self.kind in ("dropped", "cut")
@@ -99,10 +99,11 @@ def explain(
     problems = {
         "unreachable": f"cannot be reached{_quote(error, address)}: "
         "start the server, or correct the base URL.",
-        "silent": f"sent nothing for {error.said}: check the server, or raise `timeout`.",
+        "silent": f"sent nothing for {error.message}: check the server, or raise `timeout`.",
         "dropped": "closed the connection without answering: check the server, then try again.",
         "cut": "broke off in the middle of its reply: check the server, then try again.",
-        "not-json": f"answered with {error.said} instead of the API's JSON: {_url_remedy(address)}",
+        "not-json": f"answered with {error.message} instead of the API's JSON: "
+        f"{_url_remedy(address)}",
     }
     return ModelError(f"{address.title} {problems[error.kind]}")
 
@@ -125,14 +126,14 @@ def _refusal(error: CallError, address: Address, model: str, offered: Sequence[s
             f"found the prompt too long{quote}: "
             "select less code, or set `context_window` to what the model holds."
         )
-    if model and _NO_SUCH_MODEL.search(f"{error.code} {error.said}"):
+    if model and _NO_SUCH_MODEL.search(f"{error.code} {error.message}"):
         others = [_printable(name, address) for name in offered if name != model]
         remedy = suggestion(model, others) if others else "correct the name (TECHLEAD_MODEL)."
         return f"has no model `{model}`: {remedy}"
     if status == 403:
         return f"denied access{quote}: check the API key and what it may use."
     # LM Studio answers 200 to a path that it does not know.
-    if status in (404, 405) or "Unexpected endpoint" in error.said:
+    if status in (404, 405) or "Unexpected endpoint" in error.message:
         return f"has no chat API under {address.url}: {_url_remedy(address)}"
     if status == 402 or error.code == "insufficient_quota":
         return "says that the account is out of credit: add some, or use another endpoint."
@@ -156,8 +157,8 @@ def _url_remedy(address: Address) -> str:
 
 
 def _quote(error: CallError, address: Address) -> str:
-    said = _printable(error.said, address).rstrip(".")
-    return f" ({said})" if said and not said.startswith("<") else ""
+    message = _printable(error.message, address).rstrip(".")
+    return f" ({message})" if message and not message.startswith("<") else ""
 
 
 def _printable(text: str, address: Address) -> str:

@@ -10,7 +10,7 @@ _loaded: set[str] = set()
 
 
 async def import_off_loop(name: str) -> None:
-    """After this, an `import` of `name` is instant."""
+    """Import a module in a thread, so that a later `import` of it is instant."""
     if name not in _loaded:
         await asyncio.to_thread(_import, name)
 

@@ -1,4 +1,4 @@
-"""What a model's server refuses, how to ask instead, and the memory of it."""
+"""The request fields that a model's server refuses, their replacements, and a cache of them."""
 
 import contextlib
 import hashlib
@@ -53,7 +53,7 @@ def refused_quirk(error: CallError, body: dict[str, Any]) -> Quirk | None:
         return None
     if error.is_overflow or limit_is_too_high(error):
         return None
-    for words in (error.parameter, error.said):
+    for words in (error.parameter, error.message):
         for quirk, (key, pattern) in _REFUSALS.items():
             if quirk is Quirk.NO_STREAM and error.status not in (400, 422):
                 continue  # Any failure in mid-reply may mention the stream.
@@ -63,7 +63,7 @@ def refused_quirk(error: CallError, body: dict[str, Any]) -> Quirk | None:
 
 
 def limit_is_too_high(error: CallError) -> bool:
-    return error.status in (400, 422) and bool(_LIMIT_TOO_HIGH.search(error.said))
+    return error.status in (400, 422) and bool(_LIMIT_TOO_HIGH.search(error.message))
 
 
 def adapted(body: dict[str, Any], quirks: set[Quirk]) -> dict[str, Any]:

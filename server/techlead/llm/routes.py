@@ -1,4 +1,4 @@
-"""From settings to a model that is ready for a call, with what outlives a run."""
+"""Routes to models, and the pool of connections that outlives a run."""
 
 import asyncio
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ class Pool:
         return self._embedded[name]
 
     async def close(self) -> None:
-        closing = [each.close() for each in self._connections.values()]
-        closing += [each.close() for each in self._embedded.values()]
+        closing = [connection.close() for connection in self._connections.values()]
+        closing += [model.close() for model in self._embedded.values()]
         self._connections, self._embedded = {}, {}
         await asyncio.gather(*closing)

@@ -99,7 +99,7 @@ def find_secrets(text: str) -> Iterator[str]:
     """Each secret as it is written in `text`; the same one may come more than once."""
     yield from _TOKEN_SHAPES.findall(text)
     yield from filter(_has_letters_and_digits, _AUTHORIZATION.findall(text))
-    yield from (found for found in _URL_PASSWORD.findall(text) if not is_stand_in(found))
+    yield from (found for found in _URL_PASSWORD.findall(text) if not is_dummy_value(found))
     yield from _private_keys(text)
     yield from (m["value"] for m in _LOGIN.finditer(text) if _is_secret("password", m["value"]))
     for match in _named_values(text):
@@ -107,7 +107,7 @@ def find_secrets(text: str) -> Iterator[str]:
             yield match["value"]
 
 
-def is_stand_in(value: str) -> bool:
+def is_dummy_value(value: str) -> bool:
     """Whether `value` only marks the place of a secret, as a label or a template does."""
     if _TEMPLATE.search(value) or keyword.iskeyword(value):
         return True
@@ -137,14 +137,17 @@ def _named_values(text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_between_strings(match: re.Match[str]) -> bool:
-    """In `input("Password: ").strip("x")`, what seems a value is the code between two strings."""
+    """Whether the match is not a string at all.
+
+    In `input("Password: ").strip("x")`, what seems a value is the code between two strings.
+    """
     quote = match.start("quote")
     line = match.string[max(quote - 200, 0) : quote].rpartition("\n")[2]
     return line.count(match["quote"]) % 2 == 1 and match["value"][0] in " )]},+%."
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """The more a name says, the less its value has to."""
+    """Whether a named value is a secret. The clearer the name, the less random it need look."""
     words = "_".join(_WORDS.findall(name)).lower()
     if _SECRET_NAME.search(words):
         plausible = len(value) >= 4 and not _names_a_secret(value, words)
@@ -152,11 +155,14 @@ def _is_secret(name: str, value: str) -> bool:
         plausible = _looks_random(value) or (len(value) >= 8 and _has_letters_and_digits(value))
     else:
         plausible = bool(_SUGGESTIVE_NAME.search(words)) and _looks_random(value)
-    return plausible and not is_stand_in(value) and not _NOT_A_VALUE.search(value)
+    return plausible and not is_dummy_value(value) and not _NOT_A_VALUE.search(value)
 
 
 def _names_a_secret(value: str, name: str) -> bool:
-    """As in `ADMIN_PASSWORD = "admin_password"`, or the name of an environment variable."""
+    """Whether the value is only the name of a secret.
+
+    As in `ADMIN_PASSWORD = "admin_password"`, or the name of an environment variable.
+    """
     if re.fullmatch(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+", value) and _SUGGESTIVE_NAME.search(
         value.lower()
     ):
@@ -170,7 +176,10 @@ def _has_letters_and_digits(value: str) -> bool:
 
 
 def _looks_random(value: str) -> bool:
-    """Generated keys switch between digits, capitals and small letters far more than names do."""
+    """Whether `value` looks generated.
+
+    Generated keys switch between digits, capitals and small letters far more than names do.
+    """
     if len(value) < 16 or not re.fullmatch(r"[\w.~+/=:-]+", value, re.ASCII):
         return False
     kinds = [(c.isdigit(), c.isupper()) for c in value if c.isalnum()]

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from techlead.llm.secret_finder import find_secrets, is_stand_in
+from techlead.llm.secret_finder import find_secrets, is_dummy_value
 
 # An identifier, so it is valid wherever it lands, and closed, so a digit after it is no part of it.
 _PLACEHOLDER = re.compile(r"SECRET_\d+_HIDDEN")
 _SHORTEST_KEY = 8
-_TELLING_LENGTH = 12
+_DISTINCTIVE_LENGTH = 12
 """This much of a secret is unlikely to turn up by chance."""
 
 
@@ -23,7 +23,7 @@ class Masks:
         # Only what was really masked is here, so a model cannot obtain a secret by guessing.
         self._originals: dict[str, str] = {}
         key = api_key.strip()
-        if len(key) >= _SHORTEST_KEY and not is_stand_in(key):
+        if len(key) >= _SHORTEST_KEY and not is_dummy_value(key):
             self._secrets.add(key)
 
     def learn(self, text: str) -> None:
@@ -69,14 +69,14 @@ def _as_in_json(text: str) -> str:
 
 
 def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    if len(secret) < _TELLING_LENGTH and (secret.isalpha() or secret.isdigit()):
+    if len(secret) < _DISTINCTIVE_LENGTH and (secret.isalpha() or secret.isdigit()):
         # The password `admin` is no reason to break up `administer`.
         if secret in text:
             whole_word = rf"(?:(?<!\w)|(?<=\\[nrt]))(?<!\d\.){secret}(?!\w|\.\d)"
             yield from (match.span() for match in re.finditer(whole_word, text))
         return
     # A message that quotes a long line may cut it short, in the middle of the secret.
-    head = secret if "\n" in secret else secret[:_TELLING_LENGTH]
+    head = secret if "\n" in secret else secret[:_DISTINCTIVE_LENGTH]
     start = text.find(head)
     while start >= 0:
         stop = start + len(head)

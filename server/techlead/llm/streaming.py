@@ -70,7 +70,7 @@ def _text_of(content: Any) -> str:
 
 
 def _likely_tokens(logprobs: Any) -> tuple[tuple[str, float], ...]:
-    """Odds in a form that is not OpenAI's are as good as none."""
+    """Read the first token's top logprobs as probabilities. Empty unless in OpenAI's form."""
     try:
         rows = logprobs["content"][0]["top_logprobs"]
         return tuple((str(row["token"]), math.exp(min(row["logprob"], 0))) for row in rows)
@@ -79,5 +79,5 @@ def _likely_tokens(logprobs: Any) -> tuple[tuple[str, float], ...]:
 
 
 def _count(value: object) -> int | None:
-    """Servers that do not count say 0."""
+    """Read a token count. None for 0, which is what servers that do not count send."""
     return value if isinstance(value, int) and value > 0 else None

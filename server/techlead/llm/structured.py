@@ -94,7 +94,7 @@ async def _ask_once(
     except InstructorRetryException as wrapped:
         cause = wrapped.__cause__ or wrapped
         if isinstance(cause, ValidationError):
-            raise _InvalidReplyError(reply, _faults_in(cause)) from None
+            raise _InvalidReplyError(reply, _describe(cause)) from None
         if wrapped.failed_attempts or (reply and isinstance(cause, ValueError)):
             raise _InvalidReplyError(reply, "it is not JSON") from None
         raise cause from None
@@ -102,8 +102,11 @@ async def _ask_once(
     return schema.model_construct(parsed.model_fields_set, **dict(parsed))
 
 
-def _faults_in(error: ValidationError) -> str:
-    """Without the input, which pydantic shortens in a way that would slip past the masks."""
+def _describe(error: ValidationError) -> str:
+    """Describe the first few validation errors.
+
+    Without the input, which pydantic shortens in a way that would slip past the masks.
+    """
     return "; ".join(
         f"{'.'.join(map(str, fault['loc'])) or 'the reply'}: {fault['msg']}"
         for fault in error.errors()[:5]

@@ -15,13 +15,13 @@ _TABLE_SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2
 
 
 def count_tokens(text: str) -> int:
-    """By tiktoken once its table, if on this machine, has loaded; until then by estimate."""
+    """Count with tiktoken if its table is on this machine and has loaded, or else estimate."""
     encode = _table().encode
     return len(encode(text)) if encode else estimate_tokens(text)
 
 
 def estimate_tokens(text: str) -> int:
-    """A little more than most tokenizers give for code."""
+    """Estimate a count, a little higher than most tokenizers give for code."""
     return -(-len(text.encode(errors="replace")) // 3)
 
 

@@ -11,7 +11,7 @@ from techlead.llm.failures import CallError, explain
 if TYPE_CHECKING:
     from techlead.llm.connection import Connection
 
-_USUAL_MODEL = "whisper-1"
+_DEFAULT_MODEL = "whisper-1"
 
 
 async def ask_for_transcript(
@@ -23,8 +23,8 @@ async def ask_for_transcript(
     hint: str,
     silence: float,
 ) -> str:
-    """`hint` is already masked."""
-    model = voice.model or _USUAL_MODEL
+    """Have the endpoint transcribe `wav`. `hint` is already masked."""
+    model = voice.model or _DEFAULT_MODEL
     fields = {"model": model, "language": voice.language, "prompt": hint}
     remedy = "correct `voice.base_url`, `voice.model` or `voice.api_key`."
     try:

@@ -11,7 +11,7 @@ _LEAST_WEIGHT = 0.5
 
 
 def chance_of_yes(answer: StreamedReply) -> float:
-    """From the odds of the first token; without those, 1 or 0 by the word itself."""
+    """The probability of yes, from the first token's logprobs, or else 1 or 0 by the word."""
     yes, no = (
         sum(chance for token, chance in answer.first_tokens if token.strip().lower() == word)
         for word in ("yes", "no")

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 
 async def in_thread(work: Callable[[], Result]) -> Result:
-    """Like `asyncio.to_thread`, whose threads the interpreter waits for at its exit."""
+    """Run `work` in a daemon thread. Exiting would wait for those of `asyncio.to_thread`."""
     future: concurrent.futures.Future[Result] = concurrent.futures.Future()
 
     def run() -> None:
@@ -38,7 +38,7 @@ async def cancel(*tasks: asyncio.Task[Any] | None) -> None:
 
 
 async def start_worker(module: str, **orders: object) -> Child:
-    """Long work needs a process.
+    """Start a child process for long work.
 
     A thread of low priority would still hold the interpreter's lock while it waited for a core.
     """
@@ -46,7 +46,7 @@ async def start_worker(module: str, **orders: object) -> Child:
     return await Child.start(f"{__package__}.{module}", orders, **one_thread)
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Lower the priority of this thread on Linux, and of the whole process elsewhere."""
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)

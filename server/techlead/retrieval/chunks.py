@@ -44,11 +44,11 @@ class Chunk:
     text: str
 
     def described(self, file: str) -> str:
-        """The text with where it is from, which often says more about its purpose."""
+        """The text under its file and name, which often say more about its purpose."""
         return f"{file} {self.name}\n{self.text}"
 
     def key(self, file: str) -> int:
-        """Stays the same when the chunk only moves, so that its vector is kept."""
+        """Hash the chunk. The hash survives a move within the file, so that its vector is kept."""
         return digest(self.described(file))
 
 

@@ -44,11 +44,11 @@ COMMIT;
 
 
 class UnusableIndexError(Exception):
-    """The message is a sentence for the user."""
+    """The index cannot be used. The message is a sentence for the user."""
 
 
 class DamagedIndexError(UnusableIndexError):
-    """The file has been removed, so the next use starts afresh."""
+    """The index was damaged and has been removed, so the next use starts afresh."""
 
 
 def index_path(root: Path) -> Path:
@@ -58,7 +58,7 @@ def index_path(root: Path) -> Path:
 
 @contextmanager
 def opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection for one piece of work, so that none outlives a rebuild or changes thread."""
+    """Connect for one piece of work, so that no connection outlives a rebuild or changes thread."""
     try:
         # The index holds the words of private code.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

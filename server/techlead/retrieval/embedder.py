@@ -36,7 +36,7 @@ class Embedder:
         return self._local.is_downloading
 
     async def embed(self, texts: Sequence[str], gateway: Gateway, *, urgent: bool) -> Vectors:
-        """Call `start` first. Raises ModelError or BudgetError."""
+        """Embed `texts`, after `start` has been called. Raises ModelError or BudgetError."""
         rows: list[list[float]] = []
         for start in range(0, len(texts), self.batch):
             batch = texts[start : start + self.batch]

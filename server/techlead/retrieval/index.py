@@ -21,7 +21,7 @@ _SECONDS_AT_FULL_PRIORITY = 1.0
 _MANY_FILES = 1000
 _SECONDS_BETWEEN_LONG_WALKS = 10
 """One question brings several searches, and walking a large tree costs more than all of them."""
-_SECONDS_TO_TIDY = 0.5
+_CLEANUP_SECONDS = 0.5
 
 
 class Index:
@@ -75,7 +75,7 @@ class Index:
         if self._unsaved:
             # If this fails, the next process to use the index does it.
             with suppress(UnusableIndexError, TimeoutError):
-                await asyncio.wait_for(in_thread(self._drop_unsaved), _SECONDS_TO_TIDY)
+                await asyncio.wait_for(in_thread(self._drop_unsaved), _CLEANUP_SECONDS)
 
     async def _catch_up(self) -> None:
         while self._wanted:
@@ -131,7 +131,7 @@ class Index:
 
 
 def log_failure(task: asyncio.Task[None]) -> None:
-    """For work that nobody may be waiting for. The next search starts it again."""
+    """Log the error of a background task. The next search starts the work again."""
     if not task.cancelled() and (error := task.exception()):
         level = logging.INFO if isinstance(error, UnusableIndexError) else logging.ERROR
         logger.log(level, "Indexing failed", exc_info=error)

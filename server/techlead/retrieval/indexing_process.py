@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from techlead.core.lifeline import Lifeline
-from techlead.retrieval.background import give_way
+from techlead.retrieval.background import lower_priority
 from techlead.retrieval.database import UnusableIndexError, opened
 from techlead.retrieval.sync import index_files
 
@@ -11,7 +11,7 @@ from techlead.retrieval.sync import index_files
 def main() -> None:
     lifeline = Lifeline()
     orders = lifeline.orders
-    give_way()
+    lower_priority()
     try:
         with opened(Path(orders["index"])) as db:
             for done in index_files(db, Path(orders["root"]), orders["stamps"]):

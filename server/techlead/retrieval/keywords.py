@@ -41,7 +41,7 @@ def owners(db: sqlite3.Connection) -> list[str]:
 
 
 def store(db: sqlite3.Connection, owner: str, versions: Iterable[Version]) -> None:
-    """All or none of them. They are cut up first, to hold the lock for less long."""
+    """Index the files in one transaction. They are chunked first, to hold the lock briefly."""
     restamped, changed = [], []
     for version in versions:
         place, content = (owner, version.file), digest(version.text)
@@ -77,7 +77,7 @@ def drop(db: sqlite3.Connection, owner: str, files: Sequence[str]) -> None:
 
 
 def search(db: sqlite3.Connection, owner: str, query: str, limit: int) -> list[Hit]:
-    """By BM25, with a word in a name worth more than one in a path or a body."""
+    """Rank chunks by BM25, with a word in a name worth more than one in a path or a body."""
     count = "SELECT count(*) FROM words WHERE words MATCH ?"
     counted = sorted((db.execute(count, (term,)).fetchone()[0], term) for term in terms_of(query))
     terms: list[str] = []
@@ -113,7 +113,7 @@ def _rows(version: Version) -> list[tuple[tuple[int, str, int], tuple[str, str, 
 
 
 def _delete(db: sqlite3.Connection, owner: str, name: str) -> None:
-    """Every change to the chunks starts here."""
+    """Delete a file's rows, and change the revision. Every change to the chunks starts here."""
     db.execute("UPDATE revision SET number = random()")
     query = "SELECT id FROM files WHERE owner = ? AND name = ?"
     if file := db.execute(query, (owner, name)).fetchone():

@@ -72,7 +72,7 @@ class LocalModel:
         self._running = asyncio.create_task(self._run())
 
     async def embed(self, texts: Sequence[str], *, urgent: bool) -> list[list[float]]:
-        """Call `start` first. Waits for the model to load, and raises ModelError."""
+        """Embed `texts` once the model has loaded. Call `start` first. Raises ModelError."""
         await self._settled.wait()
         if self._worker is None:
             raise self._error()
@@ -95,7 +95,7 @@ class LocalModel:
 
     @property
     def _mark(self) -> Path:
-        """Tells other processes of a failed download, since each command is a new one."""
+        """The file that tells other processes of a failed download, since each command is one."""
         return self._folder / "failed"
 
     def _error(self) -> ModelError:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from techlead.core.errors import ModelError
 from techlead.core.lifeline import Lifeline
-from techlead.retrieval.background import give_way
+from techlead.retrieval.background import lower_priority
 from techlead.retrieval.local_model import FILES, NAME, is_downloaded
 
 if TYPE_CHECKING:
@@ -17,7 +17,10 @@ _DIMENSIONS = 384
 
 
 def download(folder: Path) -> None:
-    """Not fastembed's own download, which a short command would start from nothing each time."""
+    """Download the model's missing files, resuming an earlier download.
+
+    Not fastembed's own download, which a short command would start from nothing each time.
+    """
     from techlead.llm.downloads import HUB, Download, DownloadError, staging
 
     try:
@@ -49,7 +52,7 @@ def load(folder: Path) -> "TextEmbedding":
 
 
 def serve(lifeline: Lifeline, model: "TextEmbedding") -> None:
-    """A question is answered at once, while indexing has a thread that gives way."""
+    """Answer requests for vectors: urgent ones at once, the rest on a low-priority thread."""
     later: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
 
     def answer(request: dict[str, Any]) -> None:
@@ -62,7 +65,7 @@ def serve(lifeline: Lifeline, model: "TextEmbedding") -> None:
             lifeline.report("vectors", id=request["id"], rows=rows)
 
     def answer_later() -> None:
-        give_way()
+        lower_priority()
         while True:
             answer(later.get())
 

@@ -1,4 +1,4 @@
-"""From what the index ranked to passages of the files as they are now."""
+"""Merging the index's rankings, and reading the hits from the files as they are now."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ from techlead.retrieval.keywords import Hit
 from techlead.retrieval.results import Passage
 from techlead.retrieval.sources import text_now
 
-_DAMPING = 10
+_RRF_K = 10
 """With the customary 60, a middling place in both lists would beat the first place in one."""
 
 
@@ -20,7 +20,7 @@ def fused(by_words: Sequence[Hit], by_meaning: Sequence[Hit], embedded: float) -
     scores: defaultdict[Hit, float] = defaultdict(float)
     for hits, weight in ((by_words, 1.0), (by_meaning, embedded)):
         for rank, hit in enumerate(hits, 1):
-            scores[hit] += weight / (_DAMPING + rank)
+            scores[hit] += weight / (_RRF_K + rank)
     return sorted(scores, key=lambda hit: -scores[hit])
 
 
@@ -34,7 +34,7 @@ class Reader:
         self._chunks: dict[str, dict[int, Chunk]] = {}
 
     def chunks(self, file: str) -> dict[int, Chunk]:
-        """By key."""
+        """Read a file's chunks, by key."""
         if file not in self._chunks:
             path = self._project.root / file
             text = self.texts[path] = text_now(self._project, path, self._buffers)
@@ -46,16 +46,16 @@ class Reader:
         for hit in hits:
             if len(found) >= limit:
                 break
-            if chunk := self._successor(hit):
+            if chunk := self._current_chunk(hit):
                 passage = Passage(self._project.root / hit.file, chunk.span, chunk.name, chunk.text)
                 if passage not in found:
                     found.append(passage)
         return tuple(found)
 
-    def _successor(self, hit: Hit) -> Chunk | None:
+    def _current_chunk(self, hit: Hit) -> Chunk | None:
         """The chunk itself, or what it has become since it was indexed."""
         chunks = self.chunks(hit.file)
-        namesakes = (chunk for chunk in chunks.values() if chunk.name == hit.name)
+        same_name = (chunk for chunk in chunks.values() if chunk.name == hit.name)
         return chunks.get(hit.key) or min(
-            namesakes, key=lambda chunk: abs(chunk.span.start - hit.start), default=None
+            same_name, key=lambda chunk: abs(chunk.span.start - hit.start), default=None
         )

@@ -1,4 +1,4 @@
-"""What retrieval hands back."""
+"""The results of a search, and of embedding texts."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The engine's one way in. Whatever is slow to import is loaded on first need, off the loop."""
+"""The engine's entry point to retrieval. Slow imports happen on first need, off the loop."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -63,7 +63,10 @@ class Retriever:
         return await searcher.search(project, query, buffers, gateway, host, limit)
 
     async def embed(self, texts: Sequence[str], gateway: "Gateway", host: Host) -> Vectors | None:
-        """None if no model can be had now. It waits for one to load, but not for a download."""
+        """Embed `texts` with the chosen model.
+
+        None if no model can be had now. It waits for one to load, but not for a download.
+        """
         if (embedder := await self._current_embedder()) is None:
             return None
         try:
@@ -78,8 +81,8 @@ class Retriever:
         """Wait until the work that searches have started is done, or has given up."""
         for searcher in list(self._searchers.values()):
             await searcher.index.built()
-            if searcher.meaning:
-                await searcher.meaning.filled()
+            if searcher.semantic:
+                await searcher.semantic.filled()
 
     async def close(self) -> None:
         await asyncio.gather(*self._retiring)

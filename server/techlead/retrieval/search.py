@@ -1,4 +1,4 @@
-"""One search: catch up for a moment, then answer with what there is."""
+"""Searching a project: update the index for a moment, then answer from what it holds."""
 
 import asyncio
 import time
@@ -15,26 +15,26 @@ from techlead.retrieval.background import cancel, in_thread
 from techlead.retrieval.database import DamagedIndexError, UnusableIndexError, opened
 from techlead.retrieval.embedder import Embedder
 from techlead.retrieval.index import Index
-from techlead.retrieval.meaning import Meaning
 from techlead.retrieval.ranking import Reader, fused
 from techlead.retrieval.results import Found, Passage, Vectors
+from techlead.retrieval.semantic_search import SemanticSearch
 
 PATIENCE_SECONDS = 2.0
 _CANDIDATES = 50
 
 
 class Searcher:
-    """Of one project."""
+    """The keyword and semantic search of one project."""
 
     def __init__(self, project: Project) -> None:
         self.index = Index(project)
-        self.meaning: Meaning | None = None
+        self.semantic: SemanticSearch | None = None
         self._embedder: Embedder | None = None
 
     async def use(self, embedder: Embedder | None) -> None:
         if embedder is not self._embedder:
-            old, self._embedder = self.meaning, embedder
-            self.meaning = Meaning(self.index, embedder) if embedder else None
+            old, self._embedder = self.semantic, embedder
+            self.semantic = SemanticSearch(self.index, embedder) if embedder else None
             if old:
                 await old.close()
 
@@ -52,16 +52,16 @@ class Searcher:
 
         async def attempt() -> Found:
             await self.index.catch_up(project, buffers, max(deadline - time.monotonic(), 0.5))
-            vector, lack = await embedding
+            vector, note = await embedding
             behind, reader = self.index.note, Reader(project, buffers)
             passages, embedded = await in_thread(
                 lambda: self._look_up(query, vector, reader, limit)
             )
-            if self.meaning and not self._cannot_embed(host):
-                self.meaning.fill(gateway)
+            if self.semantic and not self._cannot_embed(host):
+                self.semantic.fill(gateway)
             if vector and embedded < 1:
-                lack = f"Search by meaning covers {int(embedded * 100)}% of the project so far."
-            return Found(passages, f"{behind} {lack}".strip())
+                note = f"Search by meaning covers {int(embedded * 100)}% of the project so far."
+            return Found(passages, f"{behind} {note}".strip())
 
         try:
             try:
@@ -106,8 +106,8 @@ class Searcher:
         self, query: str, vector: Vectors | None, reader: Reader, limit: int
     ) -> tuple[tuple[Passage, ...], float]:
         """The passages, and the share of the project that is embedded. Blocks."""
-        wide, meaning = max(_CANDIDATES, 2 * limit), self.meaning
+        wide, semantic = max(_CANDIDATES, 2 * limit), self.semantic
         with opened(self.index.path) as db:
             by_words = keywords.search(db, self.index.owner, query, wide)
-            near, embedded = meaning.search(db, vector, wide) if meaning and vector else ([], 0.0)
+            near, embedded = semantic.search(db, vector, wide) if semantic and vector else ([], 0.0)
         return reader.passages(fused(by_words, near, embedded), limit), embedded

@@ -11,13 +11,13 @@ from techlead.retrieval.chunks import SUFFIXES
 from techlead.workspace.snapshot import MAX_FILE_BYTES, read_from_disk
 from techlead.workspace.visible import visible_files, why_withheld
 
-UNSETTLED = ""
+TOO_RECENT = ""
 """The stamp of a file so new that it could change again within one tick of the file clock."""
 _TICK_SECONDS = 2
 
 
 def stamps_on_disk(project: Project) -> dict[str, str]:
-    """What changes whenever a file does, by the file's name, with the latest edited first."""
+    """Map each indexable file's name to a stamp of its times and size, the latest edited first."""
     found = []
     now = time.time()
     for path in visible_files(project):
@@ -29,12 +29,12 @@ def stamps_on_disk(project: Project) -> dict[str, str]:
             continue
         stamp = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
         is_new = abs(now - status.st_mtime) < _TICK_SECONDS
-        found.append((-status.st_mtime, project.name_of(path), UNSETTLED if is_new else stamp))
+        found.append((-status.st_mtime, project.name_of(path), TOO_RECENT if is_new else stamp))
     return {name: stamp for _, name, stamp in sorted(found)}
 
 
 def text_on_disk(path: Path) -> str:
-    """Empty for a file that is gone, binary, huge or unreadable."""
+    """Read a file's text. It is empty if the file is gone, binary, huge or unreadable."""
     try:
         # A link's target is indexed under its own name, if it may be at all.
         return "" if path.is_symlink() else read_from_disk(path).text
@@ -43,7 +43,7 @@ def text_on_disk(path: Path) -> str:
 
 
 def text_now(project: Project, path: Path, buffers: Mapping[Path, Document]) -> str:
-    """Empty too for a file that is withheld, whatever it was when it was indexed."""
+    """Read a file from its buffer or the disk. Empty if it is withheld now, even if indexed."""
     if not path.is_relative_to(project.root) or not _is_indexable(path):
         return ""
     if why_withheld(project, path):

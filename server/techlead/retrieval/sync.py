@@ -10,7 +10,7 @@ import psutil
 
 from techlead.retrieval import keywords
 from techlead.retrieval.keywords import ON_DISK, Version
-from techlead.retrieval.sources import UNSETTLED, text_on_disk
+from techlead.retrieval.sources import TOO_RECENT, text_on_disk
 
 _BATCH_CHARACTERS = 400_000
 
@@ -32,12 +32,14 @@ def drop_gone_and_list_changed(db: sqlite3.Connection, now: Mapping[str, str]) -
     known = keywords.stamps(db, ON_DISK)
     keywords.drop(db, ON_DISK, [name for name in known if name not in now])
     return {
-        name: stamp for name, stamp in now.items() if stamp == UNSETTLED or stamp != known.get(name)
+        name: stamp
+        for name, stamp in now.items()
+        if stamp == TOO_RECENT or stamp != known.get(name)
     }
 
 
 def index_files(db: sqlite3.Connection, root: Path, stamps: Mapping[str, str]) -> Iterator[int]:
-    """Index the files in order, and say how many are done after each lasting step."""
+    """Index the files in order, yielding how many are done after each commit."""
     batch, size = [], 0
     for done, (name, stamp) in enumerate(stamps.items(), 1):
         batch.append(Version(name, text_on_disk(root / name), stamp))

@@ -12,7 +12,7 @@ from techlead.retrieval.keywords import IS_CURRENT, Hit
 
 _BLOCK_ROWS = 2048
 _LEAST_SIMILARITY = 0.2
-"""Something is always nearest, even to nonsense."""
+"""The lowest cosine that counts as a match. Something is always nearest, even to nonsense."""
 _LACKS_VECTOR = "NOT EXISTS (SELECT 1 FROM vectors WHERE model = :model AND key = chunks.key)"
 
 
@@ -36,12 +36,12 @@ def lacking(db: sqlite3.Connection, owner: str, model: str) -> dict[str, list[in
 
 
 def count_chunks(db: sqlite3.Connection) -> int:
-    """Those that are alike, and so share a vector, count once."""
+    """Count the chunks. Identical ones share a vector, and count once."""
     return int(db.execute("SELECT count(DISTINCT key) FROM chunks").fetchone()[0])
 
 
 def revision(db: sqlite3.Connection) -> int:
-    """Differs after any change to the chunks, and after a rebuild."""
+    """Read the number that changes with any change to the chunks, and with a rebuild."""
     return int(db.execute("SELECT number FROM revision").fetchone()[0])
 
 

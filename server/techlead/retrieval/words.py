@@ -2,20 +2,20 @@
 
 import re
 
-_HUMP = re.compile(r"([A-Z])(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
+_CAMEL_CASE_BOUNDARY = re.compile(r"([A-Z])(?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _IDENTIFIER = re.compile(r"\w+(?:\.\w+)*")
 _WORD = re.compile(r"[^\W_]+")
 _MOST_TERMS = 40
-_FILLERS = """a about an and any are as at be been but by can could did do does for from had has
+_STOP_LIST = """a about an and any are as at be been but by can could did do does for from had has
     have how i if in into is it its me my of on or our s should so t than that the their them then
     there these this those to us was we were what when where which who why will with would you
     your"""
-_FILLER = frozenset(_FILLERS.split())
+_STOP_WORDS = frozenset(_STOP_LIST.split())
 
 
 def spaced(text: str) -> str:
-    """`HTTPAdapter` as `HTTP Adapter`."""
-    return _HUMP.sub(r" \1", text)
+    """Split camel case: `HTTPAdapter` becomes `HTTP Adapter`."""
+    return _CAMEL_CASE_BOUNDARY.sub(r" \1", text)
 
 
 def name_words(name: str) -> str:
@@ -24,10 +24,10 @@ def name_words(name: str) -> str:
 
 
 def terms_of(query: str) -> list[str]:
-    """Quoted, so that nothing in a question is syntax. An identifier is also a phrase."""
+    """Split a query into FTS5 terms, quoted so that none is syntax. A name is also a phrase."""
     terms = []
     for identifier in _IDENTIFIER.findall(query):
         words = _WORD.findall(spaced(identifier).lower())
         terms += [" ".join(words), *words] if words else []
-    telling = [term for term in terms if term not in _FILLER] or terms
-    return [f'"{term}"' for term in dict.fromkeys(telling)][:_MOST_TERMS]
+    keywords = [term for term in terms if term not in _STOP_WORDS] or terms
+    return [f'"{term}"' for term in dict.fromkeys(keywords)][:_MOST_TERMS]

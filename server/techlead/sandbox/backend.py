@@ -1,4 +1,4 @@
-"""What a backend is told to allow, and what it answers with."""
+"""The interface of a sandbox backend: the policy that it gets, and the command that it gives."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -11,7 +11,7 @@ SCRIPTS = Path(__file__).resolve().parent / "scripts"
 
 @dataclass(frozen=True)
 class Policy:
-    """Whatever is not listed here is denied."""
+    """What a run may read, write and connect to. Everything else is denied."""
 
     python: Path
     project: Path
@@ -23,7 +23,7 @@ class Policy:
     writable: tuple[Path, ...]
     links: tuple[Path, ...]
     """Paths that must lead where they do outside, which does not make them readable."""
-    lent: Mapping[Path, Path]
+    linked_files: Mapping[Path, Path]
     """Links that the mirror goes through, and the real files that may be read by them."""
     ports: tuple[int, ...]
 

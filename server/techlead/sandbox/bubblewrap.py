@@ -14,7 +14,7 @@ from techlead.sandbox.relay import relay
 
 # Not PATH, which an activated environment leads with a folder that a repository can commit.
 _PLACES = "/usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin"
-_MOST_SIGNPOSTS = 300
+_MOST_MIRROR_LINKS = 300
 _MOST_HOPS = 40
 
 
@@ -55,12 +55,12 @@ def _file_system(policy: Policy) -> list[str]:
         if not _is_in(link, mounts)
     }
     if not _is_in(policy.project, mounts):
-        links |= _signposts(policy, [*mounts, *links, *policy.writable])
+        links |= _links_to_mirror(policy, [*mounts, *links, *policy.writable])
     words: list[str | Path] = []
     for path in mounts:
         words += ["--ro-bind-try", path, path]
     words += ["--proc", "/proc", "--dev", "/dev", "--bind", policy.shared_memory, "/dev/shm"]
-    for alias, path in policy.lent.items():
+    for alias, path in policy.linked_files.items():
         if not _is_in(alias, mounts):
             words += ["--ro-bind-try", path, alias]
     for path in policy.writable:
@@ -71,7 +71,7 @@ def _file_system(policy: Policy) -> list[str]:
     return list(map(str, words))
 
 
-def _signposts(policy: Policy, taken: Sequence[Path]) -> dict[Path, Path]:
+def _links_to_mirror(policy: Policy, taken: Sequence[Path]) -> dict[Path, Path]:
     """Links from the real project's names to the mirror.
 
     An editable install looks for the real path before it offers it, and a Python that is started
@@ -83,11 +83,13 @@ def _signposts(policy: Policy, taken: Sequence[Path]) -> dict[Path, Path]:
         return {project: policy.mirror}
     try:
         with os.scandir(policy.mirror) as entries:
-            names = [each.name for each in entries if each.name.endswith(".py") or each.is_dir()]
+            names = [
+                entry.name for entry in entries if entry.name.endswith(".py") or entry.is_dir()
+            ]
     except OSError:
         names = []
     free = (name for name in names if (name,) not in busy)
-    return {project / name: policy.mirror / name for name in islice(free, _MOST_SIGNPOSTS)}
+    return {project / name: policy.mirror / name for name in islice(free, _MOST_MIRROR_LINKS)}
 
 
 def _hops(path: Path) -> Iterator[tuple[Path, Path]]:

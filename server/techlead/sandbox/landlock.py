@@ -48,7 +48,7 @@ def _rules(policy: Policy, version: int) -> dict[str, object]:
     handled = _FIRST_RIGHTS | sum(bit for bit, since in _SINCE_VERSION.items() if version >= since)
     # As in bubblewrap, a socket in a granted folder answers, such as PostgreSQL's.
     read = _EXECUTE | _READ_FILE | _READ_FOLDER | _UNIX_SOCKET
-    rights = dict.fromkeys((*policy.readable, *policy.lent.values()), read)
+    rights = dict.fromkeys((*policy.readable, *policy.linked_files.values()), read)
     rights[Path("/proc")] = _READ_FILE | _READ_FOLDER
     rights |= {Path(name): _READ_FILE | _WRITE_FILE | _TRUNCATE for name in _DEVICES}
     rights |= dict.fromkeys(policy.writable, handled & ~_MAKE_DEVICES)

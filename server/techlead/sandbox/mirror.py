@@ -34,23 +34,23 @@ class Bounds:
     data_files: int = 8_000
     copied_bytes: int = 128_000_000
     large_bytes: int = 1_000_000
-    """A larger file is lent, read-only, and not copied."""
-    lent_files: int = 64
+    """A larger file is linked, read-only, and not copied."""
+    linked_files: int = 64
 
 
 PROJECT_BOUNDS = Bounds()
 # With no sign of a project, the folder may be anything that a lone script was saved in.
-FOLDER_BOUNDS = Bounds(entries=10_000, data_files=1_000, copied_bytes=32_000_000, lent_files=16)
+FOLDER_BOUNDS = Bounds(entries=10_000, data_files=1_000, copied_bytes=32_000_000, linked_files=16)
 
 
 class Mirror:
-    def __init__(self, source: Path, target: Path, lending: Path, *, can_lend: bool) -> None:
-        """Without `can_lend`, nothing would keep a write to a lent file from the real one."""
-        self._can_lend = can_lend
-        self._source, self._target, self._lending = source, target, lending
+    def __init__(self, source: Path, target: Path, aliases: Path, *, can_link: bool) -> None:
+        """Set `can_link` only if the backend keeps writes to a linked file from the real one."""
+        self._can_link = can_link
+        self._source, self._target, self._aliases = source, target, aliases
         is_project = (source / ".git").exists() or any(source.glob("*.toml"))
         self._bounds = PROJECT_BOUNDS if is_project else FOLDER_BOUNDS
-        self.lent: dict[Path, Path] = {}
+        self.linked_files: dict[Path, Path] = {}
         self.is_complete = True
 
     def fill(self, files: Mapping[Path, str | None], granted: Sequence[Path]) -> None:
@@ -65,29 +65,29 @@ class Mirror:
             if text is not None:
                 self._write(path, text)
         # The change may put a folder where a file is now.
-        names = {str(each) for path in changed for each in (path, *path.parents)}
+        names = {str(part) for path in changed for part in (path, *path.parents)}
         self._copy([entry for entry in self._walk(list(changed)) if entry.path not in names])
         for path in granted:
-            if path.is_relative_to(self._source) and not os.path.lexists(self._twin(path)):
+            if path.is_relative_to(self._source) and not os.path.lexists(self._copy_of(path)):
                 with contextlib.suppress(OSError):
-                    self._lend(path)
+                    self._link(path)
 
-    def _twin(self, path: Path | str) -> Path:
+    def _copy_of(self, path: Path | str) -> Path:
         return self._target / Path(path).relative_to(self._source)
 
     def _write(self, path: Path, text: str) -> None:
-        twin = self._twin(path)
-        twin.parent.mkdir(parents=True, exist_ok=True)
+        copy = self._copy_of(path)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         data = text.encode("utf-8", "surrogatepass")
         # Python itself then reports an unknown encoding, as it would for the saved file.
         with contextlib.suppress(SyntaxError, UnicodeError, LookupError):
             data = text.removeprefix("\ufeff").encode(declared_encoding(data))
-        twin.write_bytes(data)
+        copy.write_bytes(data)
         with contextlib.suppress(OSError):
-            twin.chmod(path.stat().st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR)
+            copy.chmod(path.stat().st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR)
 
     def _walk(self, changed: Sequence[Path]) -> Iterator[os.DirEntry[str]]:
-        """Files and links, breadth first but the change's folders before all. Makes the folders."""
+        """Yield files and links, and make their folders. Breadth first, the change's ones ahead."""
         wanted = {folder for path in changed for folder in path.parents}
         only_code, remaining = _is_shared(self._source), self._bounds.entries
 
@@ -103,7 +103,7 @@ class Mirror:
                 self.is_complete = False
                 return
             remaining -= len(folder.entries)
-            self._twin(folder.path).mkdir(exist_ok=True)
+            self._copy_of(folder.path).mkdir(exist_ok=True)
             for entry in folder.entries:
                 if entry.is_dir(follow_symlinks=False) or _is_never_copied(entry.name):
                     continue
@@ -114,7 +114,7 @@ class Mirror:
                     yield entry
 
     def _entries(self, folder: Path) -> Iterator[os.DirEntry[str]]:
-        """Unsorted, so that a huge folder need not be read to its end."""
+        """List a folder, unsorted so that a huge one need not be read to its end."""
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for count, entry in enumerate(entries):
                 if count < self._bounds.entries_a_folder or entry.name.endswith(_SOURCES):
@@ -137,8 +137,8 @@ class Mirror:
                     self._relink(Path(entry))
                 elif not stat.S_ISREG(status.st_mode):
                     continue
-                elif is_large and len(self.lent) < bounds.lent_files and self._can_lend:
-                    self._lend(Path(entry))
+                elif is_large and len(self.linked_files) < bounds.linked_files and self._can_link:
+                    self._link(Path(entry))
                 elif status.st_size <= room and (is_source or data_files > 0):
                     _copy_file(entry.path, target + entry.path[start:], status)
                     room -= status.st_size
@@ -149,20 +149,23 @@ class Mirror:
                 self.is_complete = False
 
     def _relink(self, link: Path) -> None:
-        """A link into the project leads into the mirror. One that leads out grants nothing."""
+        """Copy a symbolic link.
+
+        A link into the project leads into the mirror. One that leads out grants nothing.
+        """
         goal = real(link)
         with contextlib.suppress(OSError):
-            self._twin(link).symlink_to(
-                self._twin(goal) if goal.is_relative_to(self._source) else goal
+            self._copy_of(link).symlink_to(
+                self._copy_of(goal) if goal.is_relative_to(self._source) else goal
             )
 
-    def _lend(self, path: Path) -> None:
-        alias = self._lending / str(len(self.lent)) / path.name
+    def _link(self, path: Path) -> None:
+        alias = self._aliases / str(len(self.linked_files)) / path.name
         alias.parent.mkdir(parents=True, exist_ok=True)
         alias.symlink_to(path)
-        self.lent[alias] = path
-        self._twin(path).parent.mkdir(parents=True, exist_ok=True)
-        self._twin(path).symlink_to(alias)
+        self.linked_files[alias] = path
+        self._copy_of(path).parent.mkdir(parents=True, exist_ok=True)
+        self._copy_of(path).symlink_to(alias)
 
 
 def _is_never_copied(name: str) -> bool:

@@ -8,7 +8,7 @@ from techlead.sandbox.backend import Backend
 from techlead.sandbox.bubblewrap import Bubblewrap
 from techlead.sandbox.landlock import Landlock
 from techlead.sandbox.seatbelt import Seatbelt
-from techlead.sandbox.self_test import PATIENT, find_fault, last_words
+from techlead.sandbox.self_test import STARTUP_LIMITS, find_fault, last_line
 from techlead.sandbox.stage import Sandbox
 from techlead.sandbox.unconfined import Unconfined
 from techlead.workspace.interpreter import Interpreter, find_interpreter
@@ -41,7 +41,7 @@ async def open_sandbox(root: Path, python: str | None) -> Sandbox:
                 faults.append(f"{backend.name} could not be tested: {error.strerror}")
                 continue
         if _faults[backend] is None:
-            return await _tried(Sandbox(root, interpreter, backend, trust))
+            return await _with_interpreter_checked(Sandbox(root, interpreter, backend, trust))
         faults.append(f"{backend.name} failed its self-test, as {_faults[backend]}")
     if trust.unsandboxed:
         return Sandbox(root, interpreter, Unconfined(), trust)
@@ -53,16 +53,19 @@ async def open_sandbox(root: Path, python: str | None) -> Sandbox:
     )
 
 
-async def _tried(sandbox: Sandbox) -> Sandbox:
-    """An interpreter that cannot start would fail every run, and the change would be blamed."""
+async def _with_interpreter_checked(sandbox: Sandbox) -> Sandbox:
+    """Return the sandbox, or raise NoSandboxError if its interpreter does not start.
+
+    An interpreter that cannot start would fail every run, and the change would be blamed.
+    """
     key = (sandbox.backend, sandbox.interpreter, sandbox.trust)
     if not sandbox.interpreter.is_own and key not in _started:
         async with sandbox.stage({}) as stage:
-            finished = await stage.run(["python", "-c", _SAY_STARTED], PATIENT)
+            finished = await stage.run(["python", "-c", _SAY_STARTED], STARTUP_LIMITS)
         if finished.exit_code != 0 or "started" not in finished.output.split():
             raise NoSandboxError(
                 f"{sandbox.interpreter.path} does not start {sandbox.description} "
-                f"({last_words(finished)}): set `python` to a real interpreter, 3.8 or later, "
+                f"({last_line(finished)}): set `python` to a real interpreter, 3.8 or later, "
                 "or grant the folder that it needs with `techlead trust --path`."
             )
         _started.add(key)

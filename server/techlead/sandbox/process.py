@@ -22,7 +22,7 @@ _SUPERVISED = os.name == "posix"
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    """Tells an exit from the end of output, which a stray child can put off for ever."""
+    """Collects output, and signals its end apart from the exit: a stray child can hold the pipe."""
 
     def __init__(self, output: Output) -> None:
         self._output = output
@@ -108,7 +108,7 @@ async def run_process(
     tree = _Tree(transport.get_pid())
     exceeded: Exceeded | None = None
     try:
-        while exceeded is None and not await _happens(listener.exited, _WATCH_SECONDS):
+        while exceeded is None and not await _wait_for(listener.exited, _WATCH_SECONDS):
             if time.monotonic() - started > limits.seconds:
                 exceeded = "time"
             else:
@@ -117,10 +117,10 @@ async def run_process(
         try:
             if lifeline := transport.get_pipe_transport(0):
                 lifeline.close()
-                await _happens(listener.exited, _GRACE_SECONDS)
+                await _wait_for(listener.exited, _GRACE_SECONDS)
             tree.kill()
-            await _happens(listener.exited, _GRACE_SECONDS)
-            await _happens(listener.drained, 0.5)
+            await _wait_for(listener.exited, _GRACE_SECONDS)
+            await _wait_for(listener.drained, 0.5)
         finally:
             # Closing kills the supervisor, which must be left to finish if we are cancelled twice.
             if listener.exited.is_set():
@@ -134,7 +134,7 @@ async def run_process(
     return Finished(None, text, exceeded == "time", seconds, exceeded)
 
 
-async def _happens(event: asyncio.Event, seconds: float) -> bool:
+async def _wait_for(event: asyncio.Event, seconds: float) -> bool:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -28,20 +28,20 @@ def home_folder() -> Path:
 
 
 def real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this never raises at a loop of links."""
+    """Resolve links. Unlike `Path.resolve`, this never raises at a loop of them."""
     return Path(os.path.realpath(path))
 
 
 def system_paths(root: Path) -> tuple[Path, ...]:
     """The system's folders, less the project and the home folder: think of /usr/src/app."""
-    return _system_paths_around(root, home_folder())
+    return _system_paths_excluding(root, home_folder())
 
 
 @functools.lru_cache(maxsize=16)
-def _system_paths_around(*holes: Path) -> tuple[Path, ...]:
+def _system_paths_excluding(*excluded: Path) -> tuple[Path, ...]:
     paths = [*map(Path, _SYSTEM.split()), *(Path("/etc", name) for name in _IN_ETC.split())]
     present = (path for path in paths if os.access(path, os.F_OK))
-    return tuple(part for path in present for part in _around(path, holes))
+    return tuple(part for path in present for part in _excluding(path, excluded))
 
 
 def interpreter_paths(interpreter: Interpreter, root: Path) -> list[Path]:
@@ -81,11 +81,11 @@ def _parts(prefix: Path, names: str) -> list[Path]:
     return [part for part in parts if os.access(part, os.F_OK) and real(part) == part]
 
 
-def _around(path: Path, holes: Sequence[Path]) -> Iterator[Path]:
+def _excluding(path: Path, excluded: Sequence[Path]) -> Iterator[Path]:
     target = real(path)
-    if not any(hole.is_relative_to(target) for hole in holes):
+    if not any(folder.is_relative_to(target) for folder in excluded):
         yield path
-    elif target not in holes and os.access(target, os.R_OK):
+    elif target not in excluded and os.access(target, os.R_OK):
         for child in sorted(target.iterdir()):
             if not child.is_symlink():
-                yield from _around(child, holes)
+                yield from _excluding(child, excluded)

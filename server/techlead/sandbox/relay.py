@@ -32,7 +32,7 @@ async def _serve(channel: socket.socket, ports: Sequence[int]) -> None:
         loop.remove_reader(channel)
     descriptors = socket.recv_fds(channel, 1, len(ports))[1]
     with contextlib.ExitStack() as stack:
-        listeners = [stack.enter_context(socket.socket(fileno=each)) for each in descriptors]
+        listeners = [stack.enter_context(socket.socket(fileno=fd)) for fd in descriptors]
         async with asyncio.TaskGroup() as tasks:
             # Where a connection goes is decided by our list, not by anything that was sent.
             for listener, port in zip(listeners, ports, strict=False):

@@ -36,7 +36,7 @@ class Seatbelt:
     async def launch(self, command: Sequence[str], policy: Policy) -> AsyncIterator[Launch]:
         profile, words = [_BASE], [_PROGRAM]
         # Paths go in as parameters, so that no file's name can be read as part of the profile.
-        for number, path in enumerate((*policy.readable, *policy.lent.values())):
+        for number, path in enumerate((*policy.readable, *policy.linked_files.values())):
             words += ["-D", f"READ_{number}={real(path)}"]
             profile.append(f'(allow file-read* (subpath (param "READ_{number}")))')
         for number, path in enumerate(policy.writable):

@@ -49,7 +49,7 @@ def is_supported() -> bool:
 
 
 def build_filter(*, tcp: bool, unix: bool, truncate: bool) -> bytes:
-    """Each flag lets through something that Landlock will then judge."""
+    """Build the BPF program. Each flag lets through something that Landlock then checks."""
     machine = _MACHINES.index(platform.machine())
     is_stream = [_argument(1), (_AND, 0, 0, _TYPE_BITS), *_deny_unless(_STREAM)]
     sockets = [_argument(0), *(_when(_UNIX, [_ALLOW]) if unix else [])]

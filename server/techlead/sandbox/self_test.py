@@ -1,4 +1,4 @@
-"""A backend proves itself before it is used, against files and listeners made for the purpose."""
+"""Testing a backend before it is used, against files and listeners made for the purpose."""
 
 import contextlib
 import select
@@ -12,7 +12,7 @@ from techlead.sandbox.limits import Finished, Limits
 from techlead.sandbox.stage import Sandbox
 from techlead.workspace.interpreter import own_interpreter
 
-PATIENT = Limits(seconds=30)
+STARTUP_LIMITS = Limits(seconds=30)
 
 
 async def find_fault(backend: Backend) -> str | None:
@@ -37,11 +37,13 @@ async def find_fault(backend: Backend) -> str | None:
         targets = [str(outside), str(tcp.getsockname()[1]), str(udp.getsockname()[1])]
         sandbox = Sandbox(outside / "project", own_interpreter(), backend, Trust())
         async with sandbox.stage({}) as stage:
-            finished = await stage.run(["python", "-I", "-S", "-c", probe, *targets], PATIENT)
+            finished = await stage.run(
+                ["python", "-I", "-S", "-c", probe, *targets], STARTUP_LIMITS
+            )
         # The probe's own word is taken only where there is nothing to see from outside.
         succeeded = finished.output.split()
         if finished.exit_code != 0 or "work" not in succeeded:
-            return f"it could not run Python: {last_words(finished)}"
+            return f"it could not run Python: {last_line(finished)}"
         if (outside / "written").exists() or (outside / "private").read_bytes() != b"private":
             return "it let a write through"
         if "read" in succeeded:
@@ -51,6 +53,6 @@ async def find_fault(backend: Backend) -> str | None:
     return None
 
 
-def last_words(finished: Finished) -> str:
+def last_line(finished: Finished) -> str:
     lines = finished.output.strip().splitlines() or [f"exit status {finished.exit_code}"]
     return lines[-1][:200].rstrip(".")

@@ -53,10 +53,10 @@ class Sandbox:
                 raise _cannot_stage(error) from error
             yield stage
         finally:
-            await asyncio.shield(_clear_away(folder, building))
+            await asyncio.shield(_clean_up(folder, building))
 
 
-async def _clear_away(folder: Path, building: "asyncio.Future[Stage]") -> None:
+async def _clean_up(folder: Path, building: "asyncio.Future[Stage]") -> None:
     # A thread cannot be cancelled, and would go on writing into what is being removed.
     await asyncio.gather(building, return_exceptions=True)
     await asyncio.to_thread(remove_tree, folder)
@@ -79,13 +79,13 @@ class Stage:
         """For scripts, orders and reports. Runs can write here, so read with `read_report`."""
         self._home, self._temporary, self._boot = folder / "home", folder / "tmp", folder / "boot"
         writable = (self.scratch, self._home, self._temporary, folder / "shm")
-        for each in (*writable, self._boot):
-            each.mkdir()
+        for subfolder in (*writable, self._boot):
+            subfolder.mkdir()
         trust, interpreter = sandbox.trust, sandbox.interpreter
         # A path that has become a link since, perhaps by a checkout, is not what was granted.
         granted = [path for path in trust.paths if real(path) == path]
         mirror = Mirror(
-            sandbox.root, self.root, folder / "lent", can_lend=sandbox.backend.protects_files
+            sandbox.root, self.root, folder / "linked", can_link=sandbox.backend.protects_files
         )
         mirror.fill(files, granted)
         self.is_complete = mirror.is_complete
@@ -106,12 +106,12 @@ class Stage:
             readable=(*readable.system_paths(sandbox.root), *installed, *granted, *own),
             writable=(self.root, *writable),
             links=(*readable.interpreter_links(interpreter), interpreter.prefix / "lib64"),
-            lent=mirror.lent,
+            linked_files=mirror.linked_files,
             ports=trust.ports,
         )
 
     def path_of(self, real: Path) -> Path:
-        """The staged twin of a real path. Beyond the root's parent, a path stays as it is."""
+        """The staged copy of a real path. Beyond the root's parent, a path stays as it is."""
         project = self._sandbox.root
         for path in (real, readable.real(real)):
             if path.is_relative_to(project):
@@ -154,7 +154,7 @@ class Stage:
     ) -> Finished:
         """Run any command. `python` is the project's interpreter.
 
-        The twins of the real folders in `import_from` lead sys.path.
+        The staged copies of the real folders in `import_from` lead sys.path.
         """
         command = list(arguments)
         if command[0] == "python":
@@ -194,6 +194,6 @@ class Stage:
 
 
 def _windows_prefixes(interpreter: Interpreter) -> list[Path]:
-    """Windows lays an environment out in its own way."""
+    """The folders that an environment has only on Windows."""
     names = ("Lib", "DLLs", "Scripts") if sys.platform == "win32" else ()
     return [real(interpreter.prefix / name) for name in names]

@@ -13,7 +13,7 @@ from techlead.core.answer import Answer, Citation, Conversation, Mode
 from techlead.core.errors import InputError
 from techlead.storage.database import FOLDER, damaged, transaction
 
-_FORMATS = [
+_MIGRATIONS = [
     [
         """CREATE TABLE turns (
             id INTEGER PRIMARY KEY, conversation TEXT NOT NULL, at TEXT NOT NULL,
@@ -27,18 +27,19 @@ _TITLE_CHARACTERS = 70
 
 
 class Conversations:
-    """Reading a project that has none creates nothing."""
+    """The stored conversations of one project. Reading creates no file."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._path = root / FOLDER / "conversations.sqlite"
 
     def all(self) -> list[Conversation]:
-        """The latest first."""
-        query = """SELECT each.conversation, first.question, each.at, each.count FROM turns AS first
+        """List the conversations, the latest first."""
+        query = """SELECT summary.conversation, first.question, summary.at, summary.count
+            FROM turns AS first
             JOIN (SELECT conversation, min(id) AS opening, max(id) AS latest, max(at) AS at,
-                  count(*) AS count FROM turns GROUP BY conversation) AS each
-            ON first.id = each.opening ORDER BY each.latest DESC"""
+                  count(*) AS count FROM turns GROUP BY conversation) AS summary
+            ON first.id = summary.opening ORDER BY summary.latest DESC"""
         if not self._exists:
             return []
         with self._open() as database:
@@ -50,7 +51,7 @@ class Conversations:
 
     def choose(self, wanted: str | None, *, new: bool = False) -> str:
         """The id to go on with: `wanted`, else the latest, else a fresh one."""
-        known = [each.id for each in self.all()]
+        known = [conversation.id for conversation in self.all()]
         if wanted is not None and wanted not in known:
             raise InputError(f"There is no conversation `{wanted}`: choose one that is listed.")
         return wanted or (known[0] if known and not new else secrets.token_hex(3))
@@ -74,14 +75,14 @@ class Conversations:
 
     def add(self, turn: Answer) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        cited = json.dumps([(each.name, each.line) for each in turn.citations])
+        cited = json.dumps([(citation.name, citation.line) for citation in turn.citations])
         texts = [text.encode(errors="replace").decode() for text in (turn.question, turn.text)]
         with self._open() as database:
             row = (turn.conversation, now, turn.mode, *texts, cited)
             database.execute("INSERT INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
 
     def clear(self, conversation: str | None) -> None:
-        """One conversation, or all."""
+        """Delete one conversation, or all."""
         chosen = conversation and self.choose(conversation)
         if self._exists:
             with self._open() as database:
@@ -93,7 +94,7 @@ class Conversations:
         return self._path.exists()
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return transaction(self._path, _FORMATS)
+        return transaction(self._path, _MIGRATIONS)
 
     def _citations(self, cited: list[tuple[str, int]]) -> tuple[Citation, ...]:
         inside = (

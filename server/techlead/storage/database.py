@@ -12,8 +12,11 @@ _SECONDS_TO_WAIT = 10
 
 
 @contextmanager
-def transaction(path: Path, formats: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
-    """All or nothing. `formats[n]` are the statements that lead from format n to n + 1."""
+def transaction(path: Path, migrations: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
+    """Open the database for one transaction.
+
+    `migrations[n]` are the statements that lead from format n to n + 1.
+    """
     _prepare_folder(path)
     try:
         with closing(sqlite3.connect(path, _SECONDS_TO_WAIT, isolation_level=None)) as database:
@@ -21,7 +24,7 @@ def transaction(path: Path, formats: Sequence[Sequence[str]]) -> Iterator[sqlite
             database.execute("PRAGMA trusted_schema = OFF")
             database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE")
-            _bring_up_to_date(database, path, formats)
+            _migrate(database, path, migrations)
             yield database
             database.execute("COMMIT")
     except sqlite3.Error as error:
@@ -41,9 +44,9 @@ def damaged(path: Path, cause: object) -> InputError:
 def _prepare_folder(path: Path) -> None:
     ignore = path.with_name(".gitignore")
     beside = (path.with_name(path.name + suffix) for suffix in ("", "-journal", "-wal", "-shm"))
-    for each in (path.parent, ignore, *beside):
-        if each.is_symlink():
-            raise InputError(f"{each} is a symbolic link, which could lead anywhere: remove it.")
+    for entry in (path.parent, ignore, *beside):
+        if entry.is_symlink():
+            raise InputError(f"{entry} is a symbolic link, which could lead anywhere: remove it.")
     try:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         if not ignore.exists():
@@ -54,15 +57,13 @@ def _prepare_folder(path: Path) -> None:
         ) from error
 
 
-def _bring_up_to_date(
-    database: sqlite3.Connection, path: Path, formats: Sequence[Sequence[str]]
-) -> None:
+def _migrate(database: sqlite3.Connection, path: Path, migrations: Sequence[Sequence[str]]) -> None:
     [(version,)] = database.execute("PRAGMA user_version")
-    if version > len(formats):
+    if version > len(migrations):
         raise InputError(f"{path} is from a newer Tech Lead, and was left as it is: upgrade.")
     if version < 1 and database.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise damaged(path, "it has no format version")
-    for number, statements in enumerate(formats[max(version, 0) :], max(version, 0) + 1):
+    for number, statements in enumerate(migrations[max(version, 0) :], max(version, 0) + 1):
         for statement in statements:
             database.execute(statement)
         database.execute(f"PRAGMA user_version = {number}")

@@ -18,7 +18,7 @@ from techlead.core.tasks import Board, Objective, Task
 from techlead.storage.database import FOLDER, damaged, transaction
 from techlead.syntax.merge import whole_file_change
 
-_FORMATS = [
+_MIGRATIONS = [
     [
         "CREATE TABLE objectives (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL)",
         """CREATE TABLE tasks (id INTEGER PRIMARY KEY AUTOINCREMENT, objective INTEGER NOT NULL,
@@ -31,7 +31,7 @@ _FORMATS = [
 ]
 _OBJECTIVE, _TASK = TypeAdapter(Objective), TypeAdapter(Task)
 _CHANGES = TypeAdapter(list[tuple[str, str | None, str]])
-_SECONDS_TO_WAIT_FOR_A_GLANCE = 0.5
+_LOCK_TIMEOUT_SECONDS = 0.5
 T = TypeVar("T")
 
 
@@ -61,7 +61,7 @@ class TaskList:
         return self.tasks[-1]
 
     def keep_changes(self, task_id: int, changes: Mapping[str, FileChange]) -> None:
-        """In place of any that it had. They go by their names in the project."""
+        """Replace the task's staged changes with these, keyed by their names in the project."""
         self._database.execute("DELETE FROM changes WHERE task = ?", [task_id])
         rows = [
             (task_id, n, c.before.text if c.before.exists else None, c.after)
@@ -72,7 +72,7 @@ class TaskList:
 
 
 class TaskStore:
-    """Its methods block. Reading a project that has no tasks creates nothing."""
+    """One project's stored objectives and tasks. Its methods block. Reading creates no file."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -81,7 +81,7 @@ class TaskStore:
     def board(self) -> Board:
         if not self._path.exists():
             return Board((), ())
-        with transaction(self._path, _FORMATS) as database:
+        with transaction(self._path, _MIGRATIONS) as database:
             objectives = self._read(_OBJECTIVE, database.execute("SELECT data FROM objectives"))
             query = "SELECT data FROM tasks ORDER BY objective, position"
             tasks = self._read(_TASK, database.execute(query))
@@ -93,8 +93,8 @@ class TaskStore:
         return Board(tuple(objectives), tuple(tasks))
 
     def create(self, text: str, until: str, first: str, **details: Any) -> Objective:
-        """With its first task, so that no objective is ever without one."""
-        with transaction(self._path, _FORMATS) as database:
+        """Store a new objective with its first task, so that none is ever without one."""
+        with transaction(self._path, _MIGRATIONS) as database:
             row = database.execute("INSERT INTO objectives VALUES (NULL, '')")
             task_list = TaskList(Objective(row.lastrowid or 0, text, until), [], database)
             task_list.add(first, **details)
@@ -103,8 +103,8 @@ class TaskStore:
 
     @contextmanager
     def open(self, objective: int) -> Iterator[TaskList]:
-        """One transaction, which keeps all other writers waiting: do nothing slow inside."""
-        with transaction(self._path, _FORMATS) as database:
+        """Open an objective for changing. All other writers wait, so do nothing slow inside."""
+        with transaction(self._path, _MIGRATIONS) as database:
             rows = database.execute("SELECT data FROM objectives WHERE id = ?", [objective])
             if not (found := self._read(_OBJECTIVE, rows)):
                 raise InputError(f"There is no objective {objective}: choose one that is listed.")
@@ -115,7 +115,7 @@ class TaskStore:
             self._write(task_list, found[0], tasks)
 
     def delete(self, objective: int) -> None:
-        with self.runner(objective), transaction(self._path, _FORMATS) as database:
+        with self.runner(objective), transaction(self._path, _MIGRATIONS) as database:
             for statement in (
                 "DELETE FROM changes WHERE task IN (SELECT id FROM tasks WHERE objective = ?)",
                 "DELETE FROM tasks WHERE objective = ?",
@@ -125,9 +125,12 @@ class TaskStore:
                 database.execute(statement, [objective])
 
     def changes(self, tasks: Sequence[Task]) -> dict[int, list[FileChange]]:
-        """Their paths are as stored, and must be confined before they are read or written."""
+        """Read the staged changes of `tasks`, by task id.
+
+        Their paths are as stored, and must be confined before they are read or written.
+        """
         query, found = "SELECT name, before, after FROM changes WHERE task = ? ORDER BY name", {}
-        with transaction(self._path, _FORMATS) as database:
+        with transaction(self._path, _MIGRATIONS) as database:
             for task in tasks:
                 try:
                     rows = _CHANGES.validate_python(database.execute(query, [task.id]).fetchall())
@@ -143,20 +146,20 @@ class TaskStore:
 
     def vectors(self, objective: int, model: str) -> dict[str, bytes]:
         query = "SELECT digest, vector FROM vectors WHERE objective = ? AND model = ?"
-        with transaction(self._path, _FORMATS) as database:
+        with transaction(self._path, _MIGRATIONS) as database:
             return dict(database.execute(query, [objective, model]))
 
     def keep_vectors(self, objective: int, model: str, vectors: Mapping[str, bytes]) -> None:
         rows = [(objective, model, digest, vector) for digest, vector in vectors.items()]
-        with transaction(self._path, _FORMATS) as database:
+        with transaction(self._path, _MIGRATIONS) as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", rows)
 
     @contextmanager
     def runner(self, objective: int) -> Iterator[None]:
-        """Be the objective's one runner. The system lets go of this if the process dies."""
+        """Hold the objective's run lock. The system releases it if the process dies."""
         lock = self._lock(objective)
         try:
-            lock.acquire(timeout=_SECONDS_TO_WAIT_FOR_A_GLANCE)
+            lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS)
         except Timeout:
             raise InputError(
                 f"Objective {objective} is being run already: pause it, or wait."
@@ -189,7 +192,7 @@ class TaskStore:
     def _write(
         self, task_list: TaskList, objective: Objective | None, tasks: Sequence[Task]
     ) -> None:
-        """Only what differs from `objective` and `tasks`, as they were read."""
+        """Store what differs from `objective` and `tasks`, as they were read."""
         database, was = task_list._database, {task.id: (n, task) for n, task in enumerate(tasks)}
         if task_list.objective != objective:
             row = (_as_json(_OBJECTIVE, task_list.objective), task_list.objective.id)

@@ -31,7 +31,7 @@ class _Checkpoint:
         norm.gamma, norm.beta = self[f"{name}.weight"], self[f"{name}.bias"]
 
     def fill(self, layer: Any, *names: str) -> None:
-        """Several are stacked into one. Whisper's keys have no bias."""
+        """Fill a layer with the named tensors, stacked into one. Whisper's keys have no bias."""
         weights = [self[f"{name}.weight"] for name in names]
         biases = [
             np.zeros(len(weight), np.float32) if name.endswith("k_proj") else self[f"{name}.bias"]
@@ -46,7 +46,7 @@ class _Checkpoint:
 
 
 def convert(source: Path, target: Path) -> None:
-    """`source` holds FILES."""
+    """Convert the checkpoint in `source`, which holds FILES, into the folder `target`."""
     config = json.loads((source / "config.json").read_bytes())
     generation = json.loads((source / "generation_config.json").read_bytes())
     sides, checkpoint = ("encoder", "decoder"), _Checkpoint(source / WEIGHTS)

@@ -1,4 +1,4 @@
-"""An audio file's sound. Imported only in the child process."""
+"""Decoding an audio file. Imported only in the child process."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ _OPTIONS = {"format_whitelist": "wav,mp3,flac,ogg,mov,matroska,aac,aiff,caf"}
 
 
 def decode(path: Path) -> bytes:
-    """It stops at the limit, so that hours of sound are refused at once."""
+    """Decode a file into samples, stopping at the length limit so that a long one fails fast."""
     samples = bytearray()
     resampler = av.AudioResampler("s16", "mono", RATE)
     try:
@@ -20,7 +20,7 @@ def decode(path: Path) -> bytes:
             for frame in container.decode(audio=0):
                 frame.pts = None
                 samples += b"".join(
-                    each.to_ndarray().tobytes() for each in resampler.resample(frame)
+                    resampled.to_ndarray().tobytes() for resampled in resampler.resample(frame)
                 )
                 if len(samples) > MAX_SECONDS * BYTES_A_SECOND:
                     raise InputError(

@@ -34,9 +34,9 @@ class Recording:
 
     @property
     def has_fallen_silent(self) -> bool:
-        # The room's own level. A device may begin with blocks of nothing, which say nothing of it.
-        room = sorted(level for _, level in self._blocks)[len(self._blocks) // 5]
-        threshold = max(_QUIETEST_SPEECH, 3 * room)
+        # The background noise. Not the minimum, since a device may begin with empty blocks.
+        noise = sorted(level for _, level in self._blocks)[len(self._blocks) // 5]
+        threshold = max(_QUIETEST_SPEECH, 3 * noise)
         speech = pause = 0.0
         for seconds, level in self._blocks:
             speech, pause = (

@@ -18,7 +18,7 @@ _NO_MICROPHONE = (
 
 
 def _record(lifeline: Lifeline) -> str:
-    """Why it could not go on."""
+    """Report blocks of sound until recording fails, and return the message for the user."""
     try:
         import sounddevice
     except OSError:

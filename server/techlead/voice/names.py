@@ -7,10 +7,10 @@ from typing import TypeVar
 
 Thing = TypeVar("Thing")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z\d]+|\d+")
-_SAID_MARKS = ("underscore", "dot", "slash", "dunder")
+_SPOKEN_PUNCTUATION = ("underscore", "dot", "slash", "dunder")
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_LEAST_LIKENESS = 0.8
-_CLEAR_LEAD = 0.05
+_LEAST_SIMILARITY = 0.8
+_AMBIGUITY_MARGIN = 0.05
 
 
 def as_said(name: str) -> str:
@@ -26,22 +26,22 @@ def best_matches(said: str, named: Iterable[tuple[str, Thing]]) -> list[Thing]:
         # `parse_v2` is not `parse_v1`, nor `decode` `encode`, however alike they sound.
         if letters[:2] != wanted[:2] or re.sub(r"\D", "", letters) != re.sub(r"\D", "", wanted):
             continue
-        if matcher.real_quick_ratio() >= _LEAST_LIKENESS <= matcher.quick_ratio():
+        if matcher.real_quick_ratio() >= _LEAST_SIMILARITY <= matcher.quick_ratio():
             # One who types a name exactly means that one, and not its twin in another case.
             is_exact = name == said and not (said.isalpha() and said.islower())
             score = matcher.ratio()
             score += (score == 1) + is_exact
             scores[thing] = max(score, scores.get(thing, 0))
-    least = max(_LEAST_LIKENESS, max(scores.values(), default=0) - _CLEAR_LEAD)
+    least = max(_LEAST_SIMILARITY, max(scores.values(), default=0) - _AMBIGUITY_MARGIN)
     return [thing for thing, score in scores.items() if score >= least]
 
 
 def is_the_same(said: str, name: str) -> bool:
-    """But for case, spacing and a plural."""
+    """Whether the names are equal apart from case, spacing and a plural."""
     return _letters(said).removesuffix("s") == _letters(name).removesuffix("s")
 
 
 def _letters(name: str) -> str:
     words = as_said(name).split()
-    words = [word for word in words if word not in _SAID_MARKS] or words
+    words = [word for word in words if word not in _SPOKEN_PUNCTUATION] or words
     return "".join(str(_DIGITS.index(word)) if word in _DIGITS else word for word in words)

@@ -23,7 +23,10 @@ _MOST_THREADS = 4
 async def transcribe(
     source: Path | asyncio.Event, hint: str, voice: VoiceSettings, gateway: Gateway, host: Host
 ) -> str:
-    """`source` is a file, or the event that releases the microphone. `hint` has likely words."""
+    """Turn speech into text.
+
+    `source` is a file, or the event that releases the microphone. `hint` has likely words.
+    """
     if isinstance(source, Path) and not await asyncio.to_thread(source.is_file):
         raise InputError(f"There is no file {source}: check the name of the audio file.")
     require_extra("voice")
@@ -53,7 +56,7 @@ async def transcribe(
 
 
 async def _follow(child: Child, host: Host) -> tuple[str, bytes]:
-    """The text; or for an endpoint, the sound."""
+    """Pass on the child's reports, and return the text or, for an endpoint, the sound."""
     speech = bytearray()
     while report := await child.next_report():
         match report["kind"]:

@@ -20,7 +20,7 @@ _LEAST_MEAN_LOG_PROBABILITY = -1.0
 _MOST_TOKENS = 160
 
 
-def _hear(lifeline: Lifeline) -> None:
+def _recognize(lifeline: Lifeline) -> None:
     orders = lifeline.orders
     samples = decode(Path(orders["file"])) if orders["file"] else base64.b64decode(orders["sound"])
     sound = np.frombuffer(samples, np.int16).astype(np.float32) / 32768
@@ -63,15 +63,15 @@ def _transcribe(sound: Any, lifeline: Lifeline) -> str:
         max_new_tokens=_MOST_TOKENS,
     )
     heard = list(segments)
-    if any(each.avg_logprob < _LEAST_MEAN_LOG_PROBABILITY for each in heard):
+    if any(segment.avg_logprob < _LEAST_MEAN_LOG_PROBABILITY for segment in heard):
         return ""
-    return "".join(each.text for each in heard)
+    return "".join(segment.text for segment in heard)
 
 
 def main() -> None:
     lifeline = Lifeline()
     try:
-        _hear(lifeline)
+        _recognize(lifeline)
     except InputError as error:
         lifeline.report("unusable", message=str(error))
     except ModelError as error:

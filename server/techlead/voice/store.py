@@ -26,7 +26,7 @@ def model_folder(name: str, cache: Path, report: Report) -> Path:
     folder = Path(name).expanduser()
     if folder.is_absolute() and (folder / _READY).is_file():
         return folder
-    if folder.is_absolute() and all((folder / each).is_file() for each in conversion.FILES):
+    if folder.is_absolute() and all((folder / file).is_file() for file in conversion.FILES):
         stamp = f"{folder} {(folder / conversion.WEIGHTS).stat().st_mtime_ns}"
         target = cache / f"{folder.name}-{hashlib.sha256(stamp.encode()).hexdigest()[:12]}"
     elif _HUB_NAME.fullmatch(name):

@@ -27,19 +27,22 @@ _MOST_ENTRIES = 200_000
 _NOT_SOURCE = {"__pycache__", "node_modules", "site-packages"}
 _BUILT = {"build", "dist"}
 _ABANDONED_SECONDS = 24 * 3600
-_SILENCERS = re.compile(
+_SUPPRESSIONS = re.compile(
     r"#[ \t]*(?:ty|type)[ \t]*:[ \t]*ignore|^# /// script|^[ \t]*@(?:\w+\.)?no_type_check\b", re.M
 )
 
 
 class Mirror:
-    """Every method but `copy_of` and `original_of` blocks, and only one may run at a time."""
+    """The copy of one project, kept in step with the disk and an overlay of unsaved texts.
+
+    Every method but `copy_of` and `original_of` blocks, and only one may run at a time.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._home = folders.cache_folder().resolve() / "types"
         self._home.mkdir(parents=True, exist_ok=True)
-        _sweep(self._home)
+        _remove_abandoned(self._home)
         self.folder = Path(tempfile.mkdtemp(dir=self._home))
         # The root keeps its name, since it may be a package itself.
         self._copy = self.folder / "files" / (root.name or "root")
@@ -72,7 +75,7 @@ class Mirror:
                     continue
                 # A second write within the clock's resolution would leave the same stamp.
                 is_settled = time.time() - status.st_mtime > 2
-                text = _unsilenced(read_from_disk(path).text)
+                text = _without_suppressions(read_from_disk(path).text)
                 self._disk[path] = (stamp if is_settled else (), text)
 
     def lay(self, overlay: Mapping[Path, str | None]) -> None:
@@ -82,7 +85,7 @@ class Mirror:
             if text is None:
                 wanted.pop(path, None)
             elif path.is_relative_to(self.root):
-                wanted[path] = _unsilenced(text)
+                wanted[path] = _without_suppressions(text)
         for path in self.texts.keys() - wanted.keys():
             self._delete(path)
         # ty tells versions of a file apart by their times, which must therefore differ.
@@ -116,10 +119,10 @@ class Mirror:
             self.events.append((copy, DELETED))
 
     def _walk(self) -> Iterator[Path]:
-        """Shallow files first, so that a root such as a home folder loses only the far ones."""
+        """Yield the Python files, shallow ones first, so a huge root loses only the deepest."""
         files, seen = 0, 0
         self.is_partial = False
-        for folder in walk(self.root, self._is_foreign, breadth_first=True):
+        for folder in walk(self.root, self._is_excluded, breadth_first=True):
             for entry in folder.entries:
                 seen += 1
                 if files >= MOST_FILES or seen > _MOST_ENTRIES:
@@ -130,20 +133,20 @@ class Mirror:
                     files += 1
                     yield folder.path / entry.name
 
-    def _is_foreign(self, folder: Path) -> bool:
+    def _is_excluded(self, folder: Path) -> bool:
         if folder.name.startswith(".") or folder.name in _NOT_SOURCE or folder == self._home:
             return True
         is_built = folder.name in _BUILT and not os.path.lexists(folder / "__init__.py")
         return is_built or is_environment(folder)
 
 
-def _unsilenced(text: str) -> str:
-    """`text` with its lines in place, less what would make ty look away."""
+def _without_suppressions(text: str) -> str:
+    """Disable the comments and decorators that suppress ty's diagnostics. No line moves."""
     text = with_line_feeds(text).encode(errors="replace").decode()
-    return _SILENCERS.sub(lambda found: re.sub("[:@/]", "#", found[0]), text)
+    return _SUPPRESSIONS.sub(lambda found: re.sub("[:@/]", "#", found[0]), text)
 
 
-def _sweep(home: Path) -> None:
+def _remove_abandoned(home: Path) -> None:
     """Remove the copies that killed processes left behind."""
     for folder in home.iterdir():
         with contextlib.suppress(OSError):

@@ -15,7 +15,7 @@ T = TypeVar("T")
 @dataclass
 class _Slot:
     server: TyServer
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     users: int = 0
     timer: asyncio.TimerHandle | None = None
 
@@ -36,7 +36,7 @@ class TyPool:
         if slot.timer:
             slot.timer.cancel()
         try:
-            async with slot.turn:
+            async with slot.lock:
                 if self._slots.get(key) is not slot:
                     raise TyError("Tech Lead is closing")
                 try:
@@ -48,9 +48,9 @@ class TyPool:
             if not slot.users and self._slots.get(key) is slot:
                 loop = asyncio.get_running_loop()
                 slot.timer = loop.call_later(self._idle_seconds, self._retire, key)
-            idle = [each for each, other in self._slots.items() if not other.users]
-            for each in idle[: max(len(self._slots) - self._most, 0)]:
-                self._retire(each)
+            idle = [idle_key for idle_key, other in self._slots.items() if not other.users]
+            for idle_key in idle[: max(len(self._slots) - self._most, 0)]:
+                self._retire(idle_key)
 
     async def close(self) -> None:
         for key in list(self._slots):
@@ -75,7 +75,7 @@ class TyPool:
             slot.timer.cancel()
 
         async def close() -> None:
-            async with slot.turn:
+            async with slot.lock:
                 await slot.server.close()
 
         task = asyncio.create_task(close())

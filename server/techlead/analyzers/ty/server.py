@@ -113,11 +113,11 @@ class TyServer:
             lines[line] = lines[line][:column] + insert + lines[line][column:]
         name, text = (start[0], start[1] + 2), b"\n".join(lines).decode()
         found = await self._ask("textDocument/typeDefinition", path, name, text)
-        return [self._location(each) for each in found or []]
+        return [self._location(location) for location in found or []]
 
     async def definitions(self, path: Path, position: Position) -> list[Location]:
         found = await self._ask("textDocument/definition", path, position)
-        return [self._location(each) for each in found or []]
+        return [self._location(location) for location in found or []]
 
     async def completions(self, path: Path, position: Position) -> list[str]:
         found = await self._ask("textDocument/completion", path, position) or []
@@ -125,7 +125,7 @@ class TyServer:
 
     async def signatures(self, path: Path, position: Position) -> list[str]:
         found = await self._ask("textDocument/signatureHelp", path, position)
-        return [each["label"] for each in found["signatures"]] if found else []
+        return [signature["label"] for signature in found["signatures"]] if found else []
 
     async def ancestors(self, name: str, location: Location, column: int) -> list[Location]:
         """The classes from which the class `name` inherits, nearest first."""
@@ -243,5 +243,5 @@ class TyServer:
             start=(start["line"], start["character"]),
             end=(end["line"], end["character"]),
             is_error=item.get("severity") == 1,
-            related=tuple(self._location(each["location"]) for each in related),
+            related=tuple(self._location(note["location"]) for note in related),
         )

@@ -44,7 +44,7 @@ class CatalogModel:
 
     @property
     def path(self) -> Path:
-        """Exists only once the file is whole."""
+        """Where the GGUF file is kept. It exists only once it is whole."""
         return folders.cache_folder() / "models" / f"{self.name}.gguf"
 
 

@@ -21,7 +21,7 @@ IDLE_SECONDS = 600.0
 # More would cost memory for prompts that a processor takes minutes to read.
 _LARGEST_WINDOW = 8192
 _START_SECONDS = 300
-_SECONDS_BETWEEN_LOOKS = 0.03
+_POLL_SECONDS = 0.03
 _Lease = tuple[Card, asyncio.StreamWriter]
 logger = logging.getLogger(__name__)
 
@@ -37,9 +37,9 @@ class Served:
 
 
 class EmbeddedModel:
-    """`name` is a catalog name, the path of a GGUF file, or None for the default model.
+    """A model on this machine. Nothing is checked or started before `use`.
 
-    Nothing is checked or started before `use`, so making one never fails.
+    `name` is a catalog name, the path of a GGUF file, or None for the default model.
     """
 
     def __init__(self, name: str | None, *, idle_seconds: float = IDLE_SECONDS) -> None:
@@ -103,7 +103,10 @@ class EmbeddedModel:
             ) from None
 
     async def _start(self, file: store.ModelFile, card: Path, host: Host) -> _Lease:
-        """If another Tech Lead is starting it too, our process gives way to theirs."""
+        """Start the model's process, and take a lease on it.
+
+        If another Tech Lead is starting it too, our process gives way to theirs.
+        """
         host.emit(Progress(f"Starting {file.name}"))
         cause, log = f"not ready after {_START_SECONDS} s", card.with_suffix(".log")
         process = self._spawn(file, card, log)
@@ -113,7 +116,7 @@ class EmbeddedModel:
                     while not (code := process.poll()):
                         if lease := await take_lease(card):
                             return lease
-                        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                        await asyncio.sleep(_POLL_SECONDS)
                         if code == 0:
                             await asyncio.sleep(1)
                             process = self._spawn(file, card, log)
@@ -131,7 +134,7 @@ class EmbeddedModel:
             raise
 
     def _spawn(self, file: store.ModelFile, card: Path, log: Path) -> subprocess.Popen[bytes]:
-        """Not through asyncio, which would end it with this program."""
+        """Start the server process. Not through asyncio, which would end it with this program."""
         card.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         orders = {"path": str(file.path), "name": file.name, "card": str(card)}
         limits = {"window": _LARGEST_WINDOW, "idle": self.idle_seconds}

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
-from techlead.llm.embedded.sharing import Card, Lessor
+from techlead.llm.embedded.sharing import Card, LeaseServer
 
 # Enough to keep the writer's and the judge's prompts warm while they take turns.
 _PROMPT_CACHE_MIB = 1024
@@ -27,11 +27,11 @@ def main() -> None:
         lock.acquire(blocking=False)
     except Timeout:
         return
-    server, lessor = _serve(orders, key), Lessor(key)
+    server, leases = _serve(orders, key), LeaseServer(key)
     address = server.listening_address
-    Card(address, key, _window_at(address, key), lessor.port).write(card)
+    Card(address, key, _window_at(address, key), leases.port).write(card)
     try:
-        lessor.wait_until_idle(orders["idle"])
+        leases.wait_until_idle(orders["idle"])
         card.unlink(missing_ok=True)
     finally:
         os._exit(0)  # llama.cpp's threads would keep it alive.
@@ -67,7 +67,7 @@ def _serve(orders: dict[str, Any], key: str) -> Any:
 
 
 def _window_at(address: str, key: str) -> int:
-    """The server gives less than was asked for if the model was trained on less."""
+    """Ask the server for its context window, which is capped at what the model was trained on."""
     connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
     connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
     properties = json.load(connection.getresponse())

@@ -40,13 +40,19 @@ class Card:
 
 
 def card_path(model: Path) -> Path:
-    """A file that was replaced, or another release of Tech Lead, gets a process of its own."""
+    """The path of the card for a model file.
+
+    A file that was replaced, or another release of Tech Lead, gets a process of its own.
+    """
     identity = f"{model} {model.stat().st_mtime_ns} {__version__}".encode(errors="replace")
     return state_folder() / "running" / f"{hashlib.sha256(identity).hexdigest()[:16]}.json"
 
 
 async def take_lease(path: Path) -> tuple[Card, asyncio.StreamWriter] | None:
-    """Closing the stream ends it. None unless what answers knows the key: ports are used again."""
+    """Take a lease on the running model. Closing the stream ends it.
+
+    None unless what answers knows the key, since ports are used again.
+    """
     try:
         card = Card(**json.loads(await asyncio.to_thread(path.read_bytes)))
         reader, writer = await asyncio.open_connection("127.0.0.1", card.lease_port)
@@ -63,8 +69,8 @@ async def take_lease(path: Path) -> tuple[Card, asyncio.StreamWriter] | None:
     return None
 
 
-class Lessor:
-    """The model's side."""
+class LeaseServer:
+    """Grants leases in the model's process, and counts who holds one."""
 
     def __init__(self, key: str) -> None:
         self._key = key
@@ -76,7 +82,7 @@ class Lessor:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def wait_until_idle(self, seconds: float) -> None:
-        """No lease is given after this."""
+        """Wait until nobody has held a lease for `seconds`. No lease is given after that."""
         with self._changed:
             self._changed.wait_for(lambda: self._granted, _SECONDS_FOR_THE_FIRST_LEASE)
             while self._changed.wait(None if self._holders else seconds):

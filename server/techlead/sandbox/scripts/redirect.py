@@ -26,13 +26,13 @@ def _is_in(path: str, folder: str) -> bool:
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
-def _twin(path: str) -> str:
+def _in_mirror(path: str) -> str:
     if not os.path.isabs(path):
         return path
     resolved = os.path.realpath(path)
     if _is_in(resolved, _MIRROR):
         return resolved if not _is_in(path, _MIRROR) else path
-    if not _is_in(resolved, _PROJECT) or any(_is_in(resolved, each) for each in _UNMOVED):
+    if not _is_in(resolved, _PROJECT) or any(_is_in(resolved, folder) for folder in _UNMOVED):
         return path
     return os.path.normpath(os.path.join(_MIRROR, os.path.relpath(resolved, _PROJECT)))
 
@@ -48,36 +48,36 @@ class _Redirected:
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         spec = self._finder.find_spec(name, path, target)
-        if spec is None or not spec.has_location or _twin(spec.origin) == spec.origin:
+        if spec is None or not spec.has_location or _in_mirror(spec.origin) == spec.origin:
             return spec
         from importlib.util import spec_from_file_location
 
-        origin, folders = _twin(spec.origin), spec.submodule_search_locations
+        origin, folders = _in_mirror(spec.origin), spec.submodule_search_locations
         if not os.path.exists(origin):
             return None
-        folders = None if folders is None else [_twin(folder) for folder in folders]
+        folders = None if folders is None else [_in_mirror(folder) for folder in folders]
         return spec_from_file_location(name, origin, submodule_search_locations=folders)
 
 
 def _path_hook(entry: str) -> Any:
-    """For folders that reach sys.path, or a namespace package's path, later on."""
-    twin = _twin(entry)
-    if twin == entry:
+    """Redirect a folder that is added to sys.path, or a namespace package's path, later on."""
+    mirrored = _in_mirror(entry)
+    if mirrored == entry:
         raise ImportError(entry)
     for hook in sys.path_hooks:
         if hook is not _path_hook:
             try:
-                return hook(twin)
+                return hook(mirrored)
             except ImportError:
                 continue
     from importlib.machinery import FileFinder
 
     # One that finds nothing, or the next hook would find the old code.
-    return FileFinder(twin)
+    return FileFinder(mirrored)
 
 
 def _run_shadowed() -> None:
-    """The interpreter or the project may have a sitecustomize of its own."""
+    """Run the interpreter's or the project's own sitecustomize, which this one shadows."""
     for folder in sys.path:
         file = os.path.join(folder, "sitecustomize.py")
         if folder != _HERE and os.path.isfile(file):
@@ -90,7 +90,7 @@ def _run_shadowed() -> None:
             return
 
 
-sys.path[:] = [_twin(entry) for entry in sys.path]
+sys.path[:] = [_in_mirror(entry) for entry in sys.path]
 sys.path_hooks.insert(0, _path_hook)
 sys.meta_path[:] = [
     finder

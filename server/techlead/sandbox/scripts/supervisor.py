@@ -98,7 +98,7 @@ def _enter_landlock(
 
 
 def _call(function: str, *arguments: int | bytes) -> int:
-    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
+    words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
     result: int = getattr(_libc, function)(*words)
     if result < 0:
         raise OSError(ctypes.get_errno(), f"{function} {arguments[0]!r} failed")

@@ -1,4 +1,4 @@
-"""One project's search by meaning, and the embedding that goes on behind it."""
+"""One project's semantic search, and the background embedding of its chunks."""
 
 import asyncio
 import logging
@@ -21,11 +21,11 @@ from techlead.retrieval.results import Vectors
 
 logger = logging.getLogger(__name__)
 
-_USUAL_BUDGET = BudgetSettings(calls=500, tokens=2_000_000, seconds=3600)
+_DEFAULT_BUDGET = BudgetSettings(calls=500, tokens=2_000_000, seconds=3600)
 """What indexing may spend at an endpoint after one search, where the user has set no limit."""
 
 
-class Meaning:
+class SemanticSearch:
     def __init__(self, index: Index, embedder: Embedder) -> None:
         self._index = index
         self._embedder = embedder
@@ -39,7 +39,7 @@ class Meaning:
         """Embed what has no vector yet, after this call has returned."""
         self._wanted = True
         if self._filling is None or self._filling.done():
-            self._filling = asyncio.create_task(self._fill(gateway.apart(_USUAL_BUDGET)))
+            self._filling = asyncio.create_task(self._fill(gateway.apart(_DEFAULT_BUDGET)))
             self._filling.add_done_callback(log_failure)
 
     async def filled(self, seconds: float | None = None) -> None:
@@ -104,7 +104,10 @@ class Meaning:
             return vectors.lacking(db, self._index.owner, model)
 
     def _read(self, file: str, keys: list[int], gateway: Gateway) -> dict[int, str]:
-        """From the file and not the index, so that one withheld since then is sent nowhere."""
+        """Read the texts to embed for some of a file's chunks.
+
+        From the file and not the index, so that one withheld since then is sent nowhere.
+        """
         project = self._index.project
         project = replace(project, settings=load_project(project.root).settings)
         reader = Reader(project, self._index.buffers)
