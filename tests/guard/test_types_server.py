@@ -10,7 +10,9 @@ import time
 import psutil
 import pytest
 
+from techlead.analyzers.ty.client import TyClient
 from techlead.analyzers.ty.pool import TyPool
+from techlead.analyzers.ty.rpc import TyError, TyStoppedError
 from techlead.core.folders import cache_folder
 from tests.guard import test_types
 from tests.guard.test_types import USES
@@ -89,6 +91,27 @@ async def test_an_environment_that_ty_cannot_read_skips(bench):
     bench.install({})
     shutil.rmtree(next(bench.root.parent.glob("environment/[Ll]ib")))
     assert (await bench.check("x = 1")).status == "skipped"
+
+
+@pytest.mark.parametrize("flag", ["--help", "--version"])
+def test_the_command_line_starts_without_the_protocol_library(flag):
+    words = [sys.executable, "-X", "importtime", "-m", "techlead", flag]
+    imports = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    assert "techlead.cli" in imports
+    assert "lsprotocol" not in imports
+
+
+async def test_a_request_that_ty_refuses_is_an_error_and_ty_goes_on(tmp_path):
+    client = TyClient()
+    await client.start(tmp_path)
+    await client.request("initialize", {"processId": None, "capabilities": {}})
+    client.notify("initialized", {})
+    with pytest.raises(TyError, match=r"ty failed \(.*no/such"):
+        await client.request("no/such", {})
+    assert not client.stopped
+    await client.close()
+    with pytest.raises(TyStoppedError):
+        await client.request("shutdown", None)
 
 
 def test_the_server_ends_with_a_process_that_is_killed(tmp_path):

@@ -8,11 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from techlead.analyzers.ty.mirror import Mirror
-from techlead.analyzers.ty.rpc import Connection, TyError
+from techlead.analyzers.ty.rpc import TyError
+from techlead.llm.imports import import_off_loop
+
+if TYPE_CHECKING:
+    from techlead.analyzers.ty.client import TyClient
 
 Position = tuple[int, int]
 """A line and a UTF-8 offset in it, both counted from 0."""
@@ -22,7 +26,7 @@ _MOST_ANCESTORS = 40
 
 @dataclass(frozen=True)
 class Setup:
-    """What ty is told once, as it starts."""
+    """The settings that ty starts with."""
 
     python: Path
     import_bases: tuple[Path, ...]
@@ -53,12 +57,15 @@ class Diagnostic:
 
 
 class TyServer:
-    """For one caller at a time. All paths, in and out, are the project's own."""
+    """A ty process, and the copy of the project that it reads.
+
+    For one caller at a time. All paths, in and out, are the project's own.
+    """
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._mirror: Mirror | None = None
-        self._connection: Connection | None = None
+        self._client: TyClient | None = None
         self._setup: Setup | None = None
         # With one thread, work that a cancelled check left running ends before the next begins.
         self._thread = ThreadPoolExecutor(1, "techlead-types")
@@ -70,15 +77,15 @@ class TyServer:
 
     @property
     def is_running(self) -> bool:
-        return self._connection is not None and self._connection.is_alive
+        return self._client is not None and not self._client.stopped
 
     async def begin(self, setup: Setup, overlay: Mapping[Path, str | None]) -> None:
         """Catch up with the disk, lay `overlay` on it, and have ty running."""
-        if self._connection and not (self._connection.is_alive and setup == self._setup):
+        if self._client and not (self.is_running and setup == self._setup):
             await self._disconnect()
         await self._in_thread(self._read_disk)
         await self.lay(overlay)
-        if self._connection is None:
+        if self._client is None:
             self._setup = None
             await self._connect(setup)
             self._setup = setup
@@ -86,9 +93,9 @@ class TyServer:
     async def lay(self, overlay: Mapping[Path, str | None]) -> None:
         await self._in_thread(lambda: self.mirror.lay(overlay))
         events, self.mirror.events = self.mirror.events, []
-        if events and self._connection:
+        if events and self._client:
             changes = [{"uri": path.as_uri(), "type": kind} for path, kind in events]
-            self._connection.notify("workspace/didChangeWatchedFiles", {"changes": changes})
+            self._client.notify("workspace/didChangeWatchedFiles", {"changes": changes})
 
     async def stop(self) -> None:
         """End ty and remove the copy. `begin` brings both back."""
@@ -129,15 +136,13 @@ class TyServer:
 
     async def ancestors(self, name: str, location: Location, column: int) -> list[Location]:
         """The classes from which the class `name` inherits, nearest first."""
-        assert self._connection
+        assert self._client
         start = {"line": location.line, "character": column}
         span = {"start": start, "end": start}
         item = {"name": name, "kind": 5, "range": span, "selectionRange": span}
         queue, found = [item | {"uri": self._uri(location.path)}], list[Location]()
         while queue and len(found) < _MOST_ANCESTORS:
-            bases = await self._connection.request(
-                "typeHierarchy/supertypes", {"item": queue.pop(0)}
-            )
+            bases = await self._client.request("typeHierarchy/supertypes", {"item": queue.pop(0)})
             for base in bases or []:
                 place = self._location({"uri": base["uri"], "range": base["selectionRange"]})
                 if place not in found:
@@ -148,27 +153,32 @@ class TyServer:
     async def _ask(
         self, method: str, path: Path, position: Position | None = None, text: str = ""
     ) -> Any:
-        assert self._connection
+        assert self._client
         params: dict[str, object] = {"textDocument": {"uri": self._uri(path)}}
         if position:
             params["position"] = {"line": position[0], "character": position[1]}
-        with self._opened(self._connection, path, text or self.mirror.texts[path]):
-            return await self._connection.request(method, params)
+        with self._opened(self._client, path, text or self.mirror.texts[path]):
+            return await self._client.request(method, params)
 
     @contextmanager
-    def _opened(self, connection: Connection, path: Path, text: str) -> Iterator[None]:
-        """ty answers only for open documents."""
+    def _opened(self, client: "TyClient", path: Path, text: str) -> Iterator[None]:
+        """Keep a document open while inside, since ty answers only for open ones."""
         name = {"uri": self._uri(path)}
         document = {**name, "languageId": "python", "version": 1, "text": text}
-        connection.notify("textDocument/didOpen", {"textDocument": document})
+        client.notify("textDocument/didOpen", {"textDocument": document})
         try:
             yield
         finally:
-            connection.notify("textDocument/didClose", {"textDocument": name})
+            client.notify("textDocument/didClose", {"textDocument": name})
 
     async def _connect(self, setup: Setup) -> None:
         settings = await self._in_thread(lambda: self._write_settings(setup))
-        self._connection = await Connection.start(self.mirror.folder)
+        await import_off_loop("techlead.analyzers.ty.client")
+        from techlead.analyzers.ty.client import TyClient
+
+        client = TyClient()
+        await client.start(self.mirror.folder)
+        self._client = client
         diagnostics = {"diagnostic": {}, "publishDiagnostics": {"relatedInformation": True}}
         capabilities = {"general": {"positionEncodings": ["utf-8"]}, "textDocument": diagnostics}
         params = {
@@ -177,8 +187,8 @@ class TyServer:
             "capabilities": capabilities,
             "initializationOptions": {"logLevel": "error", "configurationFile": str(settings)},
         }
-        await self._connection.request("initialize", params)
-        self._connection.notify("initialized", {})
+        await self._client.request("initialize", params)
+        self._client.notify("initialized", {})
 
     def _write_settings(self, setup: Setup) -> Path:
         def quoted(value: object) -> str:
@@ -203,9 +213,9 @@ class TyServer:
         return file
 
     async def _disconnect(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection:
-            await connection.close()
+        client, self._client = self._client, None
+        if client:
+            await client.close()
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         try:
