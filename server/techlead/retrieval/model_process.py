@@ -1,16 +1,13 @@
 """The process that downloads and runs the local embedding model. It may be killed at any time."""
 
 import queue
-import shutil
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-
 from techlead.core.errors import ModelError
 from techlead.core.lifeline import Lifeline
-from techlead.retrieval.background import give_way
+from techlead.retrieval.background import lower_priority
 from techlead.retrieval.local_model import FILES, NAME, is_downloaded
 
 if TYPE_CHECKING:
@@ -20,23 +17,19 @@ _DIMENSIONS = 384
 
 
 def download(folder: Path) -> None:
-    """Not fastembed's own download, which a short command would start from nothing each time."""
-    from techlead.llm.embedded import hub
+    """Download the model's missing files, resuming an earlier download.
 
-    staging = folder / "partial"
-    staging.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        for name in FILES:
-            target = folder / Path(name).name
-            if target.exists():
-                continue
-            try:
-                file = hub.look_up(NAME, name)
-                flat = hub.HubFile(target.name, file.url, file.size, file.etag)
-                hub.download(flat, staging, lambda: None).replace(target)
-            except (hub.RefusedError, ModelError) as error:
-                raise ModelError(f"it could not be downloaded from {hub.HUB}") from error
-        shutil.rmtree(staging, ignore_errors=True)
+    Not fastembed's own download, which a short command would start from nothing each time.
+    """
+    from techlead.llm.downloads import HUB, Download, DownloadError, staging
+
+    try:
+        with staging(partial := folder / "partial"):
+            missing = [name for name in FILES if not (folder / Path(name).name).exists()]
+            for name, path in Download(NAME, missing, partial).run().items():
+                path.replace(folder / name)
+    except DownloadError as error:
+        raise ModelError(f"it could not be downloaded from {HUB}") from error
 
 
 def load(folder: Path) -> "TextEmbedding":
@@ -59,7 +52,7 @@ def load(folder: Path) -> "TextEmbedding":
 
 
 def serve(lifeline: Lifeline, model: "TextEmbedding") -> None:
-    """A question is answered at once, while indexing has a thread that gives way."""
+    """Answer requests for vectors: urgent ones at once, the rest on a low-priority thread."""
     later: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
 
     def answer(request: dict[str, Any]) -> None:
@@ -72,7 +65,7 @@ def serve(lifeline: Lifeline, model: "TextEmbedding") -> None:
             lifeline.report("vectors", id=request["id"], rows=rows)
 
     def answer_later() -> None:
-        give_way()
+        lower_priority()
         while True:
             answer(later.get())
 
