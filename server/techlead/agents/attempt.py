@@ -13,17 +13,19 @@ from techlead.prompts import render
 from techlead.syntax.fences import without_reasoning
 
 _MOST_PROBLEMS = 5
-_LONGEST_REPEATED_MISFIT = 1500
+_LONGEST_REPEATED_BAD_REPLY = 1500
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """A model's reply, the changes that it makes, and what the checks found."""
+
     reply: Reply
     changes: tuple[FileChange, ...]
-    """Empty for prose, and for a reply that could not be put in place."""
+    """One for each file. Empty for prose, and for a reply that could not be spliced in."""
     evidence: Evidence
     looked_up: str = ""
-    """What really exists, where it failed on a name that does not."""
+    """Hints on what really exists, if it failed on an unknown name."""
     number: int = 1
 
     @property
@@ -34,7 +36,9 @@ class Attempt:
     def answer(self) -> str:
         """The reply, as the model is reminded of it."""
         text = without_reasoning(self.reply.text).strip() or "(nothing)"
-        return text if self.change or not self.evidence.failure else text[:_LONGEST_REPEATED_MISFIT]
+        return (
+            text if self.change or not self.evidence.failure else text[:_LONGEST_REPEATED_BAD_REPLY]
+        )
 
     @property
     def correction(self) -> Turn:
@@ -43,7 +47,10 @@ class Attempt:
 
     @property
     def afresh(self) -> Turn:
-        """What failed, without the answer: a small model copies any that it is shown."""
+        """A turn that says what failed, without the answer.
+
+        A small model copies any answer that it is shown.
+        """
         return Turn(None, render("retry_afresh", problems=self.problems))
 
     @property

@@ -1,4 +1,4 @@
-"""The guard alone, on changes that a person or another tool has made."""
+"""Checking changes that a person or another tool has made."""
 
 import asyncio
 import contextlib
@@ -60,10 +60,10 @@ async def check_changes(request: CheckRequest, context: RunContext) -> ChangeRes
         in_root = replace(context, project=load_project(root))
         submission = Submission(first, intent, in_root, others=tuple(others), old_data=data)
         parts[project.name_of(root)] = await run_guard(submission)
-    return ChangeResult.of(replace(proposal, evidence=_together(parts)))
+    return ChangeResult.of(replace(proposal, evidence=_merge_evidence(parts)))
 
 
-def _together(parts: dict[str, Evidence]) -> Evidence:
+def _merge_evidence(parts: dict[str, Evidence]) -> Evidence:
     by_name = (
         {project: c for project, part in parts.items() for c in part.checks if c.name == name}
         for name in CHECKS

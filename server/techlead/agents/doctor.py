@@ -1,4 +1,4 @@
-"""Trying each part of the set-up for real."""
+"""`techlead doctor`: trying each part of the set-up for real."""
 
 from collections.abc import Awaitable
 from pathlib import Path
@@ -77,10 +77,12 @@ async def _sandbox(root: Path, configured_python: str | None) -> CheckResult:
         return CheckResult("sandbox", "warned", str(error))
     async with sandbox.stage({}) as stage:
         finished = await stage.run(["python", "-c", "import sys; print(sys.version.split()[0])"])
-    python, said = sandbox.interpreter.path, " ".join(finished.output.split())[-200:]
+    python, output = sandbox.interpreter.path, " ".join(finished.output.split())[-200:]
     if finished.exit_code != 0:
-        raise InputError(f"{python} does not run {sandbox.description} ({said}): set `python`.")
-    return CheckResult("sandbox", "passed", f"Python {said} ({python}) runs {sandbox.description}.")
+        raise InputError(f"{python} does not run {sandbox.description} ({output}): set `python`.")
+    return CheckResult(
+        "sandbox", "passed", f"Python {output} ({python}) runs {sandbox.description}."
+    )
 
 
 async def _writer(models: Models, gateway: Gateway) -> CheckResult:

@@ -22,18 +22,23 @@ _TOKENS_A_TURN = 200
 
 
 def remember_change(request: str, changes: Sequence[FileChange], project: Project) -> None:
-    """Add an applied change to the conversation. A failure is only logged: it is applied."""
+    """Add an applied change to the conversation.
+
+    A failure is only logged, since the change is already made.
+    """
     diff = "".join(change.diff(project.name_of(change.before.path)) for change in changes)
     masks = Masks()
-    for change in changes:  # A diff can part a secret from what gives it away.
+    for change in changes:  # A diff can separate a secret from the name that identifies it.
         masks.learn(change.before.text)
         masks.learn(change.after)
     diff = clipped(masks.mask(diff), _DIFF_TOKENS).rstrip()
     text = f"This change was applied:\n{fence(diff, 'diff')}"
     places = tuple(
-        Citation(each.before.path, each.hunks[0].new.start + 1, project.name_of(each.before.path))
-        for each in changes
-        if each.hunks
+        Citation(
+            change.before.path, change.hunks[0].new.start + 1, project.name_of(change.before.path)
+        )
+        for change in changes
+        if change.hunks
     )
     memory = Conversations(project.root)
     try:
@@ -43,7 +48,7 @@ def remember_change(request: str, changes: Sequence[FileChange], project: Projec
 
 
 def shareable_turns(project: Project, conversation: str) -> list[Answer]:
-    """Without those about a file that has been withheld since."""
+    """A conversation's turns, without those about a file that has been withheld since."""
     turns = Conversations(project.root).turns(conversation)
     visibility = Visibility(project) if turns else None
     return [
@@ -58,7 +63,7 @@ def recall_for_edit(project: Project, names: list[str], instruction: str) -> str
     memory = Conversations(project.root)
     try:
         turns = [
-            each for each in shareable_turns(project, memory.choose(None)) if each.mode != "edit"
+            turn for turn in shareable_turns(project, memory.choose(None)) if turn.mode != "edit"
         ]
     except InputError as error:
         _log.warning("Nothing was recalled. %s", error)

@@ -37,7 +37,7 @@ def carried_over_changes(proposal: Proposal, context: RunContext) -> tuple[FileC
 
 
 async def _spliced_again(proposal: Proposal, selection: Selection, context: RunContext) -> Proposal:
-    """The reply is spliced again, since the file's imports may have changed around it."""
+    """Rebase by splicing the reply again, since the file's imports may have changed."""
     job = await asyncio.to_thread(resume_job, selection, proposal.intent, context)
     rebased = replace(
         proposal,

@@ -11,14 +11,17 @@ from techlead.llm.tokens import clipped, count_tokens
 
 _RECALLED = 3
 _WORD = re.compile(r"[^\W_]{3,}")
-_EMPTY_WORDS = frozenset(
+_STOP_WORDS = frozenset(
     "and are but can code did does for from has have how not should that the this use was what "  # noqa: SIM905
     "when where which why with you".split()
 )
 
 
 def fit_turns(turns: Sequence[Answer], question: str, tokens: int) -> list[Answer]:
-    """In their order. Recent turns get two thirds of the room first, and whatever is left over."""
+    """The turns that fit in `tokens`, in their order.
+
+    Recent turns get two thirds of the room first, and then whatever the relevant ones leave.
+    """
     chosen: dict[int, Answer] = {}
 
     def take(index: int, room: int) -> bool:
@@ -31,14 +34,16 @@ def fit_turns(turns: Sequence[Answer], question: str, tokens: int) -> list[Answe
         all(take(index, room) for index in reversed(range(len(turns))))
 
     take_recent(tokens * 2 // 3)
-    for index in [each for each in by_relevance(turns, question) if each not in chosen][:_RECALLED]:
+    for index in [index for index in by_relevance(turns, question) if index not in chosen][
+        :_RECALLED
+    ]:
         take(index, tokens)
     take_recent(tokens)
     return [chosen[index] for index in sorted(chosen)]
 
 
 def by_relevance(turns: Sequence[Answer], text: str) -> list[int]:
-    """The indexes of the turns that share a telling word with `text`. Rare words count most."""
+    """The indexes of the turns that share a keyword with `text`. Rare words count most."""
     wanted = _words(text)
     shared = [wanted & _words(f"{turn.question} {turn.text}") for turn in turns]
     spread = Counter(word for words in shared for word in words)
@@ -47,7 +52,7 @@ def by_relevance(turns: Sequence[Answer], text: str) -> list[int]:
 
 
 def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in set(_WORD.findall(text.lower())) - _EMPTY_WORDS}
+    return {word.removesuffix("s") for word in set(_WORD.findall(text.lower())) - _STOP_WORDS}
 
 
 def _cost(turn: Answer) -> int:

@@ -8,10 +8,15 @@ from techlead.syntax.outline import outline
 
 
 def waived(document: Document, line: int, rule_id: str) -> str:
-    """The new text. A line in a long string, or ending in a backslash, shares a later comment."""
+    """The text with the comment added.
+
+    A line in a long string, or ending in a backslash, shares a later line's comment.
+    """
     scanned, lines = outline(document.text).lines, list(document.lines)
     for number in range(line, len(lines)):
-        goes_on = any(each.kind is Kind.IN_STRING for each in scanned[number + 1 : number + 2])
+        goes_on = any(
+            following.kind is Kind.IN_STRING for following in scanned[number + 1 : number + 2]
+        )
         if not goes_on and not scanned[number].code.endswith("\\"):
             lines[number] = ignore_comment(lines[number], rule_id)
             return "".join(lines)

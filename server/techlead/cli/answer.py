@@ -15,6 +15,7 @@ def show_answer(answer: Answer) -> None:
     elif text:
         say(f"{text}\n")
     if answer.citations:
-        say(f"Sources: {', '.join(f'{each.name}:{each.line}' for each in answer.citations)}")
+        sources = (f"{citation.name}:{citation.line}" for citation in answer.citations)
+        say(f"Sources: {', '.join(sources)}")
     for note in answer.notes:
         say(note, "yellow", stderr=True)

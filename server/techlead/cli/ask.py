@@ -47,10 +47,15 @@ def conversations(session: Session, arguments: Namespace) -> int:
         return 0
     listed = memory.all()
     if arguments.json:
-        print(json.dumps({"status": "ok", "conversations": [asdict(each) for each in listed]}))
+        print(
+            json.dumps(
+                {"status": "ok", "conversations": [asdict(conversation) for conversation in listed]}
+            )
+        )
         return 0
-    for each in listed:
-        say(f"{each.id}  {each.updated[:10]}  {each.turns:>3}  {each.title}")
+    for conversation in listed:
+        date = conversation.updated[:10]
+        say(f"{conversation.id}  {date}  {conversation.turns:>3}  {conversation.title}")
     if not listed:
         say("This project has no conversations.")
     return 0

@@ -27,7 +27,7 @@ from techlead.core.results import ChangeResult
 def change(session: Session, arguments: Namespace) -> int:
     if arguments.force and not arguments.apply:
         raise InputError("--force only works together with --apply: add that, or leave it out.")
-    is_discussed = session.terminal.can_ask and not (arguments.apply or arguments.json)
+    is_interactive = session.terminal.can_ask and not (arguments.apply or arguments.json)
     path, place = parse_target(arguments.target)
     request = EditRequest(
         path,
@@ -36,7 +36,7 @@ def change(session: Session, arguments: Namespace) -> int:
         arguments.instruction,
         required_checks=_required_checks(arguments),
         same_behavior=arguments.same_behavior,
-        defer_warnings=is_discussed and arguments.command != REFINE.name,
+        defer_warnings=is_interactive and arguments.command != REFINE.name,
     )
     session.name_the_model()
     engine, terminal = session.engine, session.terminal
@@ -60,14 +60,14 @@ def decide(session: Session, result: ChangeResult, arguments: Namespace) -> int:
     if result.has_deferred_checks:
         shown = result.checks
         result = session.run(session.engine.finish_checks(result, session.terminal))
-        show_checks(news := [check for check in result.checks if check not in shown])
-        show_findings([finding for check in news for finding in check.findings], result.root)
+        show_checks(updated := [check for check in result.checks if check not in shown])
+        show_findings([finding for check in updated for finding in check.findings], result.root)
         show_usage(result)
     return exit_code(discuss(session, result))
 
 
 def check(session: Session, arguments: Namespace) -> int:
-    paths = tuple(Path(each) for each in arguments.paths)
+    paths = tuple(Path(path) for path in arguments.paths)
     if arguments.against is not None and len(paths) != 1:
         raise InputError("--against compares one file: write `techlead check FILE --against OLD`.")
     request = CheckRequest(
@@ -87,10 +87,10 @@ def check(session: Session, arguments: Namespace) -> int:
     if arguments.keep_test:
         test = session.run(session.engine.keep_counterexample(result, session.terminal))
         test = session.accept(test)
-        said = (
+        message = (
             f"Kept it as a test in {test.changes[0].before.path}." if test.applied else test.reason
         )
-        say(said, stderr=True)
+        say(message, stderr=True)
     elif session.terminal.can_ask and not arguments.json:
         discuss(session, result)
     else:

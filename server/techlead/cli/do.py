@@ -63,19 +63,19 @@ def do(session: Session, arguments: Namespace) -> int:
 
 
 async def _understand(session: Session, request: DoRequest) -> CommandResult:
-    release, loop = asyncio.Event(), asyncio.get_running_loop()
+    stop_recording, loop = asyncio.Event(), asyncio.get_running_loop()
 
     def on_enter() -> None:
         loop.remove_reader(sys.stdin)
         sys.stdin.readline()
-        release.set()
+        stop_recording.set()
 
     has_enter = request.listen and session.terminal.can_ask and sys.platform != "win32"
     if has_enter:
         say("Speak once it is listening. A pause or Enter ends it.", "dim", stderr=True)
         loop.add_reader(sys.stdin, on_enter)
     try:
-        return await session.engine.understand(request, release, session.terminal)
+        return await session.engine.understand(request, stop_recording, session.terminal)
     finally:
         if has_enter:
             loop.remove_reader(sys.stdin)

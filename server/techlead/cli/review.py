@@ -65,8 +65,8 @@ def as_object(result: ReviewResult) -> dict[str, Any]:
         for finding in result.findings
     ]
     unreviewed = [
-        {"path": name_in(result.root, each.path), "reason": each.reason}
-        for each in result.unreviewed
+        {"path": name_in(result.root, file.path), "reason": file.reason}
+        for file in result.unreviewed
     ]
     return {
         "status": result.status,
@@ -87,8 +87,8 @@ def show(result: ReviewResult) -> None:
         say(_one_line(f"{place}: {finding.severity} [{finding.rule}] {finding.message}"), style)
         say(f"  | {_one_line(finding.quote)}", "dim")
     names_by_reason: dict[str, list[str]] = {}
-    for each in result.unreviewed:
-        names_by_reason.setdefault(each.reason, []).append(name_in(here, each.path))
+    for file in result.unreviewed:
+        names_by_reason.setdefault(file.reason, []).append(name_in(here, file.path))
     for reason, names in names_by_reason.items():
         say(_one_line(f"Not reviewed in full: {', '.join(names)}. {reason}"), "yellow")
     if result.status in ("error", "cancelled"):
@@ -98,5 +98,5 @@ def show(result: ReviewResult) -> None:
 
 
 def _one_line(text: str) -> str:
-    """So that no text from a file can pass for a line of the report."""
+    """`text` on one line, so that no text from a file can pass for a line of the report."""
     return _LINE_BREAKS.sub(" ", text)

@@ -20,15 +20,15 @@ def as_sarif(result: ReviewResult) -> dict[str, Any]:
     notifications = [
         {
             "level": "warning",
-            "message": _message(f"Not reviewed in full. {each.reason}"),
-            "locations": [{"physicalLocation": {"artifactLocation": _artifact(top, each.path)}}],
+            "message": _message(f"Not reviewed in full. {file.reason}"),
+            "locations": [{"physicalLocation": {"artifactLocation": _artifact(top, file.path)}}],
         }
-        for each in result.unreviewed
+        for file in result.unreviewed
     ]
     has_ended_early = result.status in ("error", "cancelled")
     if has_ended_early:
         notifications.append({"level": "error", "message": _message(result.reason)})
-    rules = {each.rule: each.rule_text or each.rule for each in result.findings}
+    rules = {finding.rule: finding.rule_text or finding.rule for finding in result.findings}
     described = [{"id": id_, "shortDescription": {"text": text}} for id_, text in rules.items()]
     run: dict[str, Any] = {
         "tool": {"driver": {"name": "Tech Lead", "version": __version__, "rules": described}},
@@ -67,7 +67,10 @@ def _artifact(top: Path | None, path: Path) -> dict[str, str]:
 
 
 def _message(text: str) -> dict[str, str]:
-    """Even in plain text, SARIF reads `[words](address)` as a link and `{0}` as a placeholder."""
+    """A SARIF message, escaped.
+
+    Even in plain text, SARIF reads `[words](address)` as a link and `{0}` as a placeholder.
+    """
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}
 
 
@@ -81,9 +84,11 @@ def as_github(result: ReviewResult) -> Iterator[str]:
         yield _command(
             finding.severity, finding.message, **place, title=f"Tech Lead: {finding.rule}"
         )
-    for each in result.unreviewed:
-        file = name_in(top, each.path)
-        yield _command("warning", each.reason, file=file, title="Tech Lead: not reviewed in full")
+    for unreviewed in result.unreviewed:
+        file = name_in(top, unreviewed.path)
+        yield _command(
+            "warning", unreviewed.reason, file=file, title="Tech Lead: not reviewed in full"
+        )
     kind = "error" if result.status in ("error", "cancelled") else "notice"
     yield _command(kind, result.reason, title="Tech Lead")
 
@@ -101,6 +106,6 @@ def _escaped(text: str) -> str:
 
 
 def _repository_of(root: Path | None) -> Path | None:
-    """CI names files from the repository's top, which may hold several projects."""
+    """The top of the repository, from which CI names files. It may hold several projects."""
     folders = (root, *root.parents) if root else ()
     return next((folder for folder in folders if (folder / ".git").exists()), root)

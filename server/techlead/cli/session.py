@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 class Session:
-    """Questions are asked between runs, so that Ctrl-C always works."""
+    """One command's engine and terminal.
+
+    Questions are asked between runs, so that Ctrl-C always works.
+    """
 
     def __init__(self, runner: asyncio.Runner, settings: UserSettings) -> None:
         self._runner = runner
@@ -31,5 +34,5 @@ class Session:
         return self.run(self.engine.accept(result, self.terminal, force=force))
 
     def name_the_model(self) -> None:
-        """Before a command's first step, so that the user sees where their code goes."""
+        """Name the model before the first step, so that the user sees where their code goes."""
         self.terminal.model = " at ".join(self.engine.describe_model())

@@ -14,9 +14,9 @@ from techlead.core.tasks import TaskRequest
 
 def tasks(session: Session, arguments: Namespace) -> int:
     given = {
-        each.name: getattr(arguments, each.name)
-        for each in fields(TaskRequest)
-        if each.name in arguments
+        field.name: getattr(arguments, field.name)
+        for field in fields(TaskRequest)
+        if field.name in arguments
     }
     about = given.pop("about", None)
     request = TaskRequest(Path.cwd(), **given, about=parse_target(about) if about else None)

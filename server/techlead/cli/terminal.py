@@ -30,7 +30,7 @@ _NUMBERS = re.compile(r"[\d.,]+")
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text from a file or a model: never markup, and never a command to the terminal."""
+    """Text from a file or a model, made safe to print: no markup, and no terminal commands."""
     visible = _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text.replace("\r\n", "\n"))
     return Text(visible, style)
 
@@ -55,7 +55,7 @@ def _with_bar(text: Text, fraction: float | None) -> RenderableType:
 
 
 def _drop_typed_ahead() -> None:
-    """A yes counts only if it was typed after the question."""
+    """Discard pending input, so that a yes counts only if it was typed after the question."""
     if sys.platform == "win32":
         import msvcrt
 
@@ -74,7 +74,7 @@ def _read_line() -> str:
 class Terminal:
     def __init__(self) -> None:
         self.model = ""
-        """Named once, before the first step, so that the user sees where their code goes."""
+        """The model's name, printed once before the first step."""
         self._console = console(stderr=True)
         self._status: Status | None = None
         self._last_step = ""
@@ -95,7 +95,7 @@ class Terminal:
             self._print(f"Model: {self.model}", "dim")
             self.model = ""
         if isinstance(event, Board):
-            self._show_endings(event)
+            self._show_finished_tasks(event)
             return
         if isinstance(event, Answer):
             self._show_steps(event)
@@ -122,7 +122,7 @@ class Terminal:
             self._last_step = step
             self._print(event.message + share, "dim")
 
-    def _show_endings(self, board: Board) -> None:
+    def _show_finished_tasks(self, board: Board) -> None:
         for task in board.tasks:
             if task.id in self._running and task.finished:
                 self._print(f"Task {task.id} is {task.status}. {task.reason}", "")

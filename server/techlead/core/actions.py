@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Action:
+    """Something that the user can ask for on selected code, such as Fix or Simplify."""
+
     name: str
     """The CLI command, the `action` of `techlead.edit`, and the name of its prompt file."""
     title: str
@@ -20,7 +22,7 @@ class Action:
 
 
 REFINE = Action("refine", "Refine selection", "draw several ideas, test them, and improve the best")
-"""Not in the table, since it has a command of its own in each front end."""
+"""The Refine action. It is not in the table, since each front end has a command for it."""
 
 ACTIONS: dict[str, Action] = {
     action.name: action

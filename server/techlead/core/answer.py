@@ -14,12 +14,12 @@ class AskRequest:
     folder: Path
     """Any folder of the project."""
     question: str
-    """Empty to have `about` explained."""
+    """The user's question. Empty asks for an explanation of `about`."""
     about: tuple[Path, Place] | None = None
     free: bool = False
     refine: bool = False
     conversation: str | None = None
-    """The one to go on with. None is the project's latest."""
+    """The id of the conversation to continue. None is the project's latest."""
     new: bool = False
 
 
@@ -61,7 +61,9 @@ class Answer:
             "mode": self.mode,
             "answer": self.text,
             "steps": [asdict(step) for step in self.steps],
-            "citations": [{"path": each.name, "line": each.line} for each in self.citations],
+            "citations": [
+                {"path": citation.name, "line": citation.line} for citation in self.citations
+            ],
             "notes": list(self.notes),
         }
 

@@ -10,7 +10,7 @@ from techlead.core.document import Document, Span, split_lines
 
 @dataclass(frozen=True)
 class Hunk:
-    """The `old` lines of one text became the `new` lines of another. Either may be empty."""
+    """One difference: the `old` lines of a text became the `new` lines. Either may be empty."""
 
     old: Span
     new: Span
@@ -49,7 +49,7 @@ class FileChange:
     new_span: Span
     """What stands in their place, as lines of `after`."""
     deletes: bool = False
-    """The file is gone. No model can propose this: it comes of checking or undoing a change."""
+    """Whether it deletes the file. Only checking or undoing does that, never a model."""
 
     @cached_property
     def hunks(self) -> list[Hunk]:

@@ -15,7 +15,7 @@ CHECK_NAMES = (
     "behavior",
     "judge",
 )
-"""In the order they run, cheapest first. Each is a module in `guard/checks` with a `CHECK`."""
+"""The checks, in the order they run: cheapest first. Each is a module in `guard/checks`."""
 
 CheckMode = Literal["block", "warn", "off"]
 _MODES: dict[str, Any] = dict.fromkeys(CHECK_NAMES, (CheckMode, "block"))

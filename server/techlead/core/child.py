@@ -1,4 +1,4 @@
-"""Starting a child process, hearing from it and ending it. `lifeline` is the other side."""
+"""Starting a child process, reading its reports and ending it. `lifeline` is the other side."""
 
 import asyncio
 import json
@@ -19,15 +19,15 @@ logger = logging.getLogger(__name__)
 _LONGEST_LINE = 16_000_000
 
 if sys.platform == "win32":
-    _APART: dict[str, Any] = {
+    _OWN_PROCESS_GROUP: dict[str, Any] = {
         "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     }
-    _FREE = _APART
+    _DETACHED = _OWN_PROCESS_GROUP
 else:
     # Out of reach of Ctrl-C, but not in a new session: Linux gives each session an equal share
     # of the processor, whatever its priority.
-    _APART: dict[str, Any] = {"process_group": 0}
-    _FREE = {"start_new_session": True}
+    _OWN_PROCESS_GROUP: dict[str, Any] = {"process_group": 0}
+    _DETACHED = {"start_new_session": True}
 
 
 def launch_options(module: str, *, outlives_us: bool = False) -> tuple[list[str], dict[str, Any]]:
@@ -37,11 +37,12 @@ def launch_options(module: str, *, outlives_us: bool = False) -> tuple[list[str]
         # search for native libraries.
         "cwd": Path(__file__).parent,
         "env": {**os.environ, "HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"},
-        **(_FREE if outlives_us else _APART),
+        **(_DETACHED if outlives_us else _OWN_PROCESS_GROUP),
     }
 
 
 def cause_in(output: str, code: int) -> str:
+    """A few words on why a process ended, from its output and exit code."""
     if code < 0:
         return f"stopped by signal {-code}"
     lines = [line.strip() for line in output.splitlines() if line.strip()]
@@ -60,8 +61,11 @@ class Child:
         self._log_reader = asyncio.create_task(self._read_log())
 
     @classmethod
-    async def start(cls, module: str, orders: Mapping[str, object], **variables: str) -> Self:
-        """`orders` travel by pipe, because any user of the machine can read a command line."""
+    async def start(cls, module: str, arguments: Mapping[str, object], **variables: str) -> Self:
+        """Start `module` and send it `arguments`.
+
+        They go by pipe, because any user of the machine can read a command line.
+        """
         words, options = launch_options(module)
         options |= dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options["env"] |= variables
@@ -79,7 +83,7 @@ class Child:
                 f"Cannot start {sys.executable} ({error.strerror}): "
                 "restart Tech Lead, or reinstall it."
             ) from error
-        child.send(orders)
+        child.send(arguments)
         return child
 
     def send(self, message: Mapping[str, object]) -> None:
@@ -92,7 +96,7 @@ class Child:
         return not (self._killed or self._log_reader.done())
 
     async def next_report(self) -> dict[str, Any] | None:
-        """What the child says next, or None once it has ended."""
+        """The child's next report, or None once it has ended."""
         assert self._process.stdout is not None
         while line := await self._process.stdout.readline():
             # A sitecustomize module may print before the child has claimed its output.
@@ -101,7 +105,7 @@ class Child:
         return None
 
     async def cause_of_death(self) -> str:
-        """A few words on why it ended unasked. Its last output goes to the log."""
+        """A few words on why it ended unexpectedly. Its last output goes to the log."""
         code = await self._process.wait()
         await asyncio.wait([self._log_reader])
         output = b"".join(self._log_tail).decode(errors="replace")

@@ -1,4 +1,4 @@
-"""A spoken or typed command, and the steps that it comes to."""
+"""A spoken or typed command, and its steps."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,7 +26,7 @@ class DoRequest:
 
 @dataclass(frozen=True)
 class OpenRequest:
-    """Put a file before the user, at a definition if one is named."""
+    """A request to open a file, at a definition if one is named."""
 
     path: Path
     symbol: str = ""
@@ -34,7 +34,7 @@ class OpenRequest:
 
 @dataclass(frozen=True)
 class ToolRequest:
-    """Work for one tool, or with none named, for the agent with all its tools."""
+    """A request to run one tool or, if none is named, the agent with all its tools."""
 
     folder: Path
     text: str
@@ -59,9 +59,9 @@ class CommandStep:
 
 @dataclass(frozen=True)
 class Command:
-    """Steps to run in order, up to the first that does not end well."""
+    """Steps to run in order, up to the first that fails."""
 
     text: str
     steps: tuple[CommandStep, ...]
     aloud: bool = False
-    """Each result is to be spoken."""
+    """Whether each result is spoken."""

@@ -1,4 +1,4 @@
-"""Comments that speak to Tech Lead, for editors that cannot ask for a line of text."""
+"""`# techlead` comments, for editors that cannot ask for a line of text."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Failures that the user can mend. Each message is one sentence that ends in the remedy."""
+"""Failures that the user can fix. Each message is one sentence that ends in the remedy."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class TechLeadError(Exception):
-    """Shown to the user as it is, without a traceback."""
+    """An error that is shown to the user as it is, without a traceback."""
 
 
 class InputError(TechLeadError):
@@ -27,7 +27,7 @@ class ConflictError(InputError):
 
 
 class ModelError(TechLeadError):
-    """The model could not be had."""
+    """The model is unavailable, or a call to it failed."""
 
 
 class BudgetError(TechLeadError):

@@ -1,4 +1,4 @@
-"""What the checks found, and what that makes of a change."""
+"""What the checks found, and the verdict that this gives a change."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ class Counterexample:
     """An input on which old and new code differ."""
 
     text: str
-    """Such as "limit(0) returned 0, now returns 10"."""
+    """The difference in words, such as "limit(0) returned 0, now returns 10"."""
     path: Path
     """The file of the code that differs."""
     test: str = ""
@@ -38,12 +38,12 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Tally:
-    """Tests and examples, on the new code."""
+    """Counts of the tests and examples that ran on the new code."""
 
     passed: int = 0
     failed: int = 0
     mended: int = 0
-    """Those among the passed that did not pass before."""
+    """How many of those that pass now failed before."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class CheckResult:
     counterexample: Counterexample | None = None
     tally: Tally = field(default_factory=Tally)
     is_deferred: bool = False
-    """A part that can only warn is left for later, so that the diff need not wait for it."""
+    """Whether a part that can only warn is left for later, so that the diff need not wait."""
 
     def as_object(self) -> dict[str, str]:
         return {"name": self.name, "status": self.status, "detail": self.detail}
@@ -103,7 +103,7 @@ class Evidence:
 
     @property
     def summary(self) -> str:
-        """Such as "No check failed: shape, ruff passed; judge skipped."."""
+        """One sentence, such as "No check failed: shape, ruff passed; judge skipped."."""
         parts = [
             f"{', '.join(names)} {status}"
             for status in ("passed", "warned", "skipped")

@@ -41,7 +41,10 @@ def requirements_of(extra: Extra) -> list[str]:
 
 
 def install_command(extra: Extra) -> list[str]:
-    """It names the extra's own packages, since an index may have a stranger's `techlead`."""
+    """The command that installs `extra`.
+
+    It names the extra's own packages, since an index may have a stranger's `techlead`.
+    """
     wanted = requirements_of(extra)
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-P", "-m", "pip", "install", *wanted]

@@ -11,12 +11,12 @@ def config_file() -> Path:
 
 
 def cache_folder() -> Path:
-    """For what can be fetched or worked out again, such as models."""
+    """The folder for what can be fetched or computed again, such as models."""
     return _folder("cache", platformdirs.user_cache_path("techlead", False))
 
 
 def state_folder() -> Path:
-    """For what a cloned repository must not be able to supply, such as undo records."""
+    """The folder for what a cloned repository must not supply, such as undo records."""
     return _folder("state", platformdirs.user_state_path("techlead", False))
 
 

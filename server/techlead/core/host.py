@@ -31,7 +31,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Heard:
-    """What a recording was taken to say."""
+    """The transcript of a recording."""
 
     text: str
 

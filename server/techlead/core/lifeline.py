@@ -19,19 +19,19 @@ class Lifeline:
         self._to_parent = os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self.orders: dict[str, Any] = json.loads(self._from_parent.readline())
+        self.arguments: dict[str, Any] = json.loads(self._from_parent.readline())
         self._messages: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        self._speaking = threading.Lock()
+        self._writing = threading.Lock()
         self._watcher = threading.Thread(target=self._listen, daemon=True)
         self._watcher.start()
 
     def report(self, kind: str, **facts: object) -> None:
-        with self._speaking:
+        with self._writing:
             self._to_parent.write(json.dumps({"kind": kind, **facts}).encode() + b"\n")
             self._to_parent.flush()
 
     def receive(self) -> dict[str, Any]:
-        """The next message after the orders."""
+        """The parent's next message, after the arguments."""
         return self._messages.get()
 
     def wait(self) -> None:

@@ -73,7 +73,7 @@ class Project:
 
     @property
     def settings_digest(self) -> str:
-        """Equal for as long as the settings are."""
+        """A hash of the settings, which tells whether they have changed."""
         return hashlib.sha256(self.settings.model_dump_json().encode()).hexdigest()
 
     def excludes(self, path: Path) -> bool:
@@ -134,7 +134,10 @@ def load_project(folder: Path) -> Project:
 
 
 def require_text(path: Path) -> None:
-    """Such a name could be put in no prompt, protocol message or undo record."""
+    """Refuse a path that is not valid text.
+
+    No prompt, protocol message or undo record could hold it.
+    """
     try:
         str(path).encode()
     except UnicodeEncodeError:

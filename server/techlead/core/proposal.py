@@ -21,13 +21,13 @@ class Turn:
     """An answer of the model's, and what it was told next."""
 
     answer: str | None
-    """None if the model is not to see it again."""
+    """The model's answer, or None if the model is not to see it again."""
     response: str
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The code that an edit was asked for on, and what the model was told about it."""
+    """The code that an edit was requested on, and what the model was told about it."""
 
     document: Document
     span: Span
@@ -50,18 +50,20 @@ class TaskUpdate:
 
 @dataclass(frozen=True)
 class Proposal:
+    """Changes to files, with what they are for and what the checks found."""
+
     root: Path
     changes: tuple[FileChange, ...]
-    """Empty if the reply changed nothing, or could not be put in place."""
+    """One for each file. Empty if the reply changed nothing, or could not be spliced in."""
     intent: Intent
     evidence: Evidence
     settings_digest: str
-    """Of the project's settings when the evidence was gathered."""
+    """The hash of the project's settings when the checks ran."""
     attempts: int = 0
     reply: str = ""
     """The model's last answer, as it wrote it."""
     selection: Selection | None = None
-    """Set if `reply` was spliced into a selection."""
+    """The selection that `reply` was spliced into, if any."""
     turns: tuple[Turn, ...] = ()
     """The earlier answers, each with the user's follow-up."""
     critique: tuple[tuple[str, str], ...] = ()
@@ -70,7 +72,7 @@ class Proposal:
 
     @property
     def in_place(self) -> bool:
-        """The changes are the user's own, and in their files already."""
+        """Whether the changes are the user's own, and so in their files already."""
         return not self.intent.by_model
 
     @property

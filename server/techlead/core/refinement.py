@@ -14,6 +14,8 @@ Origin = Literal["idea", "repair", "resolution"]
 
 @dataclass(frozen=True)
 class Idea:
+    """One of Refine's candidates, as the user sees it."""
+
     label: str
     """A number from 1, or `resolution`."""
     origin: Origin
@@ -25,10 +27,10 @@ class Idea:
     checks: tuple[CheckResult, ...]
     reply: str
     proposal: Proposal | None = None
-    """None for an answer in prose."""
+    """Its change, or None for an answer in prose."""
     flaws: tuple[str, ...] = ()
     on_split: str = ""
-    """What it does on the input that splits the ideas, such as "returns 3"."""
+    """What it does on the input where the ideas disagree, such as "returns 3"."""
 
     @property
     def title(self) -> str:
@@ -40,7 +42,7 @@ class Idea:
 
     @property
     def added(self) -> str:
-        """Only the lines that its change writes."""
+        """The lines that its change writes, without their context."""
         hunks = [(change, hunk) for change in self.changes for hunk in change.hunks]
         return textwrap.dedent("".join(hunk.new.cut(change.after) for change, hunk in hunks))
 
@@ -51,7 +53,7 @@ class Idea:
 
 @dataclass(frozen=True)
 class Refinement:
-    """Also an event: the host is sent one whenever there is news."""
+    """The state of a Refine run. It is also the event that tells the host of each update."""
 
     stage: Stage
     expected_calls: int

@@ -9,7 +9,7 @@ from techlead.core.document import Span
 
 @dataclass(frozen=True)
 class Cursor:
-    """No selection: the function around this line, counted from 0."""
+    """A cursor with no selection. It means the function around this line, counted from 0."""
 
     line: int
 
@@ -46,12 +46,12 @@ class EditRequest:
     rules_to_mend: tuple[str, ...] = ()
     """Ids of rules that the new code may not break at all, even on lines that it keeps."""
     defer_warnings: bool = False
-    """Leave what can only warn to `Engine.finish_checks`, if the result `has_deferred_checks`."""
+    """Whether to leave checks that can only warn to `Engine.finish_checks`."""
 
 
 @dataclass(frozen=True)
 class CheckRequest:
-    """The guard alone, on changes that are in the user's files already."""
+    """A request to check changes that are in the user's files already."""
 
     folder: Path
     """Any folder of the project."""

@@ -36,7 +36,10 @@ class Result:
 
     @classmethod
     def ending_as(cls, other: "Result") -> Self:
-        """`other` as this kind of result. Only what all results have comes from another kind."""
+        """Convert `other` to this kind of result.
+
+        From another kind, only the common fields are kept.
+        """
         if isinstance(other, cls):
             return other
         return cls(other.status, other.reason, other.usage, other.error, other.root)
@@ -68,7 +71,7 @@ class ChangeResult(Result):
     refinement: Refinement | None = None
     applied: bool = False
     is_stale: bool = False
-    """The proposal could not be brought up to date, so its evidence is about older text."""
+    """Whether rebasing the proposal failed, so that its evidence is about older text."""
 
     @classmethod
     def of(cls, proposal: Proposal) -> "ChangeResult":
@@ -152,16 +155,16 @@ AgentResult = AnswerResult | ChangeResult
 @dataclass(frozen=True)
 class ReviewResult(Result):
     findings: tuple[ReviewFinding, ...] = ()
-    """By file and line."""
+    """The findings, sorted by file and line."""
     unreviewed: tuple[Unreviewed, ...] = ()
     reviewed: tuple[Path, ...] = ()
-    """The files that were held to every rule, with or without findings."""
+    """The files that were checked against every rule, with or without findings."""
 
 
 @dataclass(frozen=True)
 class ExplanationResult(Result):
     markdown: str = ""
-    """The rule, why the line breaks it, and how to mend it."""
+    """The rule, why the line breaks it, and how to fix it."""
 
 
 @dataclass(frozen=True)
@@ -170,7 +173,7 @@ class TasksResult(Result):
     text: str = ""
     """What there is to read: the list, a task, an export or the map."""
     shown_changes: tuple[FileChange, ...] = ()
-    """Those of the task that was asked to be shown."""
+    """The changes of the task that `show` was asked for."""
     change: ChangeResult | None = None
     """What came of accepting or undoing tasks."""
 

@@ -58,7 +58,7 @@ class Reviewed:
 
 @dataclass(frozen=True)
 class Unreviewed:
-    """A file that was not held to every rule in full, and so is not known to be clean."""
+    """A file that was not fully checked against every rule, and so is not known to be clean."""
 
     path: Path
     reason: str

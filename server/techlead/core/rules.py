@@ -93,8 +93,8 @@ BUILT_IN_RULES = {
 
 def ignored_in(comment: str) -> list[str]:
     """The ids that `# techlead: ignore[one, two]` names."""
-    ids = (each.strip() for listed in _IGNORE.findall(comment) for each in listed.split(","))
-    return [each for each in ids if each]
+    ids = (name.strip() for listed in _IGNORE.findall(comment) for name in listed.split(","))
+    return [name for name in ids if name]
 
 
 def without_ignore_comments(comment: str) -> str:

@@ -45,7 +45,10 @@ class SettingsFile:
         return next(own, span.start)
 
     def fault(self, message: str, keys: Sequence[str | int]) -> SettingsError:
-        """`message` names this file, and gains the line and the rule."""
+        """The error for the setting at `keys`.
+
+        The line and the rule are added where `message` names this file.
+        """
         line = self.line_of(keys)
         rule = f", rule `{rule_id}`" if (rule_id := self._rule_id(keys)) else ""
         place = f"{self.path} (line {line + 1}{rule})"

@@ -36,7 +36,7 @@ class TaskRequest:
     """Any folder of the project."""
     verb: str
     objective: int | None = None
-    """None is the task's, or else the latest."""
+    """The objective's id. None means the task's objective, or else the latest."""
     task: int | None = None
     text: str = ""
     """An objective, or a title."""
@@ -53,7 +53,10 @@ class TaskRequest:
 
 @dataclass(frozen=True)
 class Objective:
-    """Stored as it is: a change to these fields needs a new format in the store."""
+    """A goal that tasks work toward.
+
+    It is stored as it is, so a change to these fields needs a new format in the store.
+    """
 
     id: int
     text: str
@@ -69,7 +72,10 @@ class Objective:
 
 @dataclass(frozen=True)
 class Task:
-    """Stored as it is: a change to these fields needs a new format in the store."""
+    """One piece of work toward an objective.
+
+    It is stored as it is, so a change to these fields needs a new format in the store.
+    """
 
     id: int
     objective: int
@@ -83,7 +89,7 @@ class Task:
     """The code that it was made from, with its place."""
     about_file: str = ""
     finished: int = 0
-    """Its turn among the finished tasks, from 1."""
+    """Its position among the finished tasks, from 1."""
     result: str = ""
     reason: str = ""
     checks: tuple[tuple[str, CheckStatus, str], ...] = ()
@@ -93,7 +99,7 @@ class Task:
     builds_on: tuple[int, ...] = ()
     recalled_tasks: tuple[int, ...] = ()
     recalled_sources: tuple[tuple[str, str], ...] = ()
-    """Each a place, and the start of its text."""
+    """The sources that it was shown: the place of each, and the start of its text."""
 
     @property
     def has_succeeded(self) -> bool:
@@ -124,6 +130,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Point:
+    """A task or a source on the map."""
+
     key: str
     label: str
     kind: str
@@ -140,15 +148,17 @@ class Board:
 
     objectives: tuple[Objective, ...]
     tasks: tuple[Task, ...]
-    """For each objective, in their order."""
+    """The tasks of every objective, each objective's in order."""
     points: tuple[Point, ...] = ()
-    """Only when the map was asked for."""
+    """The map's points, if the map was asked for."""
 
     def as_object(self) -> dict[str, object]:
         """For JSON. Both front ends give this same shape."""
         keys = ("id", "text", "until", "ending", "reason")
         return {
-            "objectives": [{key: getattr(each, key) for key in keys} for each in self.objectives],
+            "objectives": [
+                {key: getattr(objective, key) for key in keys} for objective in self.objectives
+            ],
             "tasks": [task.as_object() for task in self.tasks],
             **({"points": [asdict(point) for point in self.points]} if self.points else {}),
         }

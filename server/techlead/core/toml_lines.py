@@ -1,4 +1,4 @@
-"""Finding a key's line in a TOML file, which tomllib does not tell."""
+"""Finding a key's line in a TOML file, which tomllib does not report."""
 
 import tomllib
 from bisect import bisect_left

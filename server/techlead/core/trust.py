@@ -86,9 +86,9 @@ def grant_trust(root: Path, more: Trust) -> Trust:
     try:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-            draft = Path(folder, file.name)
-            draft.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-            draft.replace(file)
+            temporary = Path(folder, file.name)
+            temporary.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+            temporary.replace(file)
     except OSError as error:
         raise _unwritable(file, error) from error
     return trust

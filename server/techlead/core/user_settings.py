@@ -197,7 +197,7 @@ def load_env_file(path: Path) -> None:
 
 
 def is_our_secret(variable: str) -> bool:
-    """Whether it holds a key that Tech Lead may have loaded, and must not pass on."""
+    """Whether `variable` holds a key that Tech Lead may have loaded, and must not pass on."""
     return variable in ("TECHLEAD_API_KEY", "OPENAI_API_KEY", _SERPAPI_VARIABLE)
 
 

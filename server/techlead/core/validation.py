@@ -20,7 +20,7 @@ class WrongKeyError(InputError):
     def __init__(self, message: str, keys: tuple[int | str, ...]) -> None:
         super().__init__(message)
         self.keys = keys
-        """The way to the fault, through tables and lists."""
+        """The path to the wrong key, through tables and lists."""
 
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -13,20 +13,24 @@ from techlead.lsp.session import Session
 
 def turn_as_object(session: Session, answer: Answer, near: str) -> dict[str, object]:
     citations = [
-        {"path": each.name, "line": each.line, "uri": session.buffers.uri_of(each.path, near)}
-        for each in answer.citations
+        {
+            "path": citation.name,
+            "line": citation.line,
+            "uri": session.buffers.uri_of(citation.path, near),
+        }
+        for citation in answer.citations
     ]
     return {**answer.as_object(), "citations": citations}
 
 
-def tell_so_far(session: Session, run: Run, answer: Answer) -> None:
+def send_partial_answer(session: Session, run: Run, answer: Answer) -> None:
     run.answer = answer
     if session.editor.capabilities.proposals:
         _notify(session, run, answer, AnswerResult("ok", ""), "running")
 
 
-def tell_answer(session: Session, run: Run, ended: Result) -> None:
-    """Tell of the agent's answer however the run ended, since a richer client is waiting."""
+def send_answer(session: Session, run: Run, ended: Result) -> None:
+    """Send the agent's answer however the run ended, since a rich client is waiting for it."""
     result = ended if isinstance(ended, ChangeResult) else AnswerResult.ending_as(ended)
     answer, has_changes = result.answer or run.answer, bool(ChangeResult.ending_as(ended).changes)
     if answer is not None and session.editor.capabilities.proposals:
@@ -45,7 +49,7 @@ def as_document(turns: Sequence[Answer], result: AgentResult | None = None) -> s
         if result is not None and result.status != "ok":
             parts.append(f"**Refused.** {result.reason} The last attempt follows.")
         parts.append(turn.text)
-        rows = [f"- Source: {each.name}:{each.line}" for each in turn.citations]
+        rows = [f"- Source: {citation.name}:{citation.line}" for citation in turn.citations]
         rows += [f"- Used {step.tool}({step.arguments})" for step in turn.steps if step.tool]
         rows += [f"- {note}" for note in turn.notes]
         if result is not None:

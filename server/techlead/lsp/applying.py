@@ -28,12 +28,14 @@ async def write_changes(
         raise InputError(
             f"This deletes a file, so it is done on disk: save and close {names} first."
         )
-    odd = [each for each in befores if each.version is None and each.encoding[:5] != "utf-8"]
-    if odd and not are_closed:
+    not_utf8 = [
+        before for before in befores if before.version is None and before.encoding[:5] != "utf-8"
+    ]
+    if not_utf8 and not are_closed:
         raise InputError(
-            f"{odd[0].path.name} is not UTF-8: open it in its own encoding, and try again."
+            f"{not_utf8[0].path.name} is not UTF-8: open it in its own encoding, and try again."
         )
-    if are_closed and (odd or not has_new_file or any(c.deletes for c in changes)):
+    if are_closed and (not_utf8 or not has_new_file or any(c.deletes for c in changes)):
         # No version guards an edit to a closed file, and the editor may decode it differently.
         await to_disk()
         editor.show(f"Saved the change to {names}, which is not open. `techlead undo` reverts it.")

@@ -13,12 +13,12 @@ _BYTE_ORDER_MARK = "\ufeff"
 @dataclass(frozen=True)
 class Buffer:
     uri: str
-    """As the editor spells it."""
+    """The URI, as the editor spells it."""
     path: Path
     language: str
     version: int
     text: str
-    """As the editor sent it, which is what its positions count in."""
+    """The text as the editor sent it, which is what its positions count in."""
 
     @property
     def mark(self) -> str:
@@ -35,7 +35,11 @@ class Buffer:
 
 
 class Buffers:
-    """One file can be open twice, through a symbolic link. A `preferred` URI says which counts."""
+    """The open buffers.
+
+    One file can be open twice, through a symbolic link, and a `preferred` URI then says which
+    counts.
+    """
 
     def __init__(self) -> None:
         self._by_uri: dict[str, Buffer] = {}

@@ -11,19 +11,19 @@ from techlead.lsp.positions import PositionCodec
 class Capabilities:
     codec: PositionCodec = PositionCodec.UTF16
     proposals: bool = False
-    """It shows `techlead/*` notifications, and asks the user for an instruction itself."""
+    """Whether it shows `techlead/*` notifications, and asks for an instruction itself."""
     progress: bool = False
     action_literals: bool = False
     versioned_edits: bool = False
     creates_files: bool = False
     shows_documents: bool = False
     pulls: bool = False
-    """It is offered `textDocument/diagnostic`."""
+    """Whether it is offered `textDocument/diagnostic`."""
     pulls_only: bool = False
-    """It can be told when to ask again, so pushing as well would show everything twice."""
+    """Whether it can be told when to pull again, so that pushing would show everything twice."""
     shows_ruff: bool = False
     new_files_have_a_line: bool = False
-    """In Neovim, text that is inserted into a new file leaves an empty line after it."""
+    """Whether text inserted into a new file leaves an empty line after it, as in Neovim."""
 
 
 def resolve_capabilities(params: types.InitializeParams, encoding: str | None) -> Capabilities:

@@ -1,4 +1,4 @@
-"""The gate before pygls, which leaves malformed and untimely requests without an answer."""
+"""Validating messages before pygls, which leaves malformed and untimely ones unanswered."""
 
 import json
 import logging

@@ -22,7 +22,10 @@ _BUILT_IN_LINKS = {"zen": "https://peps.python.org/pep-0020/"}
 
 
 class Diagnostics:
-    """Each owner, such as a run, has marks of its own, and cannot erase those of another."""
+    """The diagnostics on show.
+
+    Each owner, such as a run, has its own marks, and cannot erase those of another.
+    """
 
     def __init__(self, editor: Editor, buffers: Buffers) -> None:
         self._editor = editor

@@ -18,7 +18,10 @@ _LINK = re.compile(r"\]\((?=(?:https?|command|file):)", re.IGNORECASE)
 
 
 def as_text(message: str) -> str:
-    """VS Code turns Markdown links in a message into buttons, and a model may have written it."""
+    """`message` with its Markdown links disabled.
+
+    VS Code turns them into buttons, and a model may have written them.
+    """
     return _LINK.sub("] (", message)
 
 
@@ -60,7 +63,7 @@ class Editor:
         return chosen.title if chosen and chosen.title in choices else None
 
     async def open(self, uri: str, at: types.Position | None = None) -> bool:
-        """Whether the editor has put the file before the user."""
+        """Open a file in the editor, and return whether that worked."""
         params = types.ShowDocumentParams(
             uri, take_focus=True, selection=types.Range(at, at) if at else None
         )

@@ -11,7 +11,7 @@ from lsprotocol import types
 from techlead.core.errors import TechLeadError
 from techlead.core.host import Host, Progress
 from techlead.core.results import ChangeResult, Result
-from techlead.lsp.answers import tell_answer
+from techlead.lsp.answers import send_answer
 from techlead.lsp.editor import OUR_BUG
 from techlead.lsp.host import EditorHost
 from techlead.lsp.proposal import marked_texts, proposal
@@ -33,7 +33,7 @@ def start_run(session: Session, run: Run, work: Work) -> None:
     host = EditorHost(session, run)
 
     def finish(ended: Result) -> None:
-        tell_answer(session, run, ended)
+        send_answer(session, run, ended)
         result = ChangeResult.ending_as(ended)
         run.result = result.as_last_checked
         if run.is_a_question and not result.changes:
@@ -75,7 +75,7 @@ def start_keeping_test(session: Session, earlier: Run) -> Run:
 
 
 def start_applying(session: Session, run: Run, offer: ChangeResult, force: bool) -> None:
-    _go_on(session, run, offer, lambda engine, host: engine.accept(offer, host, force=force))
+    _continue_run(session, run, offer, lambda engine, host: engine.accept(offer, host, force=force))
 
 
 def start_choosing(session: Session, run: Run, label: str, apply: bool) -> None:
@@ -87,7 +87,7 @@ def start_choosing(session: Session, run: Run, label: str, apply: bool) -> None:
         chosen = await engine.choose_idea(offer, label, host)
         return await engine.accept(chosen, host) if apply else chosen
 
-    _go_on(session, run, offer, work)
+    _continue_run(session, run, offer, work)
 
 
 async def _finish_checks(session: Session, run: Run, shown: ChangeResult, host: Host) -> None:
@@ -100,7 +100,7 @@ async def _finish_checks(session: Session, run: Run, shown: ChangeResult, host: 
             session.editor.notify("techlead/proposal", proposal(session, run, finished))
 
 
-def _go_on(session: Session, run: Run, offer: ChangeResult, work: Work) -> None:
+def _continue_run(session: Session, run: Run, offer: ChangeResult, work: Work) -> None:
     """Start more work on a finished run, which keeps its change whatever comes of it."""
 
     def finish(ended: Result) -> None:
@@ -132,7 +132,10 @@ def _start_job(
     *,
     is_quiet: bool,
 ) -> None:
-    """Two tasks, so that one is left to report even if the job is cancelled before it starts."""
+    """Run `work`, and pass its result to `finish`.
+
+    It takes two tasks, so that one is left to report even if the job is cancelled before it starts.
+    """
 
     async def with_engine() -> Result:
         if not is_quiet:
@@ -161,10 +164,10 @@ def _start_job(
         show_settings_fault(session, result, run.uri)
         finish(result)
         log.info("Run %s: %s%s", run.id, result.status, ", applied" if run.applied else "")
-        if not run.ending.done():
-            run.ending.set_result(result)
+        if not run.first_result.done():
+            run.first_result.set_result(result)
         if run.applied:
-            run.settled.set()
+            run.decided.set()
         session.send_status()
 
     session.spawn(supervise())
@@ -181,10 +184,10 @@ def _present(session: Session, run: Run, result: ChangeResult) -> None:
         if is_wanted or run.applied or result.status == "cancelled":
             session.editor.notify("techlead/proposal", proposal(session, run, result))
     elif is_wanted and not run.applied and result.status != "cancelled":
-        run.question = session.spawn(_consult(session, run, result))
+        run.question = session.spawn(_ask_user(session, run, result))
 
 
-async def _consult(session: Session, run: Run, result: ChangeResult) -> None:
+async def _ask_user(session: Session, run: Run, result: ChangeResult) -> None:
     choice = await ask(session, run, result)
     run.question = None
     if isinstance(choice, OtherIdea):

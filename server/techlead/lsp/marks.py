@@ -19,7 +19,7 @@ class Mark:
     proposal: str | None = None
     """The run whose unapplied change this is about, if it is not about the text as it stands."""
     finding: ReviewFinding | None = None
-    """From a review, which knows the exact range. Its lines are as they were when it was made."""
+    """The review's finding, which has an exact range. Its lines are as they were at the review."""
     is_from_ruff: bool = False
 
     @classmethod
@@ -45,7 +45,7 @@ class MarkedText:
     def __init__(self, text: str, marks: Sequence[Mark], *, shows_closed: bool = False) -> None:
         self.lines = bare_lines(text)
         self.shows_closed = shows_closed
-        """The text is the file's own, so the marks can be shown while it is not open."""
+        """Whether the text is the file's own, so that the marks can show while it is closed."""
         self._marks = [mark for mark in marks if Span(0, len(self.lines)).covers(mark.span)]
         self._has_been_seen = False
 
@@ -65,5 +65,5 @@ class MarkedText:
 
 
 def bare_lines(text: str) -> list[str]:
-    """A line is the same line whatever ends it."""
+    """The lines without their ends, so that they compare equal whatever ends them."""
     return [line.rstrip("\r\n") for line in split_lines(text)]

@@ -11,7 +11,7 @@ from techlead.core.refinement import Refinement
 from techlead.core.results import ChangeResult
 from techlead.core.review import Reviewed
 from techlead.core.tasks import Board
-from techlead.lsp.answers import tell_so_far
+from techlead.lsp.answers import send_partial_answer
 from techlead.lsp.editor import as_text
 from techlead.lsp.proposal import proposal
 from techlead.lsp.runs import Run
@@ -23,7 +23,10 @@ def run_id_in(token: types.ProgressToken) -> str:
 
 
 class Reporter:
-    """Its bar appears with the first Progress, so work that is done at once shows none."""
+    """Shows a run's events in the editor.
+
+    Its bar appears with the first Progress, so work that is done at once shows none.
+    """
 
     def __init__(self, session: Session, run: Run) -> None:
         self._session = session
@@ -46,7 +49,7 @@ class Reporter:
                 )
             return
         if isinstance(event, Answer):
-            tell_so_far(self._session, self._run, event)
+            send_partial_answer(self._session, self._run, event)
             return
         if isinstance(event, Reviewed):
             self._session.diagnostics.put_verdict(event, self._run.uri)

@@ -54,7 +54,7 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
 
 
 def _no_change(run: Run, result: ChangeResult) -> list[FileChange]:
-    """A refinement is shown beside its file, even while it has no change to offer."""
+    """An empty change, so that a refinement is shown beside its file before it has one to offer."""
     if result.refinement is None or run.source is None:
         return []
     return [FileChange(run.source, run.source.text, Span(0, 0), Span(0, 0))]

@@ -15,6 +15,8 @@ KEPT_RUNS = 20
 
 @dataclass
 class Run:
+    """One request of the user's, from its start until it is applied or forgotten."""
+
     title: str
     uri: str
     source: Document | None
@@ -32,11 +34,11 @@ class Run:
     """The work that cancelling would stop."""
     question: asyncio.Task[None] | None = None
     finishing_checks: asyncio.Task[None] | None = None
-    ending: asyncio.Future[Result] = field(default_factory=asyncio.Future)
+    first_result: asyncio.Future[Result] = field(default_factory=asyncio.Future)
     """How its first job ended."""
-    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    decided: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once it is applied or forgotten."""
-    release: asyncio.Event = field(default_factory=asyncio.Event)
+    stop_recording: asyncio.Event = field(default_factory=asyncio.Event)
     """Set to end its recording."""
 
     @property
@@ -67,7 +69,7 @@ class Run:
 
     async def is_accepted(self) -> bool:
         """Wait for the user's decision on its change."""
-        await self.settled.wait()
+        await self.decided.wait()
         return self.applied
 
     def cancel(self) -> None:

@@ -77,8 +77,8 @@ COMMANDS: dict[str, Callable[..., object]] = {
 }
 _OPTIONS = {types.TEXT_DOCUMENT_CODE_ACTION: code_actions.OPTIONS}
 _SECONDS_TO_EXIT = 5
-_SECONDS_A_TURN = 0.0002
-"""How long a busy thread keeps the others waiting. One reply needs several turns."""
+_THREAD_SWITCH_SECONDS = 0.0002
+"""How long a busy thread keeps the others waiting. One reply needs several switches."""
 
 
 def serve(flags: Mapping[str, Any]) -> int:
@@ -87,7 +87,7 @@ def serve(flags: Mapping[str, Any]) -> int:
     logging.getLogger("techlead").setLevel(logging.INFO)
     # pygls logs whole messages, even among its errors, and they hold keys and code.
     logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)
-    sys.setswitchinterval(_SECONDS_A_TURN)
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     return asyncio.run(_serve(flags))
 
 
@@ -140,7 +140,7 @@ def _register(server: LanguageServer, session: Session) -> None:
 
 class _Server(LanguageServer):
     def report_server_error(self, error: Exception, source: object) -> None:
-        """pygls would show the error's text in the editor, and that can quote a message."""
+        """Log only the error's type. pygls would show its text, which can quote a message."""
         log.debug("pygls reported %s", type(error).__name__)
 
 

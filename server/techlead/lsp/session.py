@@ -61,7 +61,7 @@ class Session:
         run.cancel()
         run.drop_question()
         run.stop_checking()
-        run.settled.set()
+        run.decided.set()
         self.runs.remove(run)
         self.diagnostics.clear(run.id)
         self.previews.remove(run.id)

@@ -19,7 +19,7 @@ def show_settings_fault(session: Session, result: Result, near: str) -> None:
 
 
 async def check_settings(session: Session, path: Path, uri: str) -> None:
-    """For a settings file that was opened or saved."""
+    """Show or clear the fault in a settings file that was opened or saved."""
     try:
         engine = await session.settings.engine()
         await asyncio.to_thread(engine.check_settings, path.parent)

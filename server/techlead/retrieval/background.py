@@ -37,13 +37,13 @@ async def cancel(*tasks: asyncio.Task[Any] | None) -> None:
     await asyncio.gather(*running, return_exceptions=True)
 
 
-async def start_worker(module: str, **orders: object) -> Child:
+async def start_worker(module: str, **arguments: object) -> Child:
     """Start a child process for long work.
 
     A thread of low priority would still hold the interpreter's lock while it waited for a core.
     """
     one_thread = {"TOKENIZERS_PARALLELISM": "false", "OPENBLAS_NUM_THREADS": "1"}
-    return await Child.start(f"{__package__}.{module}", orders, **one_thread)
+    return await Child.start(f"{__package__}.{module}", arguments, **one_thread)
 
 
 def lower_priority() -> None:

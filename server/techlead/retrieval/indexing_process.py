@@ -10,11 +10,11 @@ from techlead.retrieval.sync import index_files
 
 def main() -> None:
     lifeline = Lifeline()
-    orders = lifeline.orders
+    arguments = lifeline.arguments
     lower_priority()
     try:
-        with opened(Path(orders["index"])) as db:
-            for done in index_files(db, Path(orders["root"]), orders["stamps"]):
+        with opened(Path(arguments["index"])) as db:
+            for done in index_files(db, Path(arguments["root"]), arguments["stamps"]):
                 lifeline.report("progress", done=done)
     except UnusableIndexError as error:
         lifeline.report("failed", message=str(error))

@@ -78,7 +78,7 @@ def serve(lifeline: Lifeline, model: "TextEmbedding") -> None:
 
 def main() -> None:
     lifeline = Lifeline()
-    folder = Path(lifeline.orders["folder"])
+    folder = Path(lifeline.arguments["folder"])
     try:
         if not is_downloaded(folder):
             download(folder)

@@ -28,17 +28,22 @@ _MEMORY_MB, _PROCESSES = 16_384, 512
 
 @dataclass(frozen=True)
 class ShellCommand:
+    """A command that waits for the user's approval."""
+
     what: str
-    """Such as "shell command"."""
+    """Its kind in words, such as "shell command"."""
     text: str
     """Exactly what would run."""
     words: tuple[str, ...]
     stays_open: bool = False
-    """An application, which has no time limit."""
+    """Whether it is an application, which has no time limit."""
 
 
 async def ask_approval(context: ToolContext, question: str, subject: str) -> None:
-    """Only the front end answers, from a key or a click. A no goes back to the model."""
+    """Ask the user, and raise ToolError if they refuse.
+
+    Only the front end can answer, from a key or a click.
+    """
     context.host.emit(Progress("Waiting for your answer"))
     if not await context.host.confirm(question):
         context.refusals.append(subject)
@@ -72,7 +77,7 @@ async def run_with_approval(context: ToolContext, launch: ShellCommand) -> str:
             ending = f"It was stopped, as {limits.describe(done.exceeded)}."
     finally:
         _log(entry | {"event": ending})
-    context.endings.append((f"You approved `{text}`. {ending}", done.exit_code == 0))
+    context.run_reports.append((f"You approved `{text}`. {ending}", done.exit_code == 0))
     await learn_from_output(done.output, context.project, context.gateway)
     context.gateway.learn_secrets(done.output)
     # Masked before it is cut, since half a line of a withheld file would not be recognized.
@@ -80,7 +85,7 @@ async def run_with_approval(context: ToolContext, launch: ShellCommand) -> str:
 
 
 def _refuse_unreadable(context: ToolContext, text: str) -> None:
-    """The user can approve only what they can see, whole."""
+    """Refuse a command that cannot be shown whole, since the user must see what they approve."""
     if not text or len(text) > _MOST_CHARACTERS or text.count("\n") >= _MOST_LINES:
         raise ToolError(
             f"Give from 1 to {_MOST_CHARACTERS} characters, in at most {_MOST_LINES} lines."

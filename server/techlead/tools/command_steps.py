@@ -1,4 +1,4 @@
-"""The steps that a command can come to, for plain commands and the editor tools alike."""
+"""Building a command's steps, for plain commands and the editor tools alike."""
 
 from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.answer import AskRequest
@@ -14,7 +14,7 @@ ACTION_NAMES = (*ACTIONS, REFINE.name, "explain", "review", "check")
 
 
 def open_step(context: ToolContext, place: NamedPlace) -> CommandStep:
-    """From here on, "it" is this."""
+    """A step that opens `place`. From here on, "it" means that place."""
     context.focus = place.path, place.place
     return CommandStep(f"Open: {title_of(context, place)}", OpenRequest(place.path, place.symbol))
 
@@ -22,7 +22,7 @@ def open_step(context: ToolContext, place: NamedPlace) -> CommandStep:
 def action_step(
     context: ToolContext, name: str, named: NamedPlace | None, instruction: str = ""
 ) -> CommandStep:
-    """Without a `place`, it is the code that the user is at."""
+    """A step that runs an action on `named`, or else on the code that the user is at."""
     root = context.project.root
     if name == "check":
         return CommandStep("Check my changes", CheckRequest(root))

@@ -1,4 +1,4 @@
-"""Acting on the user's computer. These only propose: `approval` asks, runs and logs."""
+"""Tools that act on the user's computer. They only propose: `approval` asks, runs and logs."""
 
 import base64
 import shutil
@@ -41,4 +41,4 @@ async def open_application(context: ToolContext, name: str) -> ShellCommand:
     return ShellCommand("application", program, (program,), stays_open=True)
 
 
-TOOLS = (run_shell, open_application, *[run_applescript] * (sys.platform == "darwin"))
+TOOLS = (run_shell, open_application, *([run_applescript] if sys.platform == "darwin" else []))

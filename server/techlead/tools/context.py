@@ -44,17 +44,17 @@ class ToolContext:
         self.gateway, self.host = run.gateway, run.host
         self.pages: dict[str, str] = {}
         """The web pages that were read, by URL, so that a later part needs no second visit."""
-        self.endings: list[tuple[str, bool]] = []
-        """How each run of the tests or of a command ended, and whether that is well."""
+        self.run_reports: list[tuple[str, bool]] = []
+        """How each run of the tests or of a command ended, and whether it succeeded."""
         self.was_spoken = False
-        """Whether a name may have been misheard."""
+        """Whether the command was spoken, so that a name may have been misheard."""
         self.focus: Focus = None
         self.steps: list[CommandStep] = []
         """The command steps that the editor tools have queued for after the run."""
         self.refusals: list[str] = []
         """Everything that the user did not approve."""
         self.browser: OpenBrowser | None = None
-        """Whoever offers the browser's tools closes it."""
+        """The browser, once started. Whoever offers the browser's tools closes it."""
         self._staged: dict[Path, FileChange] = {}
         self._seen: dict[Path, Document] = {}
         self._learnt: set[str] = set()
@@ -66,14 +66,16 @@ class ToolContext:
 
     @property
     def changes(self) -> tuple[FileChange, ...]:
-        """One for each edited file, from the snapshot's text to the newest."""
+        """The staged changes: one for each edited file, from the snapshot's text to the newest."""
         return tuple(self._staged.values())
 
     @property
     def unsaved(self) -> dict[Path, Document]:
         """The buffers and staged files that are not withheld."""
         buffers = self.snapshot.buffers.items()
-        found = {path: each for path, each in buffers if not self.visibility.why_withheld(path)}
+        found = {
+            path: document for path, document in buffers if not self.visibility.why_withheld(path)
+        }
         return found | {path: self._current(path) for path in self._staged}
 
     def confine(self, path: str | Path) -> Path:
@@ -86,7 +88,7 @@ class ToolContext:
             raise ToolError(f"{path} leads nowhere: use a path that list_files shows.") from None
 
     def read(self, path: str | Path) -> Document:
-        """Staged changes and buffers win over the disk."""
+        """Read a file that exists. Staged changes and buffers win over the disk."""
         document = self.read_or_empty(path)
         if not document.exists:
             raise ToolError(f"{path} does not exist: use a path that list_files shows.")
@@ -114,7 +116,7 @@ class ToolContext:
         if (document := self.read_or_empty(name)).exists:
             return document
         known = [self.project.name_of(path) for path in await self.files()]
-        alike = [each for each in known if each.endswith(f"/{name}")]
+        alike = [path for path in known if path.endswith(f"/{name}")]
         if len(alike) == 1:
             return self.read(alike[0])
         alike = alike[:5] or await asyncio.to_thread(difflib.get_close_matches, name, known)
@@ -130,7 +132,7 @@ class ToolContext:
             self._staged[path] = whole_file_change(before, text)
 
     async def files(self) -> list[Path]:
-        """All that are not withheld, with those that exist only in the editor or as staged."""
+        """The files that are not withheld, including those that are only open or staged."""
         if self._on_disk is None:
             self._on_disk = await asyncio.to_thread(self.visibility.files)
         return sorted({*self._on_disk, *self.unsaved}, key=str)
@@ -150,13 +152,16 @@ class ToolContext:
                 # Not through the snapshot, which would keep the whole project in memory.
                 with contextlib.suppress(InputError):
                     document = known.get(path) or read_from_disk(path)
-                    found += [(path, each) for each in look(document)]
+                    found += [(path, item) for item in look(document)]
             return found
 
         return await asyncio.to_thread(scan_all)
 
     async def learn_secrets_in(self, output: str) -> None:
-        """For text that may quote any file: a value printed alone no longer looks like a secret."""
+        """Learn the secrets of any file that `output` may quote.
+
+        A value printed alone no longer looks like a secret.
+        """
 
         def has_secrets(document: Document) -> list[bool]:
             return [True] if secrets_may_be_quoted(document.text, output) else []
@@ -166,7 +171,7 @@ class ToolContext:
                 self.read(path)
 
     def holds_a_secret(self, text: str) -> bool:
-        """One that the gate knows, or would find."""
+        """Whether `text` holds a secret that the gateway would mask."""
         text = text.encode(errors="replace").decode()
         return self.gateway.masked(text) != text
 

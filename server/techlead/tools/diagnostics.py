@@ -18,7 +18,7 @@ from techlead.workspace.modules import import_base
 from techlead.workspace.snapshot import require_python
 
 # ty quotes the values of constants, so it must not see a withheld module. This one has every name.
-_STAND_IN = "from typing import Any\ndef __getattr__(name: str) -> Any: ...\n"
+_STUB_MODULE = "from typing import Any\ndef __getattr__(name: str) -> Any: ...\n"
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 Problem = tuple[int, str]
 
@@ -37,7 +37,7 @@ async def diagnostics(context: ToolContext, path: str) -> str:
             # Its message can quote a settings file, which may be withheld.
             notes.append(f"Not checked by {name}: it failed to run.")
         else:
-            problems += [(each.line, f"{each.code} {each.message}") for each in found]
+            problems += [(lint.line, f"{lint.code} {lint.message}") for lint in found]
     try:
         problems += await _type_problems(context, document)
     except TyError as error:
@@ -54,23 +54,29 @@ async def _type_problems(context: ToolContext, document: Document) -> list[Probl
     python = find_interpreter(root, context.settings.python).path
     visible = set(await context.files())
     bases = dict.fromkeys([*import_bases(root, visible), import_base(document.path, root)])
-    overlay: dict[Path, str] = {path: each.text for path, each in context.unsaved.items()}
+    overlay: dict[Path, str] = {path: unsaved.text for path, unsaved in context.unsaved.items()}
     overlay[document.path] = document.text
 
     async def work(server: TyServer) -> list[Problem]:
         await server.begin(Setup(python, tuple(bases)), overlay)
         others = server.mirror.texts.keys() - visible
         hidden = await asyncio.to_thread(list, filter(context.visibility.why_withheld, others))
-        await server.lay(overlay | dict.fromkeys(hidden, _STAND_IN))
+        await server.lay(overlay | dict.fromkeys(hidden, _STUB_MODULE))
         found = await server.diagnose(document.path)
         return [
-            (each.line, f"{each.code} {_without_foreign_strings(each.message, document)}")
-            for each in filter(is_worth_showing, found)
+            (
+                diagnostic.line,
+                f"{diagnostic.code} {_without_foreign_strings(diagnostic.message, document)}",
+            )
+            for diagnostic in filter(is_worth_showing, found)
         ]
 
     return await context.services.ty.use(root, python, work)
 
 
 def _without_foreign_strings(message: str, document: Document) -> str:
-    """An editable install leads ty around the stand-ins, to the files on disk."""
+    """`message` without the quoted strings that are not in `document`.
+
+    An editable install leads ty around the stub modules, to the withheld files on disk.
+    """
     return _STRING.sub(lambda found: found[0] if found[1] in document.text else '"..."', message)

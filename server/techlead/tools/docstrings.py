@@ -19,7 +19,7 @@ class Docs:
     signatures: tuple[str, ...] = ()
     text: str = ""
     has_members: bool = False
-    """It is a module or a class."""
+    """Whether it is a module or a class."""
     is_variable: bool = False
 
 
@@ -28,25 +28,31 @@ def module_docs(source: str) -> Docs:
 
 
 def docs_at(source: str, name: str, lines: Sequence[int]) -> Docs:
-    """Of what is defined on these lines: one thing, or a function's overloads."""
+    """The docs of what is defined on `lines`: one thing, or a function's overloads."""
     found = [
-        each
-        for each in walk(outline(source).statements)
-        if any(line in each.head for line in lines)
+        statement
+        for statement in walk(outline(source).statements)
+        if any(line in statement.head for line in lines)
     ]
     if not found or (list(lines) == [0] and not found[0].name and name not in found[0].code):
         return module_docs(source)
     if found[0].is_class:
         methods = list(in_scope(found[0].children))
-        makers = [each for each in methods if each.name == "__init__"]
-        maker = _docs_of(makers or [each for each in methods if each.name == "__new__"])
-        text = _docstring(found[0].children) or maker.text
-        return Docs((_signature(found[0]), *maker.signatures), text, has_members=True)
+        constructors = [method for method in methods if method.name == "__init__"]
+        constructor = _docs_of(
+            constructors or [method for method in methods if method.name == "__new__"]
+        )
+        text = _docstring(found[0].children) or constructor.text
+        return Docs((_signature(found[0]), *constructor.signatures), text, has_members=True)
     return replace(_docs_of(found), is_variable=not found[0].name)
 
 
 def _docs_of(found: Sequence[Statement]) -> Docs:
-    plain = [each for each in found if not any("overload" in d.code for d in each.decorators)]
+    plain = [
+        statement
+        for statement in found
+        if not any("overload" in d.code for d in statement.decorators)
+    ]
     signatures = list(dict.fromkeys(map(_signature, plain[-1:] or found)))
     if (more := len(signatures) - _MOST_OVERLOADS) > 0:
         signatures[_MOST_OVERLOADS:] = [f"(and {more} more overloads)"]
@@ -54,7 +60,7 @@ def _docs_of(found: Sequence[Statement]) -> Docs:
 
 
 def _first_docstring(statements: Sequence[Statement]) -> str:
-    return next(filter(None, (_docstring(each.children) for each in statements)), "")
+    return next(filter(None, (_docstring(statement.children) for statement in statements)), "")
 
 
 def _docstring(block: Sequence[Statement]) -> str:
@@ -72,16 +78,18 @@ def _signature(statement: Statement) -> str:
     text = re.sub(r"(?<=[(\[]) |,? (?=[)\]])", "", " ".join(head.split()))
     if statement.is_function and len(text) > _LONG_SIGNATURE:
         text = _without_annotations(head) or text
-    marks = [each.code for each in statement.decorators if _is_telling(each.code)]
+    marks = [
+        decorator.code for decorator in statement.decorators if _is_worth_showing(decorator.code)
+    ]
     return " ".join([*(mark.partition("(")[0] for mark in marks), text])
 
 
-def _is_telling(decorator: str) -> bool:
+def _is_worth_showing(decorator: str) -> bool:
     return bool(re.match(r"@[\w.]*(property|classmethod|staticmethod|deprecated)\b", decorator))
 
 
 def _without_annotations(head: str) -> str:
-    """The names of all the parameters are worth more than the types of a few."""
+    """A signature without its parameters' types, which matter less than their names."""
     try:
         function = parse_python(f"{head}: ...").body[0]
     except (SyntaxError, ValueError):

@@ -71,8 +71,8 @@ async def create_file(context: ToolContext, path: str, text: str) -> str:
     if context.snapshot.read_or_empty(target).text.strip():
         raise ToolError(f"{path} exists: use replace_definition or replace_text to change it.")
     staged = [change.before.path for change in context.changes]
-    is_under_a_file = any(each in staged or _is_file(each) for each in target.parents)
-    if is_under_a_file or any(target in each.parents for each in staged):
+    is_under_a_file = any(parent in staged or _is_file(parent) for parent in target.parents)
+    if is_under_a_file or any(target in file.parents for file in staged):
         raise ToolError(f"{path} would make one name both a file and a folder: choose another.")
     lines = split_lines(text.strip())
     is_fenced = len(lines) > 1 and lines[0].startswith(_FENCE) and lines[-1] == _FENCE
@@ -122,10 +122,10 @@ def _changes_settings(context: ToolContext, document: Document, text: str) -> bo
 
 
 def _settings_files(context: ToolContext) -> set[Path | None]:
-    """With the files of rule functions, and wherever a link by one of those names leads."""
+    """The files of Tech Lead's settings, own tools and rule functions, with links resolved."""
     root = context.project.root
     functions = (rule.function for rule in context.project.settings.rules if rule.function)
-    places = ["techlead.toml", TOOLS_FILE, *(each.partition(":")[0] for each in functions)]
+    places = ["techlead.toml", TOOLS_FILE, *(function.partition(":")[0] for function in functions)]
     return {
         _real(context, place)
         if place.endswith((".py", ".toml"))

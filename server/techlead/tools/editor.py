@@ -1,4 +1,4 @@
-"""What the user would do in the editor. Each leaves a deed, which starts when the agent ends."""
+"""Tools for what the user would do in the editor. Each queues a step for after the agent ends."""
 
 from typing import Annotated
 

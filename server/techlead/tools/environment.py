@@ -20,30 +20,32 @@ _SITES = (
 
 
 def installed(interpreter: Interpreter) -> list[Distribution]:
-    sites = (readable.real(each) for name in _SITES for each in interpreter.prefix.glob(name))
+    sites = (readable.real(site) for name in _SITES for site in interpreter.prefix.glob(name))
     return list(distributions(path=[str(site) for site in dict.fromkeys(sites)]))
 
 
 def origin_of(module: str, interpreter: Interpreter) -> str:
-    """Such as `requests 2.32.3`, for a top-level module; empty if it is not known."""
+    """Where a top-level module comes from, such as `requests 2.32.3`; empty if unknown."""
     if module in sys.stdlib_module_names:
         return f"Python {_python_version(interpreter)}".strip() + " standard library"
     owns = re.compile(rf"^{module}(/|\.[\w.-]+,|$)", re.MULTILINE)
-    for each in installed(interpreter):
+    for distribution in installed(interpreter):
         try:
-            if owns.search(each.read_text("top_level.txt") or each.read_text("RECORD") or ""):
-                return f"{each.name} {each.version}"[:100]
+            if owns.search(
+                distribution.read_text("top_level.txt") or distribution.read_text("RECORD") or ""
+            ):
+                return f"{distribution.name} {distribution.version}"[:100]
         except (OSError, ValueError, KeyError):
             continue
     return ""
 
 
 def library_folders(interpreter: Interpreter, root: Path) -> list[Path]:
-    """Where the sandbox would let the interpreter read.
+    """The folders that the sandbox would let the interpreter read.
 
     An environment that came with a clone can name any folder in a .pth file, or link to one.
     """
-    homes = (interpreter.prefix, *(each.parent for each in readable.interpreter_links(interpreter)))
+    homes = (interpreter.prefix, *(link.parent for link in readable.interpreter_links(interpreter)))
     on_windows = [readable.real(home) / "Lib" for home in homes if sys.platform == "win32"]
     granted = [path for path in load_trust(root).paths if not path.is_relative_to(root)]
     own = readable.interpreter_paths(interpreter, root)
@@ -54,14 +56,14 @@ def import_bases(root: Path, files: Iterable[Path]) -> list[Path]:
     """The folders from which the project's own modules are imported."""
     packages = {path.parent for path in files if path.name == "__init__.py"}
     usual = [root / name for name in ("src", "lib") if (root / name).is_dir()]
-    holders = sorted({each.parent for each in packages if each.parent.parent == root})
+    holders = sorted({package.parent for package in packages if package.parent.parent == root})
     above = [root.parent] if root in packages else []
-    bases = [each for each in (*usual, root, *holders) if each == root or each not in packages]
+    bases = [base for base in (*usual, root, *holders) if base == root or base not in packages]
     return list(dict.fromkeys([*bases, *above]))
 
 
 def _python_version(interpreter: Interpreter) -> str:
     if interpreter.is_own:
         return f"3.{sys.version_info.minor}"
-    names = [each.name for each in interpreter.prefix.glob("lib/python3.*")]
+    names = [folder.name for folder in interpreter.prefix.glob("lib/python3.*")]
     return names[0].removeprefix("python") if len(names) == 1 else ""

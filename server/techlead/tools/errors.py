@@ -2,4 +2,4 @@
 
 
 class ToolError(Exception):
-    """Its text goes back to the model, and says how to do better."""
+    """A tool's failure. Its text goes back to the model, and says how to do better."""

@@ -19,7 +19,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 # Older Pythons call parts of the first public, and the second is Azure's own platform.
-_PRIVATE_ALL_THE_SAME = tuple(map(ipaddress.ip_network, ("192.0.0.0/24", "168.63.129.16/32")))
+_ALSO_PRIVATE = tuple(map(ipaddress.ip_network, ("192.0.0.0/24", "168.63.129.16/32")))
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def is_public(address: str) -> bool:
         if inner := ip.ipv4_mapped or ip.sixtofour or translated:
             return is_public(str(inner))
         return ip in _GLOBAL_UNICAST and ip.is_global and not ip.teredo
-    is_special = ip.is_multicast or any(ip in each for each in _PRIVATE_ALL_THE_SAME)
+    is_special = ip.is_multicast or any(ip in network for network in _ALSO_PRIVATE)
     return ip.is_global and not is_special
 
 
@@ -63,11 +63,14 @@ async def addresses_of(url: URL) -> list[str]:
             found = await loop.getaddrinfo(url.raw_host, url.port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise ToolError(f"The host {url.host} cannot be found: check the URL.") from None
-    return list(dict.fromkeys(str(each[4][0]) for each in found))
+    return list(dict.fromkeys(str(info[4][0]) for info in found))
 
 
 async def fetch(url: URL, addresses: Sequence[str]) -> Response:
-    """No redirect is followed, and no proxy is used, which would look the host up again."""
+    """GET `url` from one of `addresses`.
+
+    No redirect is followed, and no proxy is used, which would look the host up again.
+    """
     connector = aiohttp.TCPConnector(resolver=_Pinned(addresses))
     headers = {"User-Agent": f"techlead/{__version__} (an assistant for Python programmers)"}
     try:
@@ -91,7 +94,7 @@ async def fetch(url: URL, addresses: Sequence[str]) -> Response:
 
 
 class _Pinned(AbstractResolver):
-    """A second look-up could give an address that nobody has checked."""
+    """A resolver with fixed answers, since a second look-up could give an unchecked address."""
 
     def __init__(self, addresses: Sequence[str]) -> None:
         self._addresses = addresses
@@ -112,4 +115,4 @@ class _Pinned(AbstractResolver):
         ]
 
     async def close(self) -> None:
-        """It holds nothing open."""
+        """Do nothing, since it holds nothing open."""

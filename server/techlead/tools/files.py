@@ -20,10 +20,10 @@ async def list_files(context: ToolContext, folder: str = ".") -> str:
     if count_that_fit(names) < len(names) and not _is_pattern(folder):
         top = context.confine(folder.strip())
         counts = Counter(top / path.relative_to(top).parts[0] for path in paths)
-        rows = {each: context.project.name_of(each) for each in counts}
+        rows = {entry: context.project.name_of(entry) for entry in counts}
         files = set(paths)
-        names = [f"{rows[each]}/ ({n} files)" for each, n in counts.items() if each not in files]
-        names += [rows[each] for each in counts if each in files]
+        names = [f"{rows[entry]}/ ({n} files)" for entry, n in counts.items() if entry not in files]
+        names += [rows[entry] for entry in counts if entry in files]
     return first_rows(names, "give a folder, or a pattern such as test_a*.py.")
 
 
@@ -51,7 +51,7 @@ def excerpt(context: ToolContext, document: Document, span: Span, room: int = RO
 
 
 async def files_under(context: ToolContext, place: str) -> list[Path]:
-    """Those in a folder, or that match a pattern, or the one that is named. Never none."""
+    """The files that `place` means: a folder, a pattern or one file. Raises ToolError if none."""
     place, paths = place.strip(), await context.files()
     if _is_pattern(place):
         pattern = place.removeprefix("./").replace("**/", "*")

@@ -22,7 +22,7 @@ from techlead.workspace.walk import walk
 
 # Ignored as a rule, and yet the project cannot be imported without them.
 _BUILT = ("*.so", "*.pyd", "*.dylib", "*.dll", "*/_version.py", "*.egg-info/*", "*.dist-info/*")
-_TELLING_LENGTH = 8
+_DISTINCTIVE_LENGTH = 8
 _MOST_GRANTED_FILES = 200
 
 
@@ -40,21 +40,21 @@ class FilteredSandbox(Sandbox):
     @contextlib.asynccontextmanager
     async def stage(self, files: Mapping[Path, str | None]) -> AsyncIterator[Stage]:
         self._shown = set(await self._context.files())
-        # A large file is lent and not copied, which removing it afterwards would not undo.
+        # A large file is linked and not copied, which removing it afterwards would not undo.
         large = await asyncio.to_thread(list, self._large_withheld_files())
         async with super().stage({**files, **dict.fromkeys(large)}) as stage:
             await asyncio.to_thread(self._prune, stage)
             yield stage
 
-    async def screened(self, output: str) -> str:
-        """`output` without the lines of granted files, and with its secrets known to the gate."""
+    async def redacted(self, output: str) -> str:
+        """`output` without the lines of granted files. The gateway learns its secrets too."""
         granted = {*self._granted, *filter(Path.is_file, self.trust.paths)}
         for path in sorted(granted)[:_MOST_GRANTED_FILES]:
             with contextlib.suppress(InputError):
                 document = await asyncio.to_thread(read_from_disk, path)
                 self._context.gateway.learn_secrets(document.text)
                 for line in map(str.strip, document.lines):
-                    if len(line) >= _TELLING_LENGTH:
+                    if len(line) >= _DISTINCTIVE_LENGTH:
                         output = output.replace(line, "[a line of a withheld file]")
         await self._context.learn_secrets_in(output)
         return output
@@ -62,7 +62,7 @@ class FilteredSandbox(Sandbox):
     def _is_left_out(self, path: Path) -> bool:
         if path in self._shown or not (reason := self._context.visibility.why_withheld(path)):
             return False
-        if any(path.is_relative_to(each) for each in self._kept):
+        if any(path.is_relative_to(kept) for kept in self._kept):
             self._granted += [path] if reason != visible.OUTSIDE else []
             return False
         is_built = reason == visible.IGNORED and any(fnmatch(path.as_posix(), e) for e in _BUILT)
@@ -82,20 +82,23 @@ class FilteredSandbox(Sandbox):
                         yield path
 
     def _prune(self, stage: Stage) -> None:
-        for twin in reversed(list(walk(stage.root))):
-            folder = self.root / twin.path.relative_to(stage.root)
-            for file in twin.files():
+        for mirrored in reversed(list(walk(stage.root))):
+            folder = self.root / mirrored.path.relative_to(stage.root)
+            for file in mirrored.files():
                 if self._is_left_out(folder / file.name):
                     file.unlink()
-            is_empty = twin.path != stage.root and not any(twin.path.iterdir())
+            is_empty = mirrored.path != stage.root and not any(mirrored.path.iterdir())
             if is_empty and self._context.visibility.why_withheld(folder):
-                twin.path.rmdir()
+                mirrored.path.rmdir()
 
 
-async def open_screened(
+async def open_filtered_sandbox(
     context: ToolContext, *, grants: bool, also: tuple[Path, ...] = ()
 ) -> FilteredSandbox:
-    """Without `grants`, only the granted folders outside the project stay, for imports' sake."""
+    """Open the project's sandbox, without its withheld files.
+
+    Without `grants`, the only grants kept are folders outside the project, which imports may need.
+    """
     try:
         sandbox = await open_sandbox(context.project.root, context.settings.python)
     except NoSandboxError as error:

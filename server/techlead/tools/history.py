@@ -14,7 +14,7 @@ from techlead.workspace.snapshot import PYTHON_SUFFIXES
 
 _ROOM_FOR_NAMES = 700
 _MOST_ROWS = 1000
-"""Past this many, a file is only named, since none of it could be shown."""
+"""The number of rows after which a file is only named, since none of it could be shown."""
 
 
 @tool("read")
@@ -30,7 +30,7 @@ async def git_diff(context: ToolContext, path: str = ".", revision: str = "HEAD"
     old = {p: Document(p, "", exists=False) for p in new_files} | {d.path: d for d in found}
     names: list[str] = []
     rows: list[str] = []
-    for file in sorted(each for each in old if each.is_relative_to(top)):
+    for file in sorted(file for file in old if file.is_relative_to(top)):
         try:
             new = context.read_or_empty(file) if len(rows) < _MOST_ROWS else None
             context.confine(file)
@@ -51,7 +51,7 @@ async def git_diff(context: ToolContext, path: str = ".", revision: str = "HEAD"
 
 
 def _diff(path: Path, name: str, old: Document, new: Document) -> list[str]:
-    """Each hunk's header is followed by its place, as `path:line`."""
+    """The rows of a file's diff. Each hunk's header is followed by its place, as `path:line`."""
     before = Document(path, with_line_feeds(old.text), exists=old.exists)
     change = FileChange(before, with_line_feeds(new.text), Span(0, 0), Span(0, 0), not new.exists)
     rows = []

@@ -39,7 +39,7 @@ class _Imports:
     aliases: dict[str, str]
     """What the project's names for libraries stand for, such as `np` and `Path`."""
     modules: list[str]
-    """The most used first."""
+    """The imported modules, the most used first."""
 
 
 @tool("read")
@@ -58,7 +58,7 @@ async def library_docs(context: ToolContext, name: str) -> str:
 
 
 async def describe_name(context: ToolContext, dotted: str) -> str:
-    """Its signature and docs, or those of the nearest thing that exists; else nothing."""
+    """The signature and docs of `dotted`, or of the nearest thing that exists; else empty."""
     try:
         return await _describe(context, dotted)
     except (TyError, InputError):
@@ -81,7 +81,9 @@ async def nearest_docs(context: ToolContext, query: str, limit: int = 3) -> list
         await add(mentioned)
         if len(entries) < limit:
             await add(await _spelled(libraries, query, imports))
-        return [await _written(context, libraries, each, _SHORT) for each in entries.values()]
+        return [
+            await _format_entry(context, libraries, entry, _SHORT) for entry in entries.values()
+        ]
 
     try:
         return await with_libraries(context, work) if mentioned or imports.modules else []
@@ -97,7 +99,7 @@ async def _describe(context: ToolContext, dotted: str) -> str:
 
     async def work(libraries: Libraries) -> str:
         entry = await _find(libraries, name, imports)
-        return await _written(context, libraries, entry, ROOM) if entry else ""
+        return await _format_entry(context, libraries, entry, ROOM) if entry else ""
 
     return await with_libraries(context, work)
 
@@ -119,7 +121,7 @@ async def _find(libraries: Libraries, name: str, imports: _Imports) -> Entry | N
     return nearest
 
 
-async def _written(context: ToolContext, libraries: Libraries, entry: Entry, room: int) -> str:
+async def _format_entry(context: ToolContext, libraries: Libraries, entry: Entry, room: int) -> str:
     module = entry.name.partition(".")[0]
     origin = await asyncio.to_thread(origin_of, module, libraries.interpreter)
     name = entry.name.removeprefix("builtins.")
@@ -165,14 +167,14 @@ async def _spelled(libraries: Libraries, query: str, imports: _Imports) -> list[
     prose = _DOTTED.sub(lambda match: "" if "." in match[0] else match[0], query)
     words, whole = set(_words(prose)), set(_DOTTED.findall(prose.lower()))
     words |= {word.removesuffix("s") for word in words}
-    named = [each for each in imports.modules if each.rpartition(".")[2].lower() in whole]
+    named = [module for module in imports.modules if module.rpartition(".")[2].lower() in whole]
     scores: Counter[str] = Counter()
     for module in list(dict.fromkeys([*named, *imports.modules]))[:_MODULES_SEARCHED]:
         for name in await libraries.names_in(module):
             own = _words(name)
-            is_telling = module in named or len(name) >= _DISTINCTIVE_LENGTH
-            if is_telling and own and (words.issuperset(own) or name.lower() in whole):
-                scores[f"{module}.{name}"] = len(name) + 10 * (module in named)
+            is_distinctive = module in named or len(name) >= _DISTINCTIVE_LENGTH
+            if is_distinctive and own and (words.issuperset(own) or name.lower() in whole):
+                scores[f"{module}.{name}"] = len(name) + (10 if module in named else 0)
     return [name for name, _ in scores.most_common()]
 
 
@@ -183,14 +185,14 @@ async def _imports(context: ToolContext) -> _Imports:
     # A module of the project's hides a library of the same name.
     root = context.project.root
     packages = {path.parent for path in paths if path.name == "__init__.py"}
-    own = {each.name for each in packages if each.parent not in packages}
+    own = {package.name for package in packages if package.parent not in packages}
     own |= {path.stem for path in paths if path.parent in (root, root / "src")} - {
         path.stem for path in paths if path.parent in packages
     }
     found = [
-        each
-        for _, each in await context.scan(chosen, _imports_in)
-        if each[0].partition(".")[0] not in (*own, "__future__")
+        imported
+        for _, imported in await context.scan(chosen, _imports_in)
+        if imported[0].partition(".")[0] not in (*own, "__future__")
     ]
     aliases = {alias: full for (_, alias, full), _ in reversed(Counter(found).most_common())}
     modules = Counter(module for module, _, _ in found).most_common()

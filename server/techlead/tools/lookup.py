@@ -37,7 +37,7 @@ class Entry:
     missing: str | None = None
     """The part after it, if there is one."""
     is_certain: bool = True
-    """False if the missing part may yet be made when the library runs."""
+    """False if the missing part may still be defined when the library runs."""
 
 
 class Libraries:
@@ -60,7 +60,7 @@ class Libraries:
             # What `__init__` sets belongs to an instance, and not to its class.
             ways = [f"{expression}.{part}", f"cast({expression}, None).{part}"]
             ways = ways[:1] if expression == module else ways
-            way = next(iter([each for each in ways if await self._exists(module, each)]), None)
+            way = next(iter([way for way in ways if await self._exists(module, way)]), None)
             found = await self._places(module, way) if way else []
             if not way or not found:
                 missing, is_certain = part, not way
@@ -74,7 +74,7 @@ class Libraries:
             # Stubs declare some compiled functions, such as `numpy.zeros`, as callable objects.
             await self._lay(module, f"{expression}()")
             calls = await self._server.signatures(self._probe, (1, len(expression.encode()) + 1))
-            forms = tuple(f"{parts[depth - 1]}{each}" for each in calls[:_MOST_CALLS])
+            forms = tuple(f"{parts[depth - 1]}{call}" for call in calls[:_MOST_CALLS])
             docs = replace(docs, signatures=docs.signatures + forms, has_members=not calls)
         members = await self._members(module, expression) if missing or docs.has_members else ()
         return Entry(name, docs, members, missing, is_certain)
@@ -91,12 +91,14 @@ class Libraries:
 
     async def _exists(self, module: str, expression: str = "") -> bool:
         await self._lay(module, expression)
-        return not any(each.code in _ABSENT for each in await self._server.diagnose(self._probe))
+        return not any(
+            diagnostic.code in _ABSENT for diagnostic in await self._server.diagnose(self._probe)
+        )
 
     async def _places(self, module: str, expression: str) -> list[Location]:
         await self._lay(module, expression)
         found = await self._server.definitions(self._probe, (1, len(expression.encode())))
-        return [each for each in found if self._is_a_library(real(each.path))]
+        return [place for place in found if self._is_a_library(real(place.path))]
 
     async def _members(self, module: str, expression: str) -> tuple[str, ...]:
         await self._lay(module, f"{expression}.")
@@ -105,12 +107,15 @@ class Libraries:
 
     def _is_a_library(self, path: Path) -> bool:
         is_tys_own = path.suffix == ".pyi" and f"vendored{os.sep}typeshed" in str(path)
-        is_allowed = is_tys_own or any(path.is_relative_to(each) for each in self._allowed)
+        is_allowed = is_tys_own or any(path.is_relative_to(folder) for folder in self._allowed)
         return is_allowed and not is_secret_file(path)
 
 
 async def with_libraries(context: ToolContext, work: Callable[[Libraries], Awaitable[T]]) -> T:
-    """Raises TyError. This ty has an empty project, so it starts at once on a large one too."""
+    """Run `work` with the installed libraries.
+
+    Raises TyError. This ty has an empty project, so it starts at once even if the user's is large.
+    """
     root = context.project.root
     interpreter = find_interpreter(root, context.settings.python)
     allowed = library_folders(interpreter, root)
@@ -126,11 +131,11 @@ async def with_libraries(context: ToolContext, work: Callable[[Libraries], Await
 def _read(name: str, places: Sequence[Location], is_module: bool) -> Docs:
     # ty answers for every platform at once.
     foreign = "posixpath" if sys.platform == "win32" else "ntpath"
-    path = next((each for each in reversed(places) if each.path.stem != foreign), places[0]).path
+    path = next((place for place in reversed(places) if place.path.stem != foreign), places[0]).path
     try:
         source = read_from_disk(path).text
     except InputError:
         return Docs(has_members=True)
     if is_module:
         return module_docs(source)
-    return docs_at(source, name, [each.line for each in places if each.path == path])
+    return docs_at(source, name, [place.line for place in places if place.path == path])

@@ -15,7 +15,7 @@ from techlead.workspace.tests_layout import is_test_file
 
 _DEFINED = re.compile(r"^[ \t]*(?:async[ \t]+)?(?:def|class)[ \t]+(\w+)", re.MULTILINE)
 _AS_A_FILE = re.compile(r"(?:the )?(?:(?:file|module) (.+)|(.+) (?:file|module))", re.IGNORECASE)
-_DRESSING = re.compile(
+_KIND_WORDS = re.compile(
     r"^(?:the )?(?:(?:function|method|class) (?=\w))?|(?<=\w) (?:function|method|class)$",
     re.IGNORECASE,
 )
@@ -40,18 +40,23 @@ def title_of(context: ToolContext, place: NamedPlace) -> str:
 async def find_place(
     context: ToolContext, said: str, *, files_first: bool = False
 ) -> NamedPlace | None:
-    """None if nothing is near. Between equals it does not guess, but raises InputError."""
+    """The file or definition that `said` names, or None if nothing is close.
+
+    Between equal matches it does not guess, but raises InputError.
+    """
     if match := _WITHIN.fullmatch(said):
         name, within = reversed(match.groups()) if "::" in said else match.groups()
-        paths = [each.path for each in await _files(context, within)]
+        paths = [file.path for file in await _files(context, within)]
         if place := _only(context, name, _symbols(context, name, paths)):
             return place
     elif _AS_A_FILE.fullmatch(said) and (file := await find_file(context, said)):
         return file
     files, symbols = await _files(context, said), await _symbols_anywhere(context, said)
     # "Open billing" means billing.py, unless a function is nearer to what was said.
-    names = [(each.symbol.rpartition(".")[2] or each.path.stem, each) for each in files + symbols]
-    nearest = best_matches(_DRESSING.sub("", said), names) or files + symbols
+    names = [
+        (place.symbol.rpartition(".")[2] or place.path.stem, place) for place in files + symbols
+    ]
+    nearest = best_matches(_KIND_WORDS.sub("", said), names) or files + symbols
     first, second = (files, symbols) if files_first else (symbols, files)
     return _only(context, said, first if set(first) & set(nearest) else second)
 
@@ -67,21 +72,24 @@ async def _files(context: ToolContext, said: str) -> list[NamedPlace]:
         for n in _names_of_file(context, path)
     ]
     found = await asyncio.to_thread(best_matches, _as_a_files_name(said), named)
-    return [each for each in found if each.path.suffix == ".py"] or found
+    return [place for place in found if place.path.suffix == ".py"] or found
 
 
 async def _symbols_anywhere(context: ToolContext, said: str) -> list[NamedPlace]:
-    """Among equals, those in the open file win, and then those that are not tests."""
+    """The project's definitions that best match `said`.
+
+    Among equals, those in the open file win, and then those that are not tests.
+    """
     here = context.focus and context.focus[0]
     sources = [path for path in await context.files() if path.suffix == ".py" or path == here]
     # Outlining every file would take seconds, so a name's last words pick the files first.
     defined = [(name, path) for path, name in await context.scan(sources, _names_in)]
-    words = re.split(r"[ .]", _DRESSING.sub("", said))
+    words = re.split(r"[ .]", _KIND_WORDS.sub("", said))
     ends = [" ".join(words[start:]) for start in range(min(len(words), 4))]
     likely = await asyncio.to_thread(lambda: {p for e in ends for p in best_matches(e, defined)})
     found = _symbols(context, said, sorted(likely))
-    found = [each for each in found if each.path == here] or found
-    return [each for each in found if not is_test_file(each.path)] or found
+    found = [place for place in found if place.path == here] or found
+    return [place for place in found if not is_test_file(place.path)] or found
 
 
 def _names_in(document: Document) -> list[str]:
@@ -91,25 +99,27 @@ def _names_in(document: Document) -> list[str]:
 def _symbols(context: ToolContext, said: str, paths: list[Path]) -> list[NamedPlace]:
     named = []
     for path in paths:
-        for dotted, each in definitions(outline(context.read(path).text).statements, local=False):
+        for dotted, definition in definitions(
+            outline(context.read(path).text).statements, local=False
+        ):
             place = NamedPlace(path, dotted)
-            named += [(dotted, place), (each.name or "", place)]
-    return best_matches(_DRESSING.sub("", said), named)
+            named += [(dotted, place), (definition.name or "", place)]
+    return best_matches(_KIND_WORDS.sub("", said), named)
 
 
-def _only(context: ToolContext, said: str, spots: list[NamedPlace]) -> NamedPlace | None:
-    if len(spots) > 1:
-        names = " or ".join(title_of(context, each) for each in spots[:_MOST_NAMED])
+def _only(context: ToolContext, said: str, places: list[NamedPlace]) -> NamedPlace | None:
+    if len(places) > 1:
+        names = " or ".join(title_of(context, place) for place in places[:_MOST_NAMED])
         raise InputError(f"“{said}” could be {names}: say which.")
-    if spots and not context.was_spoken and not _is_named(context, said, spots[0]):
-        raise InputError(f"Nothing is named “{said}”: did you mean {title_of(context, spots[0])}?")
-    return spots[0] if spots else None
+    if places and not context.was_spoken and not _is_named(context, said, places[0]):
+        raise InputError(f"Nothing is named “{said}”: did you mean {title_of(context, places[0])}?")
+    return places[0] if places else None
 
 
 def _is_named(context: ToolContext, said: str, place: NamedPlace) -> bool:
     symbols = (place.symbol, place.symbol.rpartition(".")[2])
     names = symbols if place.symbol else _names_of_file(context, place.path)
-    bare = _DRESSING.sub("", said) if place.symbol else _as_a_files_name(said)
+    bare = _KIND_WORDS.sub("", said) if place.symbol else _as_a_files_name(said)
     return any(is_the_same(bare, name) for name in names)
 
 
@@ -125,6 +135,6 @@ def _names_of_file(context: ToolContext, path: Path) -> tuple[str, ...]:
 
 
 def line_of(document: Document, symbol: str) -> int:
-    """Where it is defined now, or else the file's start."""
+    """The line where `symbol` is defined now, or else the file's first."""
     defined = outline(document.text).definitions()
-    return next((each.head.start for name, each in defined if name == symbol), 0)
+    return next((definition.head.start for name, definition in defined if name == symbol), 0)

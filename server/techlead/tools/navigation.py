@@ -50,7 +50,7 @@ async def find_definition(context: ToolContext, name: str) -> str:
         hint = f"give just `{last}`" if last != wanted else "try search_text or search_by_meaning"
         raise ToolError(f"The project does not define `{wanted}`: {hint}.")
     shown, rest = found[:_SHOWN_IN_FULL], found[_SHOWN_IN_FULL:]
-    room = (ROOM - _ROOM_FOR_THE_REST * bool(rest)) // len(shown) - 100
+    room = (ROOM - (_ROOM_FOR_THE_REST if rest else 0)) // len(shown) - 100
     parts = [excerpt(context, context.read(path), span, room) for path, span in shown]
     if rest:
         rows = [f"{context.project.name_of(path)}:{span.start + 1}" for path, span in rest]
@@ -96,10 +96,10 @@ def _definitions(text: str) -> Iterator[tuple[str, Span]]:
         if statement.is_class:
             scopes.append((f"{dotted}.", statement.children))
     for prefix, statements in scopes:
-        for each in in_scope(statements):
-            declared = None if each.children else re.match(r"(\w+)\s*:", each.code)
-            if not each.name and (bound := each.bound_name or (declared and declared[1])):
-                yield prefix + bound, each.span
+        for member in in_scope(statements):
+            declared = None if member.children else re.match(r"(\w+)\s*:", member.code)
+            if not member.name and (bound := member.bound_name or (declared and declared[1])):
+                yield prefix + bound, member.span
 
 
 def _lines_using(name: str, document: Document) -> Iterator[int]:

@@ -11,7 +11,7 @@ from techlead.tools.context import ToolContext
 from techlead.tools.environment import import_bases
 from techlead.tools.errors import ToolError
 from techlead.tools.files import files_under
-from techlead.tools.filtered_sandbox import FilteredSandbox, open_screened
+from techlead.tools.filtered_sandbox import FilteredSandbox, open_filtered_sandbox
 from techlead.tools.tool import tool
 from techlead.tools.truncation import both_ends, first_rows, shorten
 from techlead.workspace.modules import import_base, module_name
@@ -28,7 +28,7 @@ _FENCED = re.compile(r"\s*```\w*\n(.*?)```\s*", re.DOTALL)
 async def run_python(context: ToolContext, code: str) -> str:
     """Run Python code, which can import the project, and show what it prints."""
     fenced = _FENCED.fullmatch(code)
-    sandbox = await open_screened(context, grants=False)
+    sandbox = await open_filtered_sandbox(context, grants=False)
     async with sandbox.stage(_overlay(context)) as stage:
         script = stage.scratch / "snippet.py"
         script.write_text(fenced[1] if fenced else code, encoding="utf-8", errors="replace")
@@ -46,7 +46,7 @@ async def run_python(context: ToolContext, code: str) -> str:
         rows.append(f"It was stopped, as {LIMITS.describe(finished.exceeded)}.")
     elif finished.exit_code:
         rows.append(f"It ended with status {finished.exit_code}.")
-    return await sandbox.screened("\n".join(rows + _notes(sandbox, output)))
+    return await sandbox.redacted("\n".join(rows + _notes(sandbox, output)))
 
 
 @tool("run")
@@ -54,47 +54,47 @@ async def run_tests(context: ToolContext, path: str = ".") -> str:
     """Run the project's tests, or those in one test file or folder, and list the failures."""
     root, settings = context.project.root, context.project.settings.tests
     place, *cases = path.strip().split("::")
-    names = [each.partition("[")[0] for each in cases]
+    names = [case.partition("[")[0] for case in cases]
     files = [] if settings.command else await _test_files(context, place)
     everything = await context.files()
-    sources = [each for each in everything if each.suffix == ".py"][:_MOST_CITED_FILES]
-    scripts = [each.parent for each in files if each.with_name("__init__.py") not in everything]
-    bases = [*import_bases(root, everything), *(import_base(each, root) for each in files)]
+    sources = [file for file in everything if file.suffix == ".py"][:_MOST_CITED_FILES]
+    scripts = [file.parent for file in files if file.with_name("__init__.py") not in everything]
+    bases = [*import_bases(root, everything), *(import_base(file, root) for file in files)]
 
-    def orders(stage: Stage) -> dict[str, Any]:
+    def probe_request(stage: Stage) -> dict[str, Any]:
         chosen = [
-            {"path": staged_name(stage, each), "module": module_name(each, root), "only": names[:1]}
-            for each in files
+            {"path": staged_name(stage, file), "module": module_name(file, root), "only": names[:1]}
+            for file in files
         ]
         return {"command": settings.command, "command_name": _COMMAND, "files": chosen}
 
-    sandbox = await open_screened(context, grants=True)
+    sandbox = await open_filtered_sandbox(context, grants=True)
     report = await run_probe(
         sandbox,
         _overlay(context),
         "frameworks",
-        orders,
+        probe_request,
         watched=dict.fromkeys([*files, *sources], ()),
         import_from=list(dict.fromkeys([*bases, *scripts])),
         seconds=settings.seconds,
     )
     results = report.results.values()
-    has_failed = report.trouble or any(each.status == "failed" for each in results)
-    have_passed = not has_failed and any(each.is_pass for each in results)
-    # Screened before it is cut, since half a line would not be recognized.
-    rows = (await sandbox.screened("\n".join(_summary(context, report)))).split("\n")
+    has_failed = report.trouble or any(result.status == "failed" for result in results)
+    have_passed = not has_failed and any(result.is_pass for result in results)
+    # Redacted before it is cut, since half a line would not be recognized.
+    rows = (await sandbox.redacted("\n".join(_summary(context, report)))).split("\n")
     verdict = "passed" if have_passed else "did not all pass"
-    context.endings.append((f"The tests {verdict}: {shorten(rows[0])}", have_passed))
+    context.run_reports.append((f"The tests {verdict}: {shorten(rows[0])}", have_passed))
     body = first_rows([shorten(row, 600) for row in rows], "give one test file as `path`.")
     return "\n".join([body, *_notes(sandbox, body)])
 
 
 async def _test_files(context: ToolContext, place: str) -> list[Path]:
     named = await files_under(context, place)
-    files = [each for each in named if each.suffix == ".py" and is_test_file(each)]
+    files = [file for file in named if file.suffix == ".py" and is_test_file(file)]
     if not files and len(named) == 1:
         wanted = (f"test_{named[0].name}", f"{named[0].stem}_test.py")
-        files = [each for each in await context.files() if each.name in wanted]
+        files = [file for file in await context.files() if file.name in wanted]
     if not files:
         raise ToolError(f"No test files are at `{place}`: use list_files with test_*.py.")
     return files
@@ -103,7 +103,7 @@ async def _test_files(context: ToolContext, place: str) -> list[Path]:
 def _summary(context: ToolContext, report: Report) -> list[str]:
     results = dict(report.results)
     command = results.pop(_COMMAND, None)
-    counts = Counter("passed" if each.is_pass else each.status for each in results.values())
+    counts = Counter("passed" if result.is_pass else result.status for result in results.values())
     rows = [", ".join(f"{count} {status}" for status, count in sorted(counts.items()))]
     if command:
         rows.append(f"The project's own test command ran, and {command.message}.")
@@ -112,7 +112,8 @@ def _summary(context: ToolContext, report: Report) -> list[str]:
     for name, result in results.items():
         if result.status == "failed":
             places = [f"{context.project.name_of(path)}:{line}" for path, line in result.raised_at]
-            where = f" ({', then '.join(dict.fromkeys(places[:1] + places[-1:]))})" * bool(places)
+            ends = ", then ".join(dict.fromkeys(places[:1] + places[-1:]))
+            where = f" ({ends})" if places else ""
             rows.append(f"FAILED {name}{where}: {' '.join(result.message.split(chr(10)))}")
     return list(filter(None, rows)) or ["No tests ran."]
 

@@ -17,7 +17,10 @@ from techlead.tools.truncation import clip
 
 Kind = Literal["read", "run", "edit", "web", "own", "editor", "browser", "computer"]
 Function = Callable[..., Awaitable[Any]]
-"""It gives text. One of the kind `computer` only says what it would run, as a `ShellCommand`."""
+"""A tool's function, which returns text.
+
+One of the kind `computer` returns the `ShellCommand` that it would run.
+"""
 _log = logging.getLogger(__name__)
 
 
@@ -31,7 +34,10 @@ class Tool:
     """Takes the `ToolContext`, and then the arguments by name."""
 
     async def call(self, context: ToolContext, arguments: BaseModel) -> str:
-        """Bounded text. Raises only ToolError, BudgetError or ModelError."""
+        """Run the tool, and return its clipped text.
+
+        Raises only ToolError, BudgetError or ModelError.
+        """
         try:
             text = await self.function(context, **dict(arguments))
             if self.kind == "computer":
@@ -56,8 +62,11 @@ def tool(kind: Kind) -> Callable[[Function], Tool]:
     def make(function: Function) -> Tool:
         _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
         fields = {
-            each.name: (each.annotation, ... if each.default is each.empty else each.default)
-            for each in parameters
+            parameter.name: (
+                parameter.annotation,
+                ... if parameter.default is parameter.empty else parameter.default,
+            )
+            for parameter in parameters
         }
         description = " ".join((function.__doc__ or "").split())
         name = function.__name__
@@ -67,7 +76,10 @@ def tool(kind: Kind) -> Callable[[Function], Tool]:
 
 
 def argument_model(name: str, fields: Mapping[str, Any]) -> type[BaseModel]:
-    """`fields` gives each argument's type and default, which is `...` if it has none."""
+    """The pydantic model of a tool's arguments.
+
+    `fields` gives each argument's type and default, which is `...` if it has none.
+    """
     config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, protected_namespaces=())
     return create_model(name, __config__=config, **fields)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 MOST_CHARACTERS = 3000
 ROOM = MOST_CHARACTERS - 300
-"""For the body, beside a heading and a note."""
+"""The characters left for the body, beside a heading and a note."""
 _LONGEST_LINE = 300
 
 
@@ -35,7 +35,7 @@ def first_rows(rows: Sequence[str], remedy: str | Callable[[int], str], room: in
 
 
 def both_ends(text: str, remedy: str, room: int = ROOM) -> str:
-    """For a program's output, whose end often matters most."""
+    """The start and the end of a program's output, since its end often matters most."""
     rows = [shorten(row, room // 3 - 20) for row in text.rstrip().split("\n")]
     head = count_that_fit(rows, room // 3)
     tail = count_that_fit(rows[head:][::-1], room - room // 3)
@@ -46,7 +46,7 @@ def both_ends(text: str, remedy: str, room: int = ROOM) -> str:
 
 
 def clip(text: str) -> str:
-    """The last resort, for a tool that has not bounded its own output."""
+    """Cut `text` to the limit: the last resort, for a tool that has not bounded its output."""
     if len(text) <= MOST_CHARACTERS:
         return text
     return f"{text[:ROOM]}\n[{len(text) - ROOM} more characters: ask for less.]"

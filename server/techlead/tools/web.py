@@ -71,8 +71,8 @@ async def web_search(context: ToolContext, query: str) -> str:
     key = context.settings.web.serpapi_key
     results = await (_serpapi(query, key.get_secret_value()) if key else _wikipedia(query))
     rows = [
-        f"{shorten(each.title, 120)}\n{shorten(each.link)}\n{shorten(each.snippet)}\n"
-        for each in results[:_RESULTS]
+        f"{shorten(result.title, 120)}\n{shorten(result.link)}\n{shorten(result.snippet)}\n"
+        for result in results[:_RESULTS]
     ]
     nothing = f"{'The web' if key else 'Wikipedia'} has no results. Try fewer or other words."
     return first_rows(rows, "give a narrower query.").strip() or nothing
@@ -96,14 +96,14 @@ def part_of(text: str, part: int, tool_name: str) -> str:
     if not 1 <= part <= count:
         raise ToolError(f"The page has no part {part}: give one from 1 to {count}.")
     shown = text[(part - 1) * _PART : part * _PART]
-    more = f"\n[Part {part} of {count}: use {tool_name} with part {part + 1}.]" * (part < count)
-    return shown + more
+    more = f"\n[Part {part} of {count}: use {tool_name} with part {part + 1}.]"
+    return shown + more if part < count else shown
 
 
 async def _visit(context: ToolContext, url: URL) -> str:
     for _ in range(_MOST_REDIRECTS + 1):
         addresses = await addresses_of(url)
-        if private := [each for each in addresses if not is_public(each)]:
+        if private := [address for address in addresses if not is_public(address)]:
             question = f"Let the agent read {url}? It is on a private address, {private[0]}."
             await ask_approval(context, question, f"read {url.host}, which is on a private address")
         response = await fetch(url, addresses)
@@ -117,8 +117,8 @@ async def _visit(context: ToolContext, url: URL) -> str:
     text = await asyncio.to_thread(_as_text, response)
     if not text:
         raise ToolError("The page has no text, and may need JavaScript: try another.")
-    cut = f"\n[The page is cut at {fetching.MOST_BYTES // 1_000_000} MB.]" * response.is_cut
-    return text + cut
+    cut = f"\n[The page is cut at {fetching.MOST_BYTES // 1_000_000} MB.]"
+    return text + cut if response.is_cut else text
 
 
 def _as_text(response: Response) -> str:
@@ -155,8 +155,8 @@ async def _serpapi(query: str, key: str) -> list[_Result]:
     # An empty result has an `error` too, and differs from a failure only in its status.
     if status == 200 and answer.search_metadata.status == "Success":
         return answer.organic_results
-    said = answer.error.replace(key.strip(), "$SERPAPI_API_KEY")
-    raise _failed("SerpAPI", status, said or answer.search_metadata.status)
+    message = answer.error.replace(key.strip(), "$SERPAPI_API_KEY")
+    raise _failed("SerpAPI", status, message or answer.search_metadata.status)
 
 
 async def _wikipedia(query: str) -> list[_Result]:
@@ -167,11 +167,11 @@ async def _wikipedia(query: str) -> list[_Result]:
         raise _failed("Wikipedia", status, answer.error.info)
     return [
         _Result(
-            title=each.title,
-            link=f"https://en.wikipedia.org/wiki/{quote(each.title.replace(' ', '_'))}",
-            snippet=html.unescape(re.sub(r"<[^>]*>", "", each.snippet)),
+            title=result.title,
+            link=f"https://en.wikipedia.org/wiki/{quote(result.title.replace(' ', '_'))}",
+            snippet=html.unescape(re.sub(r"<[^>]*>", "", result.snippet)),
         )
-        for each in answer.query.search
+        for result in answer.query.search
     ]
 
 
@@ -184,13 +184,16 @@ async def _ask(service: str, parameters: dict[str, str], shape: type[Model]) -> 
         return response.status, shape()
 
 
-def _failed(service: str, status: int, said: str) -> ToolError:
-    cause = shorten(said) or "an answer that cannot be read"
+def _failed(service: str, status: int, message: str) -> ToolError:
+    cause = shorten(message) or "an answer that cannot be read"
     return ToolError(f"{service} failed with status {status} ({cause}): go on without the web.")
 
 
 def refuse_secrets(context: ToolContext, text: str) -> None:
-    """The gate puts the real secret back where a model wrote its placeholder."""
+    """Raise ToolError if `text` holds a secret.
+
+    It can, since the gateway puts the real secret back where a model wrote its placeholder.
+    """
     key = context.settings.web.serpapi_key
     for form in {text, unquote(text), unquote_plus(text)}:
         if context.holds_a_secret(form) or (key and key.get_secret_value().strip() in form):

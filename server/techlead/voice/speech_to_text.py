@@ -32,7 +32,7 @@ async def transcribe(
     require_extra("voice")
     sound = b"" if isinstance(source, Path) else await record(source, host)
     host.emit(Progress("Transcribing"))
-    orders = {
+    arguments = {
         "file": str(Path.cwd() / source) if isinstance(source, Path) else None,
         "sound": base64.b64encode(sound).decode(),
         "is_local": voice.base_url is None,
@@ -42,7 +42,7 @@ async def transcribe(
         "cache": str(cache_folder() / "speech"),
         "threads": min(psutil.cpu_count(logical=False) or 1, _MOST_THREADS),
     }
-    child = await Child.start(f"{__package__}.speech_to_text_process", orders)
+    child = await Child.start(f"{__package__}.speech_to_text_process", arguments)
     try:
         text, speech = await _follow(child, host)
     finally:

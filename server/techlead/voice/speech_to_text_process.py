@@ -21,15 +21,19 @@ _MOST_TOKENS = 160
 
 
 def _recognize(lifeline: Lifeline) -> None:
-    orders = lifeline.orders
-    samples = decode(Path(orders["file"])) if orders["file"] else base64.b64decode(orders["sound"])
+    arguments = lifeline.arguments
+    samples = (
+        decode(Path(arguments["file"]))
+        if arguments["file"]
+        else base64.b64decode(arguments["sound"])
+    )
     sound = np.frombuffer(samples, np.int16).astype(np.float32) / 32768
     # Given no speech, Whisper makes some up.
     if np.abs(sound).max(initial=0) < _SILENT_PEAK:
         raise InputError("There was only silence: check that the microphone is on, and speak.")
     if not get_speech_timestamps(sound, VadOptions(min_speech_duration_ms=200)):
         raise InputError("There was noise, but no speech: say it again, nearer the microphone.")
-    if orders["is_local"]:
+    if arguments["is_local"]:
         lifeline.report("done", text=_transcribe(sound, lifeline))
         return
     for start in range(0, len(samples), BYTES_A_SECOND):
@@ -39,8 +43,8 @@ def _recognize(lifeline: Lifeline) -> None:
 
 
 def _transcribe(sound: Any, lifeline: Lifeline) -> str:
-    orders = lifeline.orders
-    name, cache = orders["model"] or DEFAULT, Path(orders["cache"])
+    arguments = lifeline.arguments
+    name, cache = arguments["model"] or DEFAULT, Path(arguments["cache"])
     try:
         folder = model_folder(name, cache, lifeline.report)
     except OSError as error:
@@ -49,15 +53,15 @@ def _transcribe(sound: Any, lifeline: Lifeline) -> str:
             "make room there, or set TECHLEAD_HOME to another folder."
         ) from None
     lifeline.report("progress", message="Transcribing")
-    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=orders["threads"])
-    if (language := orders["language"]) not in model.supported_languages:
+    model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=arguments["threads"])
+    if (language := arguments["language"]) not in model.supported_languages:
         raise InputError(
             f"{name} does not know the language `{language}`: correct `voice.language`."
         )
     segments, _ = model.transcribe(
         sound,
         language=language,
-        initial_prompt=orders["hint"],
+        initial_prompt=arguments["hint"],
         temperature=0,
         without_timestamps=True,
         max_new_tokens=_MOST_TOKENS,

@@ -1,1 +1,1 @@
-"""The tech-lead agent: it looks things up with tools, and then advises or changes the code."""
+"""The tech-lead agent: it looks things up with tools, and then answers or changes the code."""

@@ -24,14 +24,16 @@ from techlead.prompts import render
 from techlead.syntax.fences import without_reasoning
 from techlead.tools.context import ToolContext
 
-_SECONDS_BETWEEN_NEWS = 0.1
+_SECONDS_BETWEEN_UPDATES = 0.1
 _TEMPERATURE_OF_A_RETRY = 0.6
 
 
 @dataclass(frozen=True)
 class Answerer:
+    """Writes and checks the answer to one question."""
+
     answer: Answer
-    """With no text yet."""
+    """The answer to fill in, which has no text yet."""
     agent_context: AgentContext
     context: ToolContext
     folder: Path
@@ -42,7 +44,7 @@ class Answerer:
             return await self.examine(await self.write("writer", [], None))
 
         async def try_again(failed: Attempt) -> Attempt:
-            turn = Turn(failed.answer, render("lead_retry", problems=failed.problems))
+            turn = Turn(failed.answer, render("agent_retry", problems=failed.problems))
             return await self.examine(await self.write("writer", [turn], _TEMPERATURE_OF_A_RETRY))
 
         attempt = await retry_until_passed(first, try_again, self.context.run, "Answering")
@@ -61,14 +63,14 @@ class Answerer:
 
     @property
     def sources(self) -> tuple[Path, ...]:
-        return tuple(place.path for _, place in self.agent_context.leads)
+        return tuple(place.path for _, place in self.agent_context.shown_definitions)
 
     @property
     def checks_cost_calls(self) -> bool:
         return self.answer.mode != "free" and self.context.project.mode_of("judge") != "off"
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
-        task = "" if self.answer.mode == "free" else render("lead_answer")
+        task = "" if self.answer.mode == "free" else render("agent_answer")
         stream, limit = _Stream(self), self.agent_context.answer_tokens
         if task:
             limit = min(limit, (await self.context.gateway.profile(role)).advice_tokens)
@@ -105,7 +107,7 @@ class Answerer:
         return attempt.reply.text
 
     async def agreement(self, attempts: Sequence[Attempt]) -> None:
-        """Prose cannot be run."""
+        """Return None, since prose cannot be run and compared."""
 
     def conclude(self, candidate: Candidate, attempts: int) -> AnswerResult:
         reply, evidence = candidate.attempt.reply, candidate.attempt.evidence
@@ -130,7 +132,7 @@ class Answerer:
 
 
 class _Stream:
-    """Tells the host of the text so far, a few times a second."""
+    """Sends the host the text so far, a few times a second."""
 
     def __init__(self, answerer: Answerer) -> None:
         self._answerer = answerer
@@ -138,10 +140,10 @@ class _Stream:
         self._timer: asyncio.TimerHandle | None = None
 
     def update(self, text: str) -> bool:
-        """For the gateway's `enough`."""
+        """Take the text so far, and return whether to stop because the model repeats itself."""
         self._text = text
         self._timer = self._timer or asyncio.get_running_loop().call_later(
-            _SECONDS_BETWEEN_NEWS, self.flush
+            _SECONDS_BETWEEN_UPDATES, self.flush
         )
         return is_repeating(text)
 

@@ -1,4 +1,4 @@
-"""A question to the agent, a command to it, and an edit by it."""
+"""Running the agent to answer a question, carry out a command or make an edit."""
 
 import asyncio
 import contextlib
@@ -38,7 +38,7 @@ _MORE_CALLS_FOR_TOOLS = 20
 
 
 async def ask(request: AskRequest, run: RunContext) -> AgentResult:
-    question = request.question.strip() or (render("lead_explain") if request.about else "")
+    question = request.question.strip() or (render("agent_explain") if request.about else "")
     if not question:
         raise InputError("The question is empty: ask something, or name code to explain.")
     if len(question) > MAX_QUESTION_CHARACTERS:
@@ -58,10 +58,10 @@ async def ask(request: AskRequest, run: RunContext) -> AgentResult:
 
     if not request.free:
         calls_to_refine = 2 * (run.settings.ideas + 1) if request.refine else 0
-        loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER + calls_to_refine)
-        await loop.run(render("lead_goal_answer"))
+        loop = await _make_loop(answerer, _CALLS_FOR_AN_ANSWER + calls_to_refine)
+        await loop.run(render("agent_goal_answer"))
         if context.changes:
-            return await _changed(settle_intent(ACTIONS["edit"], [question]), loop, answerer)
+            return await _staged_result(settle_intent(ACTIONS["edit"], [question]), loop, answerer)
     if request.refine:
         result = await Refiner(answerer, Plan(run.settings.ideas), run).run()
     else:
@@ -75,14 +75,17 @@ async def ask(request: AskRequest, run: RunContext) -> AgentResult:
 
 
 async def edit_with_agent(job: Job) -> ChangeResult:
-    """Let the agent make the edit. If it only looks things up, the writer then uses those."""
+    """Let the agent make the edit.
+
+    If it only looks things up, the writer is given what it found.
+    """
     context = ToolContext(job.context)
     conversation = await asyncio.to_thread(Conversations(job.project.root).choose, None)
     answerer = await _prepare(Answer(conversation, job.intent.request, "edit"), job.target, context)
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
-    await loop.run(render("lead_goal_edit"))
+    loop = await _make_loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
+    await loop.run(render("agent_goal_edit"))
     if context.changes:
-        return await _changed(job.intent, loop, answerer)
+        return await _staged_result(job.intent, loop, answerer)
     proposal = await propose(replace(job, knowledge=answerer.agent_context.findings))
     return replace(ChangeResult.of(proposal), answer=answerer.so_far())
 
@@ -97,15 +100,17 @@ async def carry_out(
         with contextlib.suppress(InputError, ToolError):
             about = find_target(context.read(tool_request.focus[0]), tool_request.focus[1])
     answerer = await _prepare(Answer("", tool_request.text, "free"), about, context)
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, more=more_tools)
-    await loop.run(render("lead_goal_do"))
+    loop = await _make_loop(answerer, _CALLS_FOR_AN_ANSWER, more=more_tools)
+    await loop.run(render("agent_goal_do"))
     if context.changes:
-        return await _changed(settle_intent(ACTIONS["edit"], [tool_request.text]), loop, answerer)
+        return await _staged_result(
+            settle_intent(ACTIONS["edit"], [tool_request.text]), loop, answerer
+        )
     used = {
         step.tool for step in answerer.agent_context.steps if step.tool and step.status != "skipped"
     }
-    is_all_for_later = used <= {each.name for each in more_tools if each.kind == "editor"}
-    if context.steps and is_all_for_later:
+    only_queued_steps = used <= {tool.name for tool in more_tools if tool.kind == "editor"}
+    if context.steps and only_queued_steps:
         text = f"Next: {'; '.join(step.title for step in context.steps)}."
         return AnswerResult("ok", "", answer=answerer.so_far(text))
     if not used:
@@ -129,11 +134,11 @@ async def continue_with_agent(
     answerer.agent_context.steps.append(
         Step("The change so far.", "staged", result=diff, status="done")
     )
-    loop = await _loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
-    await loop.run(render("lead_goal_edit"))
+    loop = await _make_loop(answerer, _CALLS_FOR_AN_ANSWER, must_edit=True)
+    await loop.run(render("agent_goal_edit"))
     if not context.changes:
         return ChangeResult("unchanged", "Nothing is left of the change.", answer=answerer.so_far())
-    return await _changed(intent, loop, answerer)
+    return await _staged_result(intent, loop, answerer)
 
 
 async def _prepare(answer: Answer, about: Target | None, context: ToolContext) -> Answerer:
@@ -150,7 +155,7 @@ async def _prepare(answer: Answer, about: Target | None, context: ToolContext) -
     )
 
 
-async def _loop(
+async def _make_loop(
     answerer: Answerer, calls_to_keep: int, *, must_edit: bool = False, more: Sequence[Tool] = ()
 ) -> Loop:
     context = answerer.context
@@ -166,7 +171,7 @@ async def _loop(
     )
 
 
-async def _changed(intent: Intent, loop: Loop, answerer: Answerer) -> ChangeResult:
+async def _staged_result(intent: Intent, loop: Loop, answerer: Answerer) -> ChangeResult:
     """The staged changes as a proposal. The conversation remembers it only once it is applied."""
     context = answerer.context
     intent = replace(intent, defers_warnings=False)  # Only a selection's verdicts can wait.
@@ -177,7 +182,10 @@ async def _changed(intent: Intent, loop: Loop, answerer: Answerer) -> ChangeResu
 
 
 def _as_remembered(answer: Answer, about: Target | None, context: ToolContext) -> Answer:
-    """Later, "this code" will mean nothing, and nobody will know which words were secrets."""
+    """The answer as it is stored: with secrets masked, and with the code it was about named.
+
+    Later, "this code" would mean nothing, and nobody would know which words were secrets.
+    """
     masked = context.gateway.masked
     answer = replace(answer, question=masked(answer.question), text=masked(answer.text))
     if about is None:

@@ -1,4 +1,4 @@
-"""The loop with edit tools: what they stage is guarded as one, and what fails goes back."""
+"""Checking the agent's staged edits as one change, and sending failures back to it."""
 
 from techlead.agents.attempt import Attempt
 from techlead.agents.chat.context import AgentContext
@@ -22,9 +22,11 @@ async def propose_staged(
         return await examine_changes(context.changes, intent, context.run)
 
     async def try_again(failed: Attempt) -> Attempt | None:
-        said = problems_of(failed, context.project)
-        agent_context.steps.append(Step("Check the change.", "guard", result=said, status="failed"))
-        await loop.run(render("lead_goal_mend"))
+        problems = problems_of(failed, context.project)
+        agent_context.steps.append(
+            Step("Check the change.", "guard", result=problems, status="failed")
+        )
+        await loop.run(render("agent_goal_fix"))
         return await examine() if context.changes not in ((), failed.changes) else None
 
     attempt = await retry_until_passed(examine, try_again, context.run)

@@ -1,4 +1,4 @@
-"""The places in the project that an answer stands on."""
+"""The places in the project that an answer cites."""
 
 import re
 
@@ -10,15 +10,15 @@ from techlead.tools.context import ToolContext
 from techlead.tools.errors import ToolError
 
 _PLACE = re.compile(r"(?<![\w./-])([\w./-]+\.[A-Za-z]{1,5})`?(?::|,? lines? )(\d{1,7})")
-_MOST = 6
+_MOST_CITATIONS = 6
 
 
 def find_citations(
     text: str, agent_context: AgentContext, context: ToolContext
 ) -> tuple[tuple[Citation, ...], list[str]]:
-    """Those that are real, and the places that the answer cites and that do not exist.
+    """The real citations in `text`, and the places that it cites which do not exist.
 
-    Besides those that it spells out, it cites the definitions that it was shown and names.
+    A definition that the model was shown counts as cited if the answer names it.
     """
     real, invented = [], []
     prose = text
@@ -35,5 +35,5 @@ def find_citations(
         else:
             invented.append(f"{name}:{line}")
     named = names_in(" ".join(re.findall(r"`([^`\n]+)`", text))) | set(re.findall(r"(\w+)\(", text))
-    real += [place for name, place in agent_context.leads if name in named or not name]
-    return tuple(dict.fromkeys(real))[:_MOST], list(dict.fromkeys(invented))
+    real += [place for name, place in agent_context.shown_definitions if name in named or not name]
+    return tuple(dict.fromkeys(real))[:_MOST_CITATIONS], list(dict.fromkeys(invented))

@@ -23,7 +23,10 @@ from techlead.tools.library import nearest_docs
 
 @dataclass
 class AgentContext:
-    """The messages only ever grow at their end, so that a server can keep the start cached."""
+    """What the agent has been told and has found so far.
+
+    Its messages only grow at their end, so that a server can keep the start cached.
+    """
 
     system: str
     history: list[Answer]
@@ -32,13 +35,13 @@ class AgentContext:
     asked: str
     window: int
     longest_answer: int
-    leads: list[tuple[str, Citation]]
+    shown_definitions: list[tuple[str, Citation]]
     """The definitions that it has been shown, by name."""
     excerpts: list[tuple[str, str]] = field(default_factory=list)
     """Each match's place, and the start of its text."""
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """For the user."""
+    """Notes for the user, shown with the answer."""
 
     @property
     def answer_tokens(self) -> int:
@@ -59,7 +62,10 @@ class AgentContext:
         return "\n\n".join(reversed(rows))
 
     def messages(self, task: str, turns: Sequence[Turn] = ()) -> list[Message]:
-        """Where they do not fit, old turns go first, then the matches, then the findings."""
+        """The messages for `task`, fitted to the window.
+
+        Old turns are dropped first, then the matches, then the findings.
+        """
         task = "\n".join((task, *(turn.response for turn in turns if turn.answer is None)))
         later = [
             message
@@ -80,7 +86,7 @@ class AgentContext:
             if (room := room - count_tokens(turn.question + turn.text) - 16) < 0:
                 break
             earlier[:0] = [Message("user", turn.question), Message("assistant", turn.text)]
-        sources = tuple(dict.fromkeys(citation.path for _, citation in self.leads))
+        sources = tuple(dict.fromkeys(citation.path for _, citation in self.shown_definitions))
         content = "\n\n".join(filter(None, (matches, self.asked, findings, task)))
         return [Message("system", self.system), *earlier, Message("user", content, sources), *later]
 
@@ -93,14 +99,17 @@ async def open_agent_context(
     profile: ModelProfile,
     preface: str = "",
 ) -> AgentContext:
-    """`preface` comes before the question, and has no say in what is retrieved."""
+    """Retrieve what bears on `question`, and build the agent's context.
+
+    `preface` comes before the question, and does not affect what is retrieved.
+    """
     project, gateway, window = context.project, context.gateway, profile.useful_window
-    asked, leads = [f"{preface}\n\nRequest: {question}".lstrip()], []
+    asked, shown_definitions = [f"{preface}\n\nRequest: {question}".lstrip()], []
     if about is not None:
         gateway.learn_secrets(about.document.text)
         place = _citation(context, about.document.path, about.span.start)
         asked.insert(0, f"The selected code, at {place.name}:{place.line}:\n{fence(about.code)}")
-        leads += [(name, place) for name in about.names or [""]]
+        shown_definitions += [(name, place) for name in about.names or [""]]
     size = count_tokens("\n".join(asked))
     if size > window // 3:
         window = min(profile.window, size * 3)
@@ -129,15 +138,15 @@ async def open_agent_context(
         text = clipped(passage.text, min(room, window // 12)).rstrip()
         shown = fence(f"{text}\n") if passage.path.suffix == ".py" else text
         matches.append(f"{place.name}:{place.line}\n{shown}")
-        leads.append((passage.name.rpartition(".")[2], place))
+        shown_definitions.append((passage.name.rpartition(".")[2], place))
         room -= count_tokens(matches[-1])
-    matches += [clipped(each, window // 30) for each in docs]
-    excerpts = [(each.partition("\n")[0][:80], each[:400]) for each in matches]
-    shown = render("lead_matches", matches="\n\n".join(matches)) if matches else ""
+    matches += [clipped(doc, window // 30) for doc in docs]
+    excerpts = [(match.partition("\n")[0][:80], match[:400]) for match in matches]
+    shown = render("agent_matches", matches="\n\n".join(matches)) if matches else ""
     folder = about.document.path if about else project.root / "any.py"
     rules = [f"- {rule.wording}" for rule in project.rules_for(folder) if not rule.is_as_built_in]
     system = "\n".join(
-        [render("lead"), *([render("writer_rules", rules="\n".join(rules))] if rules else [])]
+        [render("agent"), *([render("writer_rules", rules="\n".join(rules))] if rules else [])]
     )
     notes = [found.note] if found.note else []
     return AgentContext(
@@ -147,7 +156,7 @@ async def open_agent_context(
         "\n\n".join(asked),
         window,
         profile.reply_tokens,
-        leads,
+        shown_definitions,
         excerpts,
         notes=notes,
     )

@@ -26,6 +26,8 @@ _ARGUMENT_TOKENS = 300
 
 
 class Loop:
+    """The agent's tool loop. It records its steps in `agent_context`."""
+
     def __init__(
         self,
         agent_context: AgentContext,
@@ -43,13 +45,17 @@ class Loop:
         self._brevity: dict[str, Any] = {"maxLength": 100} if profile.rambles else {}
         self._calls_to_keep = calls_to_keep
         self._on_change, self._role = on_change, role
-        self._made: set[tuple[str, str | None, object]] = set()
+        self._calls_made: set[tuple[str, str | None, object]] = set()
 
     async def run(self, goal: str) -> None:
-        """Until the model knows enough, repeats itself, or only the answer's share is left."""
+        """Plan and run steps toward `goal`.
+
+        It stops when the model knows enough or repeats itself, or when the rest of the budget is
+        needed for the answer.
+        """
         try:
             for _ in range(self._most_plans):
-                if not self._can_afford(2) or not await self._follow(await self._plan(goal)):
+                if not self._can_afford(2) or not await self._run_plan(await self._plan(goal)):
                     break
         except BudgetError:
             self._note_the_budget()
@@ -63,7 +69,7 @@ class Loop:
     async def _plan(self, goal: str) -> list[Step]:
         self._context.host.emit(Progress("Planning"))
         listed = "\n".join(f"- {name}: {tool.description}" for name, tool in self._tools.items())
-        messages = self._agent_context.messages(render("lead_plan", tools=listed, goal=goal))
+        messages = self._agent_context.messages(render("agent_plan", tools=listed, goal=goal))
         try:
             plan = await self._gateway.structured(
                 self._role, messages, self._schema(), max_tokens=_PLAN_TOKENS
@@ -73,9 +79,9 @@ class Loop:
             return []
         return [
             Step(
-                textwrap.shorten(each.rationale, 200), None if each.tool == _NO_TOOL else each.tool
+                textwrap.shorten(step.rationale, 200), None if step.tool == _NO_TOOL else step.tool
             )
-            for each in vars(plan)["steps"][: self._most_steps]
+            for step in vars(plan)["steps"][: self._most_steps]
         ]
 
     def _schema(self) -> type[BaseModel]:
@@ -90,25 +96,25 @@ class Loop:
             "Plan", steps=(steps, Field(json_schema_extra={"maxItems": self._most_steps}))
         )
 
-    async def _follow(self, plan: list[Step]) -> bool:
-        """Whether it is worth planning again."""
+    async def _run_plan(self, plan: list[Step]) -> bool:
+        """Run the plan's steps, and return whether it is worth planning again."""
         steps, first = self._agent_context.steps, len(self._agent_context.steps)
         steps += plan
         self._on_change()
         for index, step in enumerate(plan, first):
             if step.tool is None:
                 steps[index] = replace(step, status="done")
-            elif not self._can_afford(1) or not await self._take(index, self._tools[step.tool]):
+            elif not self._can_afford(1) or not await self._run_step(index, self._tools[step.tool]):
                 return False
             self._on_change()
         return any(step.tool for step in plan)
 
-    async def _take(self, index: int, tool: Tool) -> bool:
-        """False if it has been done before."""
+    async def _run_step(self, index: int, tool: Tool) -> bool:
+        """Fill in one step's arguments and call its tool. Returns False if the call is a repeat."""
         steps = self._agent_context.steps
         self._context.host.emit(Progress(f"Using {tool.name}"))
         try:
-            arguments = await self._fill(tool, steps[index].rationale)
+            arguments = await self._fill_arguments(tool, steps[index].rationale)
         except UnreadableReplyError as error:
             steps[index] = replace(
                 steps[index], result=f"Error in the arguments: {error}", status="failed"
@@ -130,15 +136,15 @@ class Loop:
             steps[index] = replace(steps[index], result=f"Error: {error}", status="failed")
         return True
 
-    async def _fill(self, tool: Tool, rationale: str) -> BaseModel:
+    async def _fill_arguments(self, tool: Tool, rationale: str) -> BaseModel:
         fields = tool.arguments.model_fields
         if not fields:
             return tool.arguments()
         listed = "\n".join(
-            f"- {name}: {each.description or ''}".rstrip(": ") for name, each in fields.items()
+            f"- {name}: {field.description or ''}".rstrip(": ") for name, field in fields.items()
         )
         task = render(
-            "lead_arguments",
+            "agent_arguments",
             tool=tool.name,
             description=tool.description,
             rationale=rationale,
@@ -151,21 +157,23 @@ class Loop:
         )
 
     def _is_new(self, tool: str, arguments: str | None) -> bool:
-        # After an edit, a command or a click, doing the same again may bring news.
+        # After an edit, a command or a click, doing the same again may give a new result.
         edits = (
             ()
             if self._tools[tool].kind == "edit"
             else tuple(c.after for c in self._context.changes)
         )
         browser = self._context.browser if self._tools[tool].kind == "browser" else None
-        acts = frozenset(each[:2] for each in self._made if self._tools[each[0]].kind == "computer")
-        state = (browser and browser.url, acts - {(tool, arguments)}, *edits)
-        if (key := (tool, arguments, state)) in self._made:
+        computer_calls = frozenset(
+            call[:2] for call in self._calls_made if self._tools[call[0]].kind == "computer"
+        )
+        state = (browser and browser.url, computer_calls - {(tool, arguments)}, *edits)
+        if (key := (tool, arguments, state)) in self._calls_made:
             self._agent_context.notes.append(
                 f"It stopped looking, because it began to repeat {tool}."
             )
             return False
-        self._made.add(key)
+        self._calls_made.add(key)
         return True
 
     def _can_afford(self, calls: int) -> bool:

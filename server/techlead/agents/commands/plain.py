@@ -1,4 +1,4 @@
-"""Commands so plain that they need no model."""
+"""Parsing the commands that are plain enough to need no model."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,12 @@ from techlead.tools import command_steps
 from techlead.tools.context import ToolContext
 from techlead.tools.name_lookup import find_file, find_place, title_of
 
-_COURTESY = re.compile(
+_FILLER = re.compile(
     r"^(?:(?:hey |ok(?:ay)? )?tech ?lead\b|(?:please|now|then)\b|(?:can|could) you\b|[\s,.])+"
     r"|(?:\bplease|[\s,.!?])+$",
     re.IGNORECASE,
 )
-_JOINT = re.compile(r"[,.;]? (?:and then|and|then) |[,.;] ", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[,.;]? (?:and then|and|then) |[,.;] ", re.IGNORECASE)
 _ALOUD = re.compile(
     r"[,.;]? (?:and |then )*read (?:it|that|them|the \w+) (?:to me|aloud|out(?: loud)?)[.!?]*$",
     re.IGNORECASE,
@@ -40,8 +40,8 @@ _FORMS = (
     ("edit", r"(?:edit|change) (?P<it>.+?),? (?:to|so that) (?P<text>.+)"),
     *((verb, verb + _IT) for verb in command_steps.ACTION_NAMES if verb not in ("edit", "check")),
 )
-"""In order: the first that fits and names something real is taken."""
-_MOST_JOINTS = 6
+"""Each verb with its pattern. The first that matches and names something real is used."""
+_MOST_SEPARATORS = 6
 _MOST_WORDS_IN_A_NAME = 8
 
 
@@ -52,38 +52,41 @@ def without_aloud(text: str) -> tuple[str, bool]:
 
 
 async def plain_steps(text: str, context: ToolContext) -> list[CommandStep] | None:
-    """None unless all of it is plain: doing a half could be the opposite of what was meant."""
-    text, focus = _COURTESY.sub("", " ".join(text.split())), context.focus
-    joints = list(_JOINT.finditer(text))
-    for joint in joints if len(joints) <= _MOST_JOINTS else ():
-        head, rest = text[: joint.start()], text[joint.end() :]
-        first = await _one(head, context)
+    """The steps of a command, or None unless all of it is plain.
+
+    Doing half of it could be the opposite of what was meant.
+    """
+    text, focus = _FILLER.sub("", " ".join(text.split())), context.focus
+    separators = list(_SEPARATOR.finditer(text))
+    for separator in separators if len(separators) <= _MOST_SEPARATORS else ():
+        head, rest = text[: separator.start()], text[separator.end() :]
+        first = await _single_step(head, context)
         # A task's title may well be "fix it and run the tests".
         is_in_a_title = (
             first
             and isinstance(first.request, TaskRequest)
             and first.request.text
-            and "then" not in joint[0].lower()
+            and "then" not in separator[0].lower()
         )
         if first and not is_in_a_title and (later := await plain_steps(rest, context)):
             return [first, *later]
         context.focus = focus
-    only = await _one(text, context)
+    only = await _single_step(text, context)
     if only is None and context.was_spoken and ", " in text:
         # Whisper writes a comma for any pause.
         return await plain_steps(text.replace(", ", " "), context)
     return [only] if only else None
 
 
-async def _one(text: str, context: ToolContext) -> CommandStep | None:
-    for verb, said, free_text in _readings(_COURTESY.sub("", text)):
+async def _single_step(text: str, context: ToolContext) -> CommandStep | None:
+    for verb, said, free_text in _matching_forms(_FILLER.sub("", text)):
         is_a_name = len(said.split()) <= _MOST_WORDS_IN_A_NAME
         if is_a_name and (step := await _step(verb, said, free_text, text, context)):
             return step
     return None
 
 
-def _readings(text: str) -> Iterator[tuple[str, str, str]]:
+def _matching_forms(text: str) -> Iterator[tuple[str, str, str]]:
     """Each verb that fits, with the name and the free text that follow it."""
     for verb, form in _FORMS:
         if match := re.fullmatch(form, text, re.IGNORECASE):
@@ -113,12 +116,12 @@ async def _step(
                 name = title_of(context, file)
                 return tool_request(f"Run the tests: {name}", "run_tests", path=name)
             return None
-    place, is_a_visit = None, verb in ("open", "go to")
-    if not is_a_visit and _THIS_FILE.fullmatch(said):
+    place, only_opens = None, verb in ("open", "go to")
+    if not only_opens and _THIS_FILE.fullmatch(said):
         context.focus = context.focus and (context.focus[0], None)
-    elif is_a_visit or not _THIS.fullmatch(said):
+    elif only_opens or not _THIS.fullmatch(said):
         if (place := await find_place(context, said, files_first=verb == "open")) is None:
             return None
-        if is_a_visit:
+        if only_opens:
             return command_steps.open_step(context, place)
     return command_steps.action_step(context, verb, place, free_text)

@@ -1,4 +1,4 @@
-"""A tool request: one tool directly, or the agent with the editor, a browser and the computer."""
+"""Running one tool directly, or the agent with the editor, a browser and the computer."""
 
 import re
 from dataclasses import replace
@@ -22,16 +22,19 @@ from techlead.tools.library import describe_name, library_docs
 from techlead.tools.running import run_tests
 from techlead.tools.tool import Tool
 
-_DIRECT = {each.name: each for each in (run_tests, library_docs, pages.open_url, *computer.TOOLS)}
-_FOR_A_MODEL = re.compile(r"[:,] use (?:list_\w+|read_open_page)[^\]\n]*(?=\.)")
+_DIRECT = {tool.name: tool for tool in (run_tests, library_docs, pages.open_url, *computer.TOOLS)}
+_HINT_FOR_A_MODEL = re.compile(r"[:,] use (?:list_\w+|read_open_page)[^\]\n]*(?=\.)")
 
 
-class _InTurn(Tool):
-    """A tool that waits, as a later step, for any change to be accepted: it would see old code."""
+class _QueuedAfterChanges(Tool):
+    """A tool that is queued as a later step while a change is pending.
+
+    If it ran at once, it would see the old code.
+    """
 
     async def call(self, context: ToolContext, arguments: BaseModel) -> str:
         is_queued = any(
-            isinstance(each.request, EditRequest | TaskRequest) for each in context.steps
+            isinstance(step.request, EditRequest | TaskRequest) for step in context.steps
         )
         if not (is_queued or (context.changes and self.kind == "computer")):
             return await super().call(context, arguments)
@@ -46,12 +49,12 @@ class _InTurn(Tool):
 _ADDED_TOOLS = (
     *editor.TOOLS,
     *pages.TOOLS,
-    *(_InTurn(**vars(each)) for each in (run_tests, *computer.TOOLS)),
+    *(_QueuedAfterChanges(**vars(tool)) for tool in (run_tests, *computer.TOOLS)),
 )
 
 
 async def run_tool_request(tool_request: ToolRequest, context: ToolContext) -> AgentResult:
-    """Run it. The steps that it queues for afterwards are left in `context.steps`."""
+    """Run a tool request. The steps that it queues for later are left in `context.steps`."""
     context.focus = tool_request.focus
     try:
         if tool_request.tool == library_docs.name:
@@ -65,8 +68,8 @@ async def run_tool_request(tool_request: ToolRequest, context: ToolContext) -> A
             await context.browser.close()
     if (answer := result.answer) is None:
         return result
-    # Said by us, since the model may claim that all went well.
-    notes = (*answer.notes, *(text for text, _ in context.endings if not tool_request.tool))
+    # We add these notes ourselves, since the model may claim that all went well.
+    notes = (*answer.notes, *(text for text, _ in context.run_reports if not tool_request.tool))
     result = replace(result, answer=replace(answer, notes=notes))
     if result.status == "ok" and (reason := _what_went_wrong(answer, context, result)):
         return replace(result, status="refused", reason=reason)
@@ -78,9 +81,9 @@ def _what_went_wrong(answer: Answer, context: ToolContext, result: AgentResult) 
         refused = "; ".join(dict.fromkeys(context.refusals))
         return f"Not approved, and so not done: {refused}."
     if isinstance(result, ChangeResult):
-        return ""  # The guard has spoken since.
-    if context.endings and not context.endings[-1][1]:
-        return context.endings[-1][0]
+        return ""  # The checks ran afterwards, and their verdict stands.
+    if context.run_reports and not context.run_reports[-1][1]:
+        return context.run_reports[-1][0]
     steps = [step for step in answer.steps if step.tool]
     # One that was skipped with its arguments was a repeat.
     if left := [
@@ -102,24 +105,27 @@ async def _use(tool: Tool, tool_request: ToolRequest, context: ToolContext) -> A
     context.host.emit(answer)
     context.host.emit(Progress(f"Using {tool.name}"))
     try:
-        output = _FOR_A_MODEL.sub(
+        output = _HINT_FOR_A_MODEL.sub(
             "", await tool.call(context, tool.arguments(**tool_request.arguments))
         )
     except ToolError as error:
         context.host.emit(answer := replace(answer, steps=(replace(step, status="failed"),)))
         if context.refusals:
             return AnswerResult("ok", "", answer=answer)
-        raise InputError(_FOR_A_MODEL.sub("", str(error))) from None
+        raise InputError(_HINT_FOR_A_MODEL.sub("", str(error))) from None
     text = fence(output, "text")
     answer = replace(answer, text=text, steps=(replace(step, status="done"),))
     return AnswerResult("ok", output.partition("\n")[0], reply=output, answer=answer)
 
 
 async def _with_a_real_name(tool_request: ToolRequest, context: ToolContext) -> ToolRequest:
-    """`asyncio.timeout` for "async IO timeouts". What no library has is left to the agent."""
+    """Turn a spoken name into a library's, such as "async IO timeouts" into `asyncio.timeout`.
+
+    If no library has it, the request is left to the agent.
+    """
     said = tool_request.arguments["name"]
     words = [word for word in re.split(r"[\s.-]+", said.lower()) if word not in ("the", "dot")]
-    names = [said] * (" " not in said)
+    names = [] if " " in said else [said]
     for count in (1, 2):
         module, rest = "".join(words[:count]), words[count:]
         for member in ("_".join(rest), "".join(rest), "".join(map(str.title, rest))):

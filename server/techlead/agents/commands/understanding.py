@@ -1,4 +1,4 @@
-"""From a command's sound or text to its steps. Nothing is done here."""
+"""Turning a command's audio or text into its steps, without running them."""
 
 import asyncio
 import contextlib
@@ -18,12 +18,24 @@ from techlead.voice.names import as_said
 from techlead.voice.speech_to_text import transcribe
 from techlead.workspace.snapshot import resolve
 
-_ANSWERS = {"y", "yes", "yeah", "ok", "okay", "allow", "approve", "accept", "apply", "no", "it"}
+_APPROVAL_WORDS = {
+    "y",
+    "yes",
+    "yeah",
+    "ok",
+    "okay",
+    "allow",
+    "approve",
+    "accept",
+    "apply",
+    "no",
+    "it",
+}
 _LONGEST_HINT = 400
 
 
 async def understand(
-    request: DoRequest, release: asyncio.Event, context: ToolContext
+    request: DoRequest, stop_recording: asyncio.Event, context: ToolContext
 ) -> CommandResult:
     context.focus = focus = request.focus and (resolve(request.focus[0]), request.focus[1])
     text, voice = request.text.strip(), context.settings.voice
@@ -33,11 +45,11 @@ async def understand(
         context.snapshot.read(focus[0])  # It raises, unless the editor has the file.
     if not text:
         context.was_spoken = True
-        source = request.audio or release
+        source = request.audio or stop_recording
         text = await transcribe(source, await _hint(context), voice, context.gateway, context.host)
         context.host.emit(Heard(text))
     check_instruction(text)
-    if _ANSWERS.issuperset(re.findall(r"\w+", text.lower())):
+    if _APPROVAL_WORDS.issuperset(re.findall(r"\w+", text.lower())):
         raise InputError("That is no command, and approves nothing: type or click any answer.")
     wanted, aloud = without_aloud(text)
     steps = await plain_steps(wanted, context)
@@ -49,13 +61,16 @@ async def understand(
 
 
 async def _hint(context: ToolContext) -> str:
-    """A list and not a command, since Whisper can repeat its hint when it hears badly."""
+    """The project's names, as a hint for speech recognition.
+
+    It is a list and not a command, since Whisper can repeat its hint when it hears badly.
+    """
     names: list[str] = []
     if context.focus is not None:
         with contextlib.suppress(ToolError):
             defined = outline(context.read(context.focus[0]).text).definitions()
-            names += [context.focus[0].stem, *(each.name or "" for _, each in defined)]
+            names += [context.focus[0].stem, *(definition.name or "" for _, definition in defined)]
     modules = [path for path in await context.files() if path.suffix == ".py"]
     names += [path.stem for path in sorted(modules, key=lambda path: len(path.parts))[:100]]
-    listed = ", ".join(dict.fromkeys(as_said(each) for each in names if not each.startswith("__")))
+    listed = ", ".join(dict.fromkeys(as_said(name) for name in names if not name.startswith("__")))
     return render("speech_hint", names=f"{listed}, "[:_LONGEST_HINT].rpartition(",")[0])

@@ -55,7 +55,10 @@ def fingerprint(job: Job, reply: Reply) -> str:
 
 
 def _still_valid(earlier: Proposal, change: FileChange) -> list[CheckResult]:
-    """A model's verdicts. It saw only the old and new code, so they hold wherever that moves."""
+    """The model's verdicts from `earlier` that hold for `change`.
+
+    It saw only the old and new code, so they hold wherever that moves.
+    """
     [was] = earlier.changes
     if (was.old_code, was.new_code) != (change.old_code, change.new_code):
         return []

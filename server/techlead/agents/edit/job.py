@@ -25,6 +25,8 @@ from techlead.workspace.tests_layout import choose_test_file
 
 @dataclass(frozen=True)
 class Job:
+    """One edit to make: its intent, and the code that it is about."""
+
     intent: Intent
     context: RunContext
     target: Target
@@ -97,7 +99,7 @@ def selected_target(selection: Selection) -> Target:
 
 
 def prepare_job(request: EditRequest, context: RunContext) -> Job:
-    """Find the code that `request` is about, and settle its intent."""
+    """Find the code that `request` is about, and work out its intent."""
     action = request.action
     if action.needs_instruction or request.instruction.strip():
         check_instruction(request.instruction)

@@ -1,4 +1,4 @@
-"""After an edit has failed on an unknown name: what really exists, for the retry."""
+"""Hints on what really exists, for the retry of an edit that failed on an unknown name."""
 
 import contextlib
 import re
@@ -24,7 +24,7 @@ async def look_up(attempt: Attempt, context: ToolContext) -> str:
     if failure is None or change is None or failure.name not in ("ruff", "types"):
         return ""
     lines = split_lines(change.after)
-    meanings = {each.binds: each.means for each in imports_of(outline(change.after))}
+    full_names = {imported.binds: imported.means for imported in imports_of(outline(change.after))}
     names: list[str] = []
     hints: list[str] = []
     for finding in failure.findings:
@@ -37,15 +37,19 @@ async def look_up(attempt: Attempt, context: ToolContext) -> str:
             for w in re.findall(r"\w+", quoted)
         }
         if finding.rule == "F821" and (modules := blamed & sys.stdlib_module_names):
-            hints += [f"If you mean the module, begin with `import {each}`." for each in modules]
+            hints += [
+                f"If you mean the module, begin with `import {module}`." for module in modules
+            ]
             continue
-        written = [each.dotted_name for each in parse_import(line)] or _DOTTED.findall(line)
-        for dotted in (each for each in written if each.rpartition(".")[2] in blamed):
+        written = [imported.dotted_name for imported in parse_import(line)] or _DOTTED.findall(line)
+        for dotted in (
+            candidate for candidate in written if candidate.rpartition(".")[2] in blamed
+        ):
             first, dot, rest = dotted.partition(".")
-            names.append(meanings.get(first, first) + dot + rest)
+            names.append(full_names.get(first, first) + dot + rest)
     found = [await _describe(context, name) for name in [*dict.fromkeys(names)][:_MOST_NAMES]]
     return "\n".join(
-        clipped(each, _TOKENS_A_NAME) for each in (*dict.fromkeys(hints), *found) if each
+        clipped(hint, _TOKENS_A_NAME) for hint in (*dict.fromkeys(hints), *found) if hint
     )
 
 

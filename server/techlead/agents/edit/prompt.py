@@ -35,14 +35,14 @@ class EditPrompt:
     reply_tokens: int
     prefill: Prefill | None = None
     has_guidance: bool = False
-    """Whether it tells of the team's rules, or of anything remembered."""
+    """Whether it includes the team's rules, or anything remembered."""
 
     def messages(self, turns: Sequence[Turn]) -> list[Message]:
         """The opening and `turns`. Where they do not fit, the oldest answers go first."""
-        said = [turn.response for turn in turns]
+        responses = [turn.response for turn in turns]
         for forgotten in range(len(turns) + 1):
             *first, request = self.opening
-            text = "\n".join((request.content, *said[:forgotten]))
+            text = "\n".join((request.content, *responses[:forgotten]))
             messages = [*first, Message("user", text, request.sources)]
             for turn in turns[forgotten:]:
                 if turn.answer is None:
@@ -82,9 +82,11 @@ async def build_prompt(job: Job, role: Role = "writer") -> EditPrompt:
     )
     if known := clipped(known, room * 2 // 3) if room > _LEAST_ROOM_TO_GROW else "":
         task, room = f"{render('knowledge', knowledge=known)}\n\n{task}", room - count_tokens(known)
-    is_spare = profile.imitates or job.intent.action.adds == "docstrings" or job.test_file
+    wants_little_context = (
+        profile.imitates or job.intent.action.adds == "docstrings" or job.test_file
+    )
     pieces = gather_context(
-        target, job.project, job.context.snapshot, room, may_need_more=not is_spare
+        target, job.project, job.context.snapshot, room, may_need_more=not wants_little_context
     )
     if pieces:
         code = fence("".join(piece.text for piece in pieces))
@@ -110,12 +112,12 @@ def _task(job: Job, shown: str) -> list[str]:
     if job.test_file is None:
         return [render("change", code=code, request=request)]
     existing = outline(job.test_file.text)
-    names = [each.name or "" for each in walk(existing.statements) if is_test(each)]
+    names = [statement.name or "" for statement in walk(existing.statements) if is_test(statement)]
     related = [name for name in names if any(own.lower() in name for own in job.target.names)]
     uses_unittest = "TestCase" in job.test_file.text and "pytest" not in job.test_file.text
     prefix = find_interpreter(job.project.root, job.context.settings.python).prefix
     places = (*prefix.glob("lib/python*/site-packages"), *prefix.glob("Lib/site-packages"))
-    lacks_pytest = bool(places) and not any((each / "pytest").is_dir() for each in places)
+    lacks_pytest = bool(places) and not any((place / "pytest").is_dir() for place in places)
     framework = "unittest" if uses_unittest or lacks_pytest else "pytest"
     task = render("tests", module=job.module, code=code, request=request, framework=framework)
     listed = ", ".join(related[:_MOST_TEST_NAMES])
@@ -132,9 +134,9 @@ async def _problems(job: Job) -> list[str]:
             lints = []
         problems += [KnownProblem(e.line, e.message) for e in lints if e.code != MAYBE_UNDEFINED]
     rows = dict.fromkeys(
-        f"- `{document.lines[each.line].strip()}`: {each.message[:300]}"
-        for each in problems
-        if each.line in job.target.span
+        f"- `{document.lines[problem.line].strip()}`: {problem.message[:300]}"
+        for problem in problems
+        if problem.line in job.target.span
     )
     return [render("problems", problems="\n".join(list(rows)[:_MOST_PROBLEMS]))] if rows else []
 

@@ -26,32 +26,34 @@ from techlead.syntax.splice.placement import trim_blank_lines, without
 
 
 async def place_snippet(request: EditRequest, code: str, context: RunContext) -> Proposal:
-    """Put it in place of the selection, or of the definition of that name, or at the cursor."""
+    """Propose `code` in place of the selection or of its namesake, or else at the cursor."""
     if not code.strip():
         raise InputError("The snippet is empty: choose one that holds code.")
     document, code = context.snapshot.read(request.path), dedent(code.rstrip() + "\n")
     request = replace(request, instruction=render("apply_snippet"))
     if isinstance(cursor := request.place, Cursor):
         file = outline(document.text)
-        twins = (namesake(file, each) for each in outline(code).statements if each.name)
-        if (twin := next(filter(None, twins), None)) is None:
+        namesakes = (
+            namesake(file, statement) for statement in outline(code).statements if statement.name
+        )
+        if (existing := next(filter(None, namesakes), None)) is None:
             change = _inserted(document, code, cursor.line)
             intent = settle_intent(request.action, [request.instruction])
             return await propose_changes([change], intent, context)
-        request = replace(request, place=twin)
+        request = replace(request, place=existing)
     job = await asyncio.to_thread(prepare_job, request, context)
     return job.proposal(await examine(job, Reply(fence(code), cut_off=False)))
 
 
 def _inserted(document: Document, code: str, line: int) -> FileChange:
     file, snippet = outline(document.text), outline(code)
-    imports = [each for each in snippet.statements if each.is_import]
+    imports = [statement for statement in snippet.statements if statement.is_import]
     body = trim_blank_lines(without(snippet, Span(0, len(snippet.lines)), imports))
-    defines = any(each.name for each in snippet.statements)
+    defines = any(statement.name for statement in snippet.statements)
     around = [
-        each
-        for each in (file.statements if defines else walk(file.statements))
-        if line in each.span
+        statement
+        for statement in (file.statements if defines else walk(file.statements))
+        if line in statement.span
     ]
     lines, margin = plain_lines(document), ""
     position = min(line, len(lines))
@@ -66,8 +68,8 @@ def _inserted(document: Document, code: str, line: int) -> FileChange:
     )
     text = "".join(lines)
     try:
-        for each in parse_imports([statement.source for statement in imports]):
-            text = add_import(text, each)
+        for imported in parse_imports([statement.source for statement in imports]):
+            text = add_import(text, imported)
     except SpliceError as error:
         raise InputError(f"{error} Copy the snippet instead.") from error
     return rewrite(document, text, Span(0, len(document.lines)), Span(0, text.count("\n")))

@@ -1,4 +1,4 @@
-"""The little of a file and its project that a model needs to see beside the selection."""
+"""The parts of a file and its project that a model needs to see beside the selection."""
 
 import re
 from collections.abc import Iterator
@@ -52,13 +52,19 @@ def gather_context(
 def _pieces(
     target: Target, project: Project, snapshot: Snapshot, may_need_more: bool
 ) -> Iterator[Piece]:
-    """Most useful first."""
+    """Every piece of context that could be shown, the most useful first."""
     file, path = target.file, target.document.path
     used = names_in(target.code)
     # A stub uses nothing yet, so it is shown what it could use.
-    is_open = any(each.is_stub for each in walk(target.statements)) or not target.statements
-    outside = [each for each in in_scope(file.statements) if not each.span.overlaps(target.span)]
-    imports = [each for each in outside if each.is_import]
+    is_stub = (
+        any(statement.is_stub for statement in walk(target.statements)) or not target.statements
+    )
+    outside = [
+        statement
+        for statement in in_scope(file.statements)
+        if not statement.span.overlaps(target.span)
+    ]
+    imports = [statement for statement in outside if statement.is_import]
 
     def piece(statement: Statement, text: str) -> Piece:
         return Piece(text, path, statement.span.start)
@@ -67,40 +73,48 @@ def _pieces(
         names = parse_import(statement.source)
         if len(names) > _NAMES_AN_IMPORT and names[0].name:
             # Small models copy what they are shown, and a long list starts them on their own.
-            names = [each for each in names if each.binds in used] or names[:_NAMES_AN_IMPORT]
-            clauses = ", ".join(each.clause for each in names)
+            names = [name for name in names if name.binds in used] or names[:_NAMES_AN_IMPORT]
+            clauses = ", ".join(name.clause for name in names)
             return piece(statement, f"from {names[0].module} import {clauses}\n")
         return piece(statement, " ".join(statement.source.split()) + "\n")
 
-    yield from (import_piece(each) for each in imports if names_in(each.code) & used - _KEYWORDS)
+    yield from (
+        import_piece(statement)
+        for statement in imports
+        if names_in(statement.code) & used - _KEYWORDS
+    )
     if target.scopes:
         scope = target.scopes[0]
         if not target.is_definitions and target.scopes[-1].is_function:
             function = target.scopes[-1]
             yield piece(function, dedent(file.text(function.span)))
         if scope.is_class or target.is_definitions:
-            yield piece(scope, _sketch(file, scope, used, target, everything=is_open))
+            yield piece(scope, _abridged(file, scope, used, target, everything=is_stub))
     yield from (
-        piece(each, _sketch(file, each, used)) for each in outside if each.bound_name in used
+        piece(statement, _abridged(file, statement, used))
+        for statement in outside
+        if statement.bound_name in used
     )
     yield from _imported(target, used, project, snapshot)
-    if may_need_more or is_open:
+    if may_need_more or is_stub:
         yield from map(import_piece, imports[:_OTHER_IMPORTS])
-    if is_open:
-        nearest = sorted(outside, key=lambda each: abs(each.span.start - target.span.start))
-        others = [each for each in nearest if each.bound_name][:_OTHER_SIGNATURES]
-        yield from (piece(each, _sketch(file, each, used)) for each in others)
+    if is_stub:
+        nearest = sorted(
+            outside, key=lambda statement: abs(statement.span.start - target.span.start)
+        )
+        others = [statement for statement in nearest if statement.bound_name][:_OTHER_SIGNATURES]
+        yield from (piece(statement, _abridged(file, statement, used)) for statement in others)
 
 
 def _imported(
     target: Target, used: set[str], project: Project, snapshot: Snapshot
 ) -> Iterator[Piece]:
     """The signatures of what the selection uses from the project's other modules."""
-    for each in imports_of(target.file):
-        if each.binds not in used:
+    for imported in imports_of(target.file):
+        if imported.binds not in used:
             continue
-        whole = find_module(each.dotted_name, target.document.path, project.root)
-        path = whole or find_module(each.module, target.document.path, project.root)
+        whole = find_module(imported.dotted_name, target.document.path, project.root)
+        path = whole or find_module(imported.module, target.document.path, project.root)
         if path is None or is_secret_file(path) or project.excludes(path):
             continue
         try:
@@ -108,12 +122,12 @@ def _imported(
         except InputError:
             continue
         for statement in in_scope(file.statements):
-            if statement.name in (used if whole else {each.name}):
-                text = f"# in {project.name_of(path)}\n{_sketch(file, statement, used)}"
+            if statement.name in (used if whole else {imported.name}):
+                text = f"# in {project.name_of(path)}\n{_abridged(file, statement, used)}"
                 yield Piece(text, path, -1)
 
 
-def _sketch(
+def _abridged(
     file: Outline,
     statement: Statement,
     used: set[str],
@@ -125,7 +139,7 @@ def _sketch(
     if statement.name is None:
         text = dedent(file.text(statement.span))
         return text if len(text) <= _LONGEST_SHOWN_VALUE else f"{statement.bound_name} = ...\n"
-    head = "".join(dedent(file.text(each.head)) for each in (*statement.decorators, statement))
+    head = "".join(dedent(file.text(part.head)) for part in (*statement.decorators, statement))
     if not statement.children:
         return head
     body = []
@@ -133,22 +147,24 @@ def _sketch(
         summary = statement.docstring.source.lstrip("rRuU").strip("\"' \n").partition("\n")[0]
         body.append(f'"""{summary[:100].strip(chr(34))}"""\n')
     if statement.name == "__init__":
-        parts = [each for each in walk(statement.children) if _SETS_AN_ATTRIBUTE.match(each.code)]
-        body += [f"{each.source}\n" for each in parts if len(each.head) == 1][:_MEMBERS]
+        parts = [
+            child for child in walk(statement.children) if _SETS_AN_ATTRIBUTE.match(child.code)
+        ]
+        body += [f"{part.source}\n" for part in parts if len(part.head) == 1][:_MEMBERS]
     if statement.is_class:
         members = [
-            each
-            for each in statement.children
-            if not (target and target.span.covers(each.span))
+            child
+            for child in statement.children
+            if not (target and target.span.covers(child.span))
             and (
-                each.bound_name in {*used, "__init__"}
-                or (everything and each.bound_name)
-                or (not each.name and re.match(r"\w+\s*:", each.code) and not each.children)
+                child.bound_name in {*used, "__init__"}
+                or (everything and child.bound_name)
+                or (not child.name and re.match(r"\w+\s*:", child.code) and not child.children)
             )
         ]
-        members.sort(key=lambda each: each.bound_name not in {*used, "__init__"})
-        for member in sorted(members[:_MEMBERS], key=lambda each: each.span.start):
-            body.append(_sketch(file, member, used, target, everything=everything))
+        members.sort(key=lambda member: member.bound_name not in {*used, "__init__"})
+        for member in sorted(members[:_MEMBERS], key=lambda member: member.span.start):
+            body.append(_abridged(file, member, used, target, everything=everything))
     if statement.is_function or not body:
         body.append("...\n")
     return head + indent("".join(body), "    ")

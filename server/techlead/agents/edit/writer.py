@@ -43,7 +43,7 @@ async def write(
         prefill = None
 
     def enough(text: str) -> bool:
-        if prefill and (prefill.whole(text) or prefill.is_lost(text)):
+        if prefill and (prefill.whole(text) or prefill.is_looping(text)):
             return True
         return not job.test_file and is_answered(job.target, text, at_once=profile.rambles)
 
@@ -83,12 +83,16 @@ class _Writer:
             else:
                 turn, temperature = failed.correction, _TEMPERATURE_OF_A_RETRY
         reply = await write(self._job, self._prompt, [*self._turns, turn], temperature)
-        twin = self._failed.get(await self._fingerprint(reply))
+        duplicate = self._failed.get(await self._fingerprint(reply))
         # The same tree can differ in its comments, and `shape` reads those.
-        if twin and twin.reply != reply and twin.evidence.checks[0].status == "failed":
-            twin = None
-        self._is_repeating = twin is not None
-        return twin or await examine(self._job, reply)
+        if (
+            duplicate
+            and duplicate.reply != reply
+            and duplicate.evidence.checks[0].status == "failed"
+        ):
+            duplicate = None
+        self._is_repeating = duplicate is not None
+        return duplicate or await examine(self._job, reply)
 
     async def _fingerprint(self, reply: Reply) -> str:
         return await asyncio.to_thread(fingerprint, self._job, reply)

@@ -1,4 +1,4 @@
-"""What the three stages need to know of the thing that they refine, be it code or prose."""
+"""Refine's candidates, and what its stages need from their source, be it code or prose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ from techlead.llm.messages import Reply
 
 @dataclass(eq=False)
 class Candidate:
+    """One distinct reply, with its evidence and what the critic said of it."""
+
     label: str
     origin: Origin
     attempt: Attempt
@@ -35,6 +37,8 @@ class Candidate:
 
 
 class CandidateSource(Protocol):
+    """Writes and checks the candidates for one request."""
+
     @property
     def task(self) -> str:
         """The request, and any original, as the critic reads them."""
@@ -54,12 +58,12 @@ class CandidateSource(Protocol):
     ) -> Reply: ...
 
     def fingerprint(self, reply: Reply) -> str:
-        """Equal for replies that need to be checked only once."""
+        """A key that is equal for replies that need to be checked only once."""
 
     async def examine(self, reply: Reply) -> Attempt: ...
 
     def show(self, attempt: Attempt) -> str:
-        """For the critic."""
+        """An attempt's text, as the critic reads it."""
 
     async def agreement(self, attempts: Sequence[Attempt]) -> Agreement | None:
         """Which of them do the same on the same inputs; None if that cannot be told."""

@@ -49,6 +49,8 @@ def choose_idea(result: ChangeResult, label: str) -> ChangeResult:
 
 @dataclass(frozen=True)
 class _Code:
+    """The `CandidateSource` for a selection of code."""
+
     job: Job
     prompt: EditPrompt
     raw_completion: RawCompletion | None
@@ -83,10 +85,16 @@ class _Code:
         return await examine(self.job, reply)
 
     def show(self, attempt: Attempt) -> str:
-        """Without the docstrings that the original has too, which the critic has just read."""
+        """The new code, without the docstrings that the critic has just read in the original."""
         new = outline(dedent(attempt.change.new_code if attempt.change else ""))
-        known = {each.head_key for each in walk(self.job.target.statements) if each.is_string}
-        repeated = [each.span for each in walk(new.statements) if each.head_key in known]
+        known = {
+            statement.head_key
+            for statement in walk(self.job.target.statements)
+            if statement.is_string
+        }
+        repeated = [
+            statement.span for statement in walk(new.statements) if statement.head_key in known
+        ]
         kept = (line for n, line in enumerate(new.lines) if not any(n in s for s in repeated))
         return fence("".join(f"{line.text}\n" for line in kept))
 
@@ -95,7 +103,7 @@ class _Code:
         if job.project.mode_of("behavior") == "off":
             return None
         changes = (attempt.change for attempt in attempts if attempt.change)
-        return await find_agreement([submit(job, Spliced(each)) for each in changes])
+        return await find_agreement([submit(job, Spliced(change)) for change in changes])
 
     def conclude(self, candidate: Candidate, attempts: int) -> ChangeResult:
         proposal = self.job.proposal(replace(candidate.attempt, number=attempts))

@@ -24,7 +24,7 @@ class Flaw(BaseModel):
 
 
 class ShortFlaw(Flaw):
-    # A small model quotes the whole idea, and runs on to the length limit, unless it is held.
+    # A small model quotes the whole idea, and runs on to the length limit, unless it is capped.
     quote: str = Field(json_schema_extra={"maxLength": 70})
     problem: str = Field(json_schema_extra={"maxLength": 140})
 
@@ -35,7 +35,7 @@ async def criticize(
     passing: Sequence[Candidate],
     gateway: Gateway,
 ) -> str:
-    """Note the points on each draft, and return the label of the best, or ORIGINAL.
+    """Note the points on each candidate, and return the label of the best, or ORIGINAL.
 
     `candidates` come best first, since the last are left out if the window is too small.
     """
@@ -83,7 +83,10 @@ def _describe(source: CandidateSource, candidate: Candidate) -> str:
 def _schema(
     candidates: Sequence[Candidate], choices: Sequence[str], rambles: bool
 ) -> type[BaseModel]:
-    """A key an idea, so that none is left out. The bound keeps a small model from rambling."""
+    """The critique's schema, with a key for each idea so that none is left out.
+
+    The bound on flaws keeps a small model from rambling.
+    """
     flaws, most = (list[ShortFlaw], 1) if rambles else (list[Flaw], _MOST_FLAWS)
     fields: dict[str, Any] = {
         f"idea_{candidate.label}": (flaws, Field(json_schema_extra={"maxItems": most}))
@@ -97,5 +100,5 @@ class _Critique(BaseModel):
     @field_validator("best", mode="before", check_fields=False)
     @classmethod
     def _as_a_label(cls, best: object) -> str:
-        """A model that is not held to the schema writes 2, or "Idea 2"."""
+        """Normalize the label, since a model that ignores the schema writes 2, or "Idea 2"."""
         return str(best).lower().removeprefix("idea").strip(" _")

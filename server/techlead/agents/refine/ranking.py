@@ -1,4 +1,4 @@
-"""Choosing among passing drafts: by the checks, then by agreement, and only then by opinion."""
+"""Choosing among passing candidates: by the checks, then by agreement, and last by opinion."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from techlead.guard.checks.behavior.agreement import Agreement
 
 @dataclass
 class Groups:
-    """How many attempts do the same as each draft, itself included."""
+    """How many attempts do the same as each candidate, itself included."""
 
     sizes: dict[Candidate, int] = field(default_factory=dict)
     split: str = ""
@@ -34,40 +34,40 @@ class Groups:
 def best_of(
     candidates: Sequence[Candidate], groups: Groups, favorite: str | None
 ) -> tuple[Candidate, str]:
-    """The winner, and the first ground on which it stood alone."""
+    """The winner, and the first criterion that set it apart."""
     if len(candidates) == 1:
         return candidates[0], "it is the only one that passed"
-    grounds = [
-        *_evidence(groups),
+    criteria = [
+        *_evidence_criteria(groups),
         (
             lambda candidate: candidate.label == favorite,
             "the critic chose it among those that did best",
         ),
         (lambda candidate: candidate.votes, "the most attempts came out as it"),
     ]
-    for merit, ground in grounds:
-        top = max(map(merit, candidates))
-        candidates = [candidate for candidate in candidates if merit(candidate) == top]
+    for score, reason in criteria:
+        top = max(map(score, candidates))
+        candidates = [candidate for candidate in candidates if score(candidate) == top]
         if len(candidates) == 1:
-            return candidates[0], ground
+            return candidates[0], reason
     return candidates[0], "nothing sets the best apart, and it came first"
 
 
 def outranks(idea: Candidate, resolution: Candidate, groups: Groups) -> str | None:
     """Why the evidence favors `idea`, if it does."""
-    grounds = _evidence(groups)
+    criteria = _evidence_criteria(groups)
     # Worse in any check is worse, even for a resolution that more ideas agree with.
-    return next((why for merit, why in grounds if merit(idea) > merit(resolution)), None)
+    return next((why for score, why in criteria if score(idea) > score(resolution)), None)
 
 
 def closeness(candidate: Candidate) -> tuple[int, int, int]:
-    """How near a failing draft came to passing."""
+    """How near a failing candidate came to passing."""
     statuses = [check.status for check in candidate.attempt.evidence.checks]
     reached = statuses.index("failed") if "failed" in statuses else -1
     return reached, candidate.tally.passed, -candidate.tally.failed
 
 
-def _evidence(groups: Groups) -> list[tuple[Callable[[Candidate], int], str]]:
+def _evidence_criteria(groups: Groups) -> list[tuple[Callable[[Candidate], int], str]]:
     def count(candidate: Candidate, status: str) -> int:
         return sum(check.status == status for check in candidate.attempt.evidence.checks)
 

@@ -21,8 +21,8 @@ from techlead.llm.messages import Reply, UnreadableReplyError
 from techlead.prompts import render
 
 _RESOLUTION = "resolution"
-_TEMPERATURE_IN_A_RUT = 1.1
-"""Once the same wrong answer has come twice."""
+_TEMPERATURE_AFTER_A_REPEAT = 1.1
+"""The temperature to use once the same wrong answer has come twice."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class _Draw:
 
 
 class Refiner:
+    """Runs the three stages for one request."""
+
     def __init__(self, source: CandidateSource, plan: Plan, context: RunContext) -> None:
         self._source, self._plan, self._context = source, plan, context
         self._gateway, self._host = context.gateway, context.host
@@ -64,7 +66,7 @@ class Refiner:
         passing = self._passing()
         if not passing:
             return await self._last_try() or self._without_a_winner()
-        if self._plan.fast and (first := next(filter(_mends, passing), None)):
+        if self._plan.fast and (first := next(filter(_fixes_tests, passing), None)):
             return self._won(first, "it is the first that makes the failing tests pass")
 
         self._enter("critique", "Comparing the ideas")
@@ -99,8 +101,8 @@ class Refiner:
         )
         imitates = (await self._gateway.profile("ideator")).imitates
         turn = closest.afresh if imitates and closest.needs_another_approach else closest.correction
-        is_in_a_rut = any(candidate.votes > 1 for candidate in self._failing())
-        temperature = _TEMPERATURE_IN_A_RUT if is_in_a_rut else None
+        is_repeating = any(candidate.votes > 1 for candidate in self._failing())
+        temperature = _TEMPERATURE_AFTER_A_REPEAT if is_repeating else None
         fresh = [_Draw(temperature=temperature)] * max(1, self._plan.ideas // 2)
         await self._draw_all([_Draw("repair", turns=(turn,), temperature=temperature), *fresh])
         return self._leader().attempt
@@ -128,7 +130,7 @@ class Refiner:
                     self._plan.fast
                     and candidate in self._passing()
                     and candidate
-                    and _mends(candidate)
+                    and _fixes_tests(candidate)
                 ):
                     return
         finally:
@@ -144,7 +146,7 @@ class Refiner:
             return None
         self._attempts += 1
         key = self._source.fingerprint(reply)
-        if key in self._checking and self._rests_on_comments(
+        if key in self._checking and self._comments_may_matter(
             await asyncio.shield(self._checking[key]), reply
         ):
             key += reply.text
@@ -167,11 +169,14 @@ class Refiner:
         self._host.emit(self._report())
         return candidate
 
-    def _rests_on_comments(self, twin: Candidate, reply: Reply) -> bool:
-        """The same tree with other comments may be complete, or a change, where its twin is not."""
-        is_unchanged = self._result(twin).status == "unchanged"
-        is_in_doubt = is_unchanged or twin.attempt.evidence.checks[0].status == "failed"
-        return is_in_doubt and twin.attempt.reply != reply
+    def _comments_may_matter(self, duplicate: Candidate, reply: Reply) -> bool:
+        """Whether `reply` needs its own check although it has the same tree as `duplicate`.
+
+        With other comments it may be complete, or a change, where the duplicate is not.
+        """
+        is_unchanged = self._result(duplicate).status == "unchanged"
+        is_in_doubt = is_unchanged or duplicate.attempt.evidence.checks[0].status == "failed"
+        return is_in_doubt and duplicate.attempt.reply != reply
 
     async def _compare(self, candidates: Sequence[Candidate]) -> None:
         if len(candidates) > 1:
@@ -183,8 +188,15 @@ class Refiner:
     async def _critique(self, passing: Sequence[Candidate]) -> str | None:
         self._host.emit(Progress("Criticizing"))
         first, _ = best_of(passing, self._groups, None)
-        ranked = sorted(self._candidates, key=lambda each: (each is not first, each not in passing))
-        placed = [each for each in ranked if each in passing or each.attempt.change is not None]
+        ranked = sorted(
+            self._candidates,
+            key=lambda candidate: (candidate is not first, candidate not in passing),
+        )
+        placed = [
+            candidate
+            for candidate in ranked
+            if candidate in passing or candidate.attempt.change is not None
+        ]
         try:
             return await criticize(self._source, placed, passing, self._gateway)
         except UnreadableReplyError as error:
@@ -199,10 +211,10 @@ class Refiner:
         points += [
             f"- {f.message}" for check in best.attempt.evidence.checks for f in check.findings
         ]
-        told = (
+        feedback = (
             "What was found in it:\n" + "\n".join(points) if points else "No flaw was found in it."
         )
-        turn = Turn(best.attempt.answer, render("resolve", points=told))
+        turn = Turn(best.attempt.answer, render("resolve", points=feedback))
         resolution = await self._draw(_Draw("resolution", "resolver", (turn,)))
         if resolution is None or resolution is best:
             return self._won(best, why, "The resolution left it as it was." if resolution else "")
@@ -210,8 +222,8 @@ class Refiner:
             return self._won(best, why, "The resolution did not pass as a change.")
         if resolution not in passing:
             await self._compare([*passing, resolution])
-        if ground := outranks(best, resolution, self._groups):
-            return self._won(best, why, f"It stands against the resolution, because {ground}.")
+        if reason := outranks(best, resolution, self._groups):
+            return self._won(best, why, f"It stands against the resolution, because {reason}.")
         if resolution.origin == "resolution":
             resolution.points = [(q, f"Said of {best.title}: {p}") for q, p in best.points]
         because = f"it improves on {best.title}, and did as well in the checks"
@@ -219,7 +231,7 @@ class Refiner:
 
     def _without_a_winner(self) -> AgentResult:
         results = [self._result(candidate) for candidate in self._candidates]
-        if unchanged := next((each for each in results if each.status == "unchanged"), None):
+        if unchanged := next((result for result in results if result.status == "unchanged"), None):
             return self._end(unchanged, None, "No idea that differs from the original passed.")
         closest = max(self._candidates, key=closeness)
         result = self._result(closest)
@@ -228,8 +240,8 @@ class Refiner:
         reason = f"{why} {result.reason}" + (spent if spent.strip() != result.reason else "")
         return self._end(replace(result, reason=reason), None, why, closest)
 
-    def _won(self, candidate: Candidate, ground: str, more: str = "") -> AgentResult:
-        why = f"{candidate.title.capitalize()} won, because {ground}. {more}".strip()
+    def _won(self, candidate: Candidate, reason: str, more: str = "") -> AgentResult:
+        why = f"{candidate.title.capitalize()} won, because {reason}. {more}".strip()
         return self._end(self._result(candidate), candidate, why, candidate)
 
     def _end(
@@ -289,7 +301,7 @@ class Refiner:
         return Refinement(self._stage, expected, ideas, split=self._groups.split, notes=notes)
 
 
-def _mends(candidate: Candidate) -> bool:
+def _fixes_tests(candidate: Candidate) -> bool:
     return bool(candidate.tally.mended) and not candidate.tally.failed
 
 

@@ -28,7 +28,10 @@ CREATE INDEX IF NOT EXISTS by_age ON verdicts (saved);
 
 
 class VerdictCache:
-    """Holds places and reasons, but no code. If it cannot be used, a review only costs more."""
+    """The judge's verdicts on disk: places and reasons, but no code.
+
+    If it cannot be used, a review only costs more.
+    """
 
     def __init__(self, model: str) -> None:
         self._judge = (__version__, digest("judge", "review"), repr(FORMS), model)
@@ -42,7 +45,7 @@ class VerdictCache:
                     query = "SELECT violations FROM verdicts WHERE key = ?"
                     if row := database.execute(query, [self._key(lines, rule)]).fetchone():
                         violations = _VIOLATIONS.validate_python(json.loads(row[0]))
-                        found[rule] = [each.moved(min(lines)) for each in violations]
+                        found[rule] = [violation.moved(min(lines)) for violation in violations]
         except (sqlite3.Error, OSError, ValidationError, ValueError) as error:
             _log.info("Cannot read %s: %s", self._file, error)
         return found
@@ -72,7 +75,7 @@ class VerdictCache:
                 database.executescript(_SCHEMA)
                 yield database
         except sqlite3.DatabaseError as error:
-            # Unlike a lock or a full disk, damage does not pass.
+            # Unlike a lock or a full disk, damage does not go away by itself.
             if not isinstance(error, sqlite3.OperationalError):
                 self._file.unlink(missing_ok=True)
             raise

@@ -1,4 +1,4 @@
-"""Saying why a line breaks a rule, and how to mend it."""
+"""Saying why a line breaks a rule, and how to fix it."""
 
 import asyncio
 
@@ -57,7 +57,7 @@ def _read(finding: ReviewFinding, snapshot: Snapshot) -> tuple[Document, Project
 
 
 def _line_now(finding: ReviewFinding, document: Document) -> int:
-    """The file may have been edited since the review."""
+    """The finding's line in `document`, which may have been edited since the review."""
     opening = "".join(finding.quote.splitlines()[:1])
     lines = [number for number, line in enumerate(document.lines or [""]) if opening in line]
     if not lines:

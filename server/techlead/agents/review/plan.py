@@ -26,12 +26,14 @@ from techlead.workspace.visible import Ignores, python_files
 
 @dataclass
 class Source:
+    """A file to review, with its rules and its units."""
+
     document: Document
     project: Project
     rules: list[Rule]
     all_units: list[Span]
     units: list[Span]
-    """Those that were asked for."""
+    """The units that were asked for."""
     secrets_are_learnt: bool = False
 
     @property
@@ -39,7 +41,7 @@ class Source:
         return [rule for rule in self.rules if not rule.is_function]
 
     def unit_at(self, line: int) -> Span:
-        """A blank line goes with the code above it."""
+        """The unit that holds `line`. A blank line goes with the code above it."""
         return next((u for u in reversed(self.all_units) if u.start <= line), self.all_units[0])
 
 
@@ -81,12 +83,12 @@ class _Planner:
         self._plan = Plan(self._project.root)
 
     def plan(self) -> tuple[Plan, list[tuple[Source, SyntaxError]]]:
-        """With the sources that this interpreter cannot parse."""
+        """The plan, and those of its sources that this interpreter cannot parse."""
         wanted, old = self._wanted(), self._old_versions()
         for path, places in wanted.items():
             if old is None or path in old:
                 self._add(path, places, old[path] if old else None)
-        errors = ((each, syntax_error(each.document.text)) for each in self._plan.sources)
+        errors = ((source, syntax_error(source.document.text)) for source in self._plan.sources)
         return self._plan, [(source, error) for source, error in errors if error]
 
     def _project_at(self, folder: Path) -> Project:
@@ -109,14 +111,14 @@ class _Planner:
                 raise InputError(f"{path} {problem}: check the path.")
             project = self._project_at(path.parent)
             if self._ignores(project.root).covers(path):
-                self._leave(path, "It is ignored by .gitignore.")
+                self._mark_unreviewed(path, "It is ignored by .gitignore.")
             else:
                 wanted.setdefault(path, []).append(place)
         return wanted
 
     def _files_in(self, folder: Path) -> list[Path]:
         def unreadable(error: OSError) -> None:
-            self._leave(Path(error.filename), f"It cannot be read ({error.strerror}).")
+            self._mark_unreviewed(Path(error.filename), f"It cannot be read ({error.strerror}).")
 
         project, files = self._project_at(folder), []
         for found in python_files(folder, self._ignores(project.root), unreadable):
@@ -126,7 +128,9 @@ class _Planner:
                 files.append(found)
             # A link to a file that the walk meets anyway needs no review of its own.
             elif not (found.exists() and resolve(found).is_relative_to(folder)):
-                self._leave(found, "It is a link that leads out of the folder, or nowhere.")
+                self._mark_unreviewed(
+                    found, "It is a link that leads out of the folder, or nowhere."
+                )
         return files
 
     def _is_excluded_nearer(self, path: Path) -> bool:
@@ -150,7 +154,7 @@ class _Planner:
             document = self._snapshot.read(path)
             require_python(document)
         except InputError as error:
-            self._leave(path, str(error))
+            self._mark_unreviewed(path, str(error))
             return
         every = units = units_of(document.text)
         if None not in places:
@@ -162,23 +166,26 @@ class _Planner:
         if units:
             self._plan.sources.append(Source(document, project, rules, every, units))
 
-    def _leave(self, path: Path, reason: str) -> None:
+    def _mark_unreviewed(self, path: Path, reason: str) -> None:
         self._plan.unreviewed.append(Unreviewed(path, reason))
 
 
 def _span_of(document: Document, place: Place) -> Span:
-    """As for an edit, but with no limit on the size, since it is judged in pieces."""
+    """The lines that `place` means.
+
+    Unlike an edit's, they have no size limit, since they are judged in pieces.
+    """
     if isinstance(place, Span) and 0 <= place.start < place.stop <= len(document.lines):
         return place
     if isinstance(place, Symbol):
         known = outline(document.text).definitions()
-        if len(found := [each for name, each in known if name == place.name]) == 1:
+        if len(found := [definition for name, definition in known if name == place.name]) == 1:
             return found[0].span
     return find_target(document, place).span
 
 
 def _changed_lines(old: Document, new: Document) -> list[Span]:
-    before, after = (split_lines(with_line_feeds(each.text)) for each in (old, new))
+    before, after = (split_lines(with_line_feeds(document.text)) for document in (old, new))
     spans = []
     for hunk in find_hunks(before, after):
         removed = "".join(before[hunk.old.start : hunk.old.stop])
@@ -194,7 +201,9 @@ def _changed_lines(old: Document, new: Document) -> list[Span]:
 
 def _is_definitions(code: str) -> bool:
     statements = outline(code).statements
-    return bool(statements) and all(each.name and each.children for each in statements)
+    return bool(statements) and all(
+        statement.name and statement.children for statement in statements
+    )
 
 
 def _touched(units: list[Span], spans: list[Span]) -> list[Span]:

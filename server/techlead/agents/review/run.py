@@ -1,4 +1,4 @@
-"""One review: every unit against every rule, concurrently, with each verdict told as it comes."""
+"""One review: every unit against every rule, concurrently, reporting each verdict at once."""
 
 import asyncio
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ from techlead.llm.profile import ModelProfile
 from techlead.workspace.snapshot import Snapshot
 
 BUDGET = BudgetSettings(calls=500, tokens=1_000_000, seconds=3600)
-"""For the limits that neither the request nor the user's settings give."""
+"""The default for limits that neither the request nor the user's settings give."""
 _TOKENS_A_CALL = BUDGET.tokens // BUDGET.calls
 
 Found = list[tuple[Rule, Violation]]
@@ -51,7 +51,7 @@ class _Review:
         self._from_functions: dict[tuple[Path, Span], Found] = {}
         self._judge: tuple[ModelProfile, VerdictCache] | None = None
         self._stop: TechLeadError | None = None
-        """Why no more calls are made. What the cache and the functions know is still told."""
+        """Why no more calls are made. What the cache and the functions know is still reported."""
         self._misquotes = 0
         self._done, self._total = 0, sum(len(source.units) for source in plan.sources)
         self._projects = {source.project.root: source.project for source in plan.sources}
@@ -68,11 +68,11 @@ class _Review:
             if not work:
                 continue
             self._host.emit(Progress("Running the rules that are functions"))
-            documents = {rule: [each.document for each in work[rule]] for rule in work}
+            documents = {rule: [source.document for source in work[rule]] for rule in work}
             for rule, answers in (await run_functions(documents, project, python)).items():
                 for source, answer in zip(work[rule], answers, strict=True):
                     if isinstance(answer, str):
-                        self._leave(source, f"`{rule.id}` was not checked: {answer}.")
+                        self._mark_unreviewed(source, f"`{rule.id}` was not checked: {answer}.")
                         continue
                     for violation in answer:
                         key = (source.document.path, source.unit_at(violation.line))
@@ -105,7 +105,7 @@ class _Review:
             findings = self._as_findings(source, found)
             self._findings += findings
             if gap:
-                self._leave(source, gap)
+                self._mark_unreviewed(source, gap)
             # With no verdict, an empty event would pass for a clean one.
             if findings or not gap:
                 self._host.emit(Reviewed(source.document, unit, tuple(findings)))
@@ -113,7 +113,7 @@ class _Review:
             self._report_progress()
 
     async def _ask_the_judge(self, source: Source, unit: Span) -> tuple[Found, str | None]:
-        """What it found, and why that may not be all."""
+        """The judge's findings in `unit`, and why they may be incomplete."""
         document, rules = source.document, source.model_rules
         lines = lines_to_judge(document.text, unit)
         if not rules or not any(lines.values()):
@@ -148,17 +148,19 @@ class _Review:
                 if len(whole) < len(batch):
                     gap = f"{profile.name} gave no readable verdict on some of it."
                 await asyncio.to_thread(verdict_cache.save, lines, whole)
-        return [(rule, each) for rule, violations in known.items() for each in violations], gap
+        return [
+            (rule, violation) for rule, violations in known.items() for violation in violations
+        ], gap
 
     @property
     def _why_stopped(self) -> str:
         is_budget = isinstance(self._stop, BudgetError)
-        return "The budget ran out." if is_budget else "The model could not be had."
+        return "The budget ran out." if is_budget else "The model was unavailable."
 
     def _as_findings(self, source: Source, found: Found) -> list[ReviewFinding]:
         document, findings = source.document, []
-        for rule, each in sorted(found, key=lambda pair: (pair[1], pair[0].id)):
-            if (each.line, rule.id) in self._waivers(document.text):
+        for rule, violation in sorted(found, key=lambda pair: (pair[1], pair[0].id)):
+            if (violation.line, rule.id) in self._waivers(document.text):
                 continue
             is_sure = rule.is_function or (self._judge and is_reliable(rule, self._judge[0]))
             findings.append(
@@ -166,18 +168,18 @@ class _Review:
                     rule.id,
                     rule.severity if is_sure else "warning",
                     document.path,
-                    each.start[0] + 1,
-                    each.reason,
-                    each.start[1],
-                    each.end,
-                    each.quote(document.lines),
+                    violation.start[0] + 1,
+                    violation.reason,
+                    violation.start[1],
+                    violation.end,
+                    violation.quote(document.lines),
                     self._defined_at(source.project.root, rule),
                     rule.text,
                 )
             )
         return findings
 
-    def _leave(self, source: Source, reason: str) -> None:
+    def _mark_unreviewed(self, source: Source, reason: str) -> None:
         self._unreviewed[Unreviewed(source.document.path, reason)] = None
 
     def _report_progress(self) -> None:
@@ -186,7 +188,7 @@ class _Review:
             self._host.emit(Progress(message, self._done / self._total))
 
     def result(self) -> ReviewResult:
-        left = {each.path for each in self._unreviewed}
+        left = {file.path for file in self._unreviewed}
         paths = (source.document.path for source in self._plan.sources)
         reviewed = tuple(sorted(path for path in paths if path not in left))
         summary = f"{counted(len(self._findings), 'finding')}; {counted(len(reviewed), 'file')}"
@@ -211,7 +213,9 @@ class _Review:
             " ".join(sentences),
             error=error,
             root=self._plan.root,
-            findings=tuple(sorted(self._findings, key=lambda each: (each.path, each.start))),
-            unreviewed=tuple(sorted(self._unreviewed, key=lambda each: each.path)),
+            findings=tuple(
+                sorted(self._findings, key=lambda finding: (finding.path, finding.start))
+            ),
+            unreviewed=tuple(sorted(self._unreviewed, key=lambda file: file.path)),
             reviewed=reviewed,
         )

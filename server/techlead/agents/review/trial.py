@@ -26,7 +26,7 @@ class Trial(BaseModel):
 
 def load_trials() -> list[Trial]:
     text = files(__package__).joinpath("trial.toml").read_text(encoding="utf-8")
-    return [Trial.model_validate(each) for each in tomllib.loads(text)["trial"]]
+    return [Trial.model_validate(trial) for trial in tomllib.loads(text)["trial"]]
 
 
 async def try_the_judge(gateway: Gateway, host: Host) -> CheckResult:

@@ -14,9 +14,9 @@ def units_of(text: str) -> list[Span]:
     """Each function or method, and the stretches between them. Only blank lines are in none."""
     file = outline(text)
     functions = [
-        file.with_comments_above(each)
-        for _, each in definitions(file.statements, local=False)
-        if each.is_function
+        file.with_comments_above(definition)
+        for _, definition in definitions(file.statements, local=False)
+        if definition.is_function
     ]
     cuts = {0, len(file.lines), *(edge for span in functions for edge in (span.start, span.stop))}
     for statement in file.statements:

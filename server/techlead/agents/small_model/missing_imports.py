@@ -13,7 +13,7 @@ from techlead.syntax.outline import names_in
 
 _QUALIFIER = re.compile(r"(?<![\w.])([a-z]\w+)\.\w")
 _CALL = re.compile(r"(?<![\w.])(?<!def )(?<!class )([^\W\d]\w*)\(")
-_HOMES = {
+_MODULE_OF = {
     name: module.__name__
     for module in (math, itertools, functools, collections)
     for name in getattr(module, "__all__", dir(module))
@@ -23,13 +23,13 @@ _HOMES = {
 
 
 def missing_imports(code: str, taken: Set[str]) -> list[str]:
-    """For modules that `code` only reaches into, and well-known functions that it only calls."""
+    """Imports for the standard modules and well-known functions that `code` uses and lacks."""
     modules = set(_QUALIFIER.findall(code)) & sys.stdlib_module_names
-    called = (set(_CALL.findall(code)) & _HOMES.keys()) - taken
+    called = (set(_CALL.findall(code)) & _MODULE_OF.keys()) - taken
     otherwise_used = names_in(re.sub(r"\.\w+", "", _CALL.sub("(", code)))
     return [
         *(f"import {name}\n" for name in sorted(modules - _bare_names(code) - taken)),
-        *sorted(f"from {_HOMES[name]} import {name}\n" for name in called - otherwise_used),
+        *sorted(f"from {_MODULE_OF[name]} import {name}\n" for name in called - otherwise_used),
     ]
 
 

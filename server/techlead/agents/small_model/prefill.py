@@ -1,6 +1,6 @@
-"""Sparing a small model the typing of what it does not change, which is most of the user's wait.
+"""Writing the unchanged part of a function for a small model, which saves most of the wait.
 
-A processor reads about three times as fast as it writes, and reads a repeated prompt in no time.
+A CPU reads about three times as fast as it writes, and reads a repeated prompt in no time.
 """
 
 from dataclasses import dataclass, replace
@@ -29,8 +29,10 @@ _MAY_FOLLOW = ("def ", "async def ", "class ", "import ", "from ", "@")
 
 @dataclass(frozen=True)
 class Prefill:
+    """A function of which the model writes only one part, while the rest is filled in."""
+
     part: Part
-    """The only one that the model is to write."""
+    """The only part that the model is to write."""
     old: Outline
     """One function, at the left margin."""
     continues: bool
@@ -69,7 +71,7 @@ class Prefill:
         return self.old.text(Span(0, stop)).rstrip()
 
     def finished(self, reply: Reply) -> Reply:
-        if self.is_lost(reply.text):
+        if self.is_looping(reply.text):
             return replace(reply, cut_off=True)
         whole = not reply.cut_off and self.whole(f"{reply.text}\n```")
         return Reply(whole, cut_off=False) if whole else reply
@@ -92,8 +94,11 @@ class Prefill:
     def most_tokens(self) -> int:
         return count_tokens(self.shown) * 3 // 2 + _ROOM_TO_GROW
 
-    def is_lost(self, text: str) -> bool:
-        """Such as in `if n == 1`, `elif n == 2` and so on, unless the old code is like that."""
+    def is_looping(self, text: str) -> bool:
+        """Whether `text` repeats itself, as in `if n == 1`, `elif n == 2` and so on.
+
+        It does not count if the old code is like that too.
+        """
         if not is_repeating(text.removeprefix(self.start), counting_too=True):
             return False
         ends = (Span(0, stop + 1) for stop in range(len(self.old.lines)))
@@ -119,7 +124,7 @@ class Prefill:
         ):
             is_at_the_margin = line.kind is Kind.START and not line.indent
             may_follow = any(
-                line.text[: len(each)] == each[: len(line.text)] for each in self.may_follow
+                line.text[: len(start)] == start[: len(line.text)] for start in self.may_follow
             )
             if is_at_the_margin and not may_follow:
                 while new.lines[number - 1].text[:1] in ("", "#"):
@@ -128,17 +133,25 @@ class Prefill:
         return None
 
     def _imports(self, new: Outline, stop: int) -> str:
-        """It forgets them, or began below their place: the standard ones are added for it."""
+        """The standard imports that the new code lacks.
+
+        The model forgets them, or its answer began below their place.
+        """
         code = "\n".join(line.code for line in new.lines[:stop])
         rows = missing_imports(code, self.words_in_file)
         if self.part == "signature":
-            imported = names_in(" ".join(each.code for each in new.statements if each.is_import))
+            imported = names_in(
+                " ".join(statement.code for statement in new.statements if statement.is_import)
+            )
             rows += missing_typing_imports(code, self.words_in_file | imported)
         return "".join(rows)
 
 
 def find_prefill(target: Target, intent: Intent, profile: ModelProfile) -> Prefill | None:
-    """Only for one function, and with no instruction, which could be about any part of it."""
+    """The prefill for an edit, if one applies.
+
+    That takes a single function, and no instruction, which could be about any part of it.
+    """
     action, old = intent.action, outline(target.code)
     part = "body" if action.keeps_behavior or action == REFINE else _PARTS.get(action.adds)
     if part is None or intent.instructions or not profile.is_slow or len(old.statements) != 1:

@@ -1,4 +1,4 @@
-"""Ideas for a stub from a small model that simply writes on from the file, with no chat.
+"""Ideas for a stub from a small model that continues the file's text, with no chat.
 
 Sampled so, its ideas are shorter and more often right than its answers to a request.
 """
@@ -13,20 +13,20 @@ from techlead.syntax.outline import Statement, walk
 from techlead.syntax.target import Target
 
 _TOKENS_ABOVE = 500
-"""A processor takes seconds to read that many."""
+"""The most tokens of code to show above the stub. A CPU takes seconds to read that many."""
 
 
 @dataclass(frozen=True)
 class RawCompletion:
     text: Message
-    """It ends with the stub's docstring."""
+    """The text to continue, which ends with the stub's docstring."""
     prefill: Prefill
 
     async def complete(self, gateway: Gateway, temperature: float | None) -> Reply:
         prefill = self.prefill
 
         def enough(more: str) -> bool:
-            return bool(prefill.whole(prefill.start + more)) or prefill.is_lost(more)
+            return bool(prefill.whole(prefill.start + more)) or prefill.is_looping(more)
 
         reply = await gateway.complete_text(
             "ideator",
@@ -41,7 +41,10 @@ class RawCompletion:
 def find_raw_completion(
     target: Target, prefill: Prefill | None, window: int
 ) -> RawCompletion | None:
-    """Only where the docstring is all that there is to say, since nothing else can be said."""
+    """The raw completion for a stub, if one applies.
+
+    The stub needs a docstring, since there is no other way to tell the model what to write.
+    """
     if not (prefill and prefill.continues) or target.scopes:
         return None
     stub = prefill.old.statements[0]
@@ -58,14 +61,16 @@ def find_raw_completion(
 def _code_above(target: Target, tokens: int) -> str:
     """The imports and the nearest definitions that fit, but no stub, which it would imitate."""
     file, start = target.file, target.span.start
-    above = [each for each in file.statements if each.span.stop <= start]
-    imports = [each for each in above if each.is_import]
+    above = [statement for statement in file.statements if statement.span.stop <= start]
+    imports = [statement for statement in above if statement.is_import]
     definitions = [
-        each for each in above if each.bound_name and not any(e.is_stub for e in walk([each]))
+        statement
+        for statement in above
+        if statement.bound_name and not any(e.is_stub for e in walk([statement]))
     ]
     chosen: dict[Statement, str] = {}
-    for each in (*imports, *reversed(definitions)):
-        text = ("\n\n" if each.name else "") + file.text(each.span)
+    for statement in (*imports, *reversed(definitions)):
+        text = ("\n\n" if statement.name else "") + file.text(statement.span)
         if (cost := count_tokens(text)) <= tokens:
-            chosen[each], tokens = text, tokens - cost
-    return "".join(chosen[each] for each in above if each in chosen)
+            chosen[statement], tokens = text, tokens - cost
+    return "".join(chosen[statement] for statement in above if statement in chosen)

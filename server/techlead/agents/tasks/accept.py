@@ -7,7 +7,7 @@ from pathlib import Path
 
 from techlead.agents.proposal import propose_changes, propose_unchecked
 from techlead.agents.tasks.context import TaskContext
-from techlead.agents.tasks.staging import built_on, combined, in_turn
+from techlead.agents.tasks.staging import built_on, combined, in_finish_order
 from techlead.core.actions import ACTIONS
 from techlead.core.errors import InputError
 from techlead.core.proposal import TaskUpdate
@@ -25,9 +25,9 @@ _JUDGED = "Not asked again: each task has its own verdict."
 async def accepting(
     context: TaskContext, task_id: int | None, *, with_bases: bool = False
 ) -> ChangeResult:
-    """One task's change or all that are staged, checked again against the files as they are now."""
+    """Propose one task's change or all staged ones, checked again against the current files."""
     _, tasks = await context.read()
-    staged = chosen = in_turn([task for task in tasks if task.is_staged])
+    staged = chosen = in_finish_order([task for task in tasks if task.is_staged])
     if task_id is not None:
         bases = [base for base in staged if any(t.id == task_id for t in built_on(base.id, tasks))]
         if bases and not with_bases:
@@ -45,9 +45,11 @@ async def accepting(
 
 
 async def undoing(context: TaskContext, task_id: int | None) -> ChangeResult:
-    """One accepted task's change or all of them, in reverse. They are staged again afterwards."""
+    """Propose to reverse one accepted task's change or all of them, and so stage them again."""
     _, tasks = await context.read()
-    chosen = [task for task in in_turn(tasks) if task.accepted and task_id in (None, task.id)]
+    chosen = [
+        task for task in in_finish_order(tasks) if task.accepted and task_id in (None, task.id)
+    ]
     if not chosen:
         raise InputError("That has not been accepted, so there is nothing to undo.")
     if task_id is not None and (
@@ -67,7 +69,7 @@ def record_update(root: Path, update: TaskUpdate) -> None:
 
 
 def notice_undo(root: Path, paths: list[Path]) -> None:
-    """After `techlead undo`: a task whose files are as they were before it is staged again."""
+    """After `techlead undo`, stage again each task whose files are back as they were."""
     store = TaskStore(root)
     touched = [
         t for t in store.board().tasks if t.accepted and any(root / n in paths for n in t.files)
@@ -75,7 +77,7 @@ def notice_undo(root: Path, paths: list[Path]) -> None:
     if not touched:
         return
     changes, tasks = store.changes(touched), store.board().tasks
-    for task in in_turn(touched):
+    for task in in_finish_order(touched):
         pairs = [
             (c.before, read_from_disk(c.before.path))
             for c in changes[task.id]
@@ -83,8 +85,8 @@ def notice_undo(root: Path, paths: list[Path]) -> None:
         ]
         if all((was.exists, was.text) == (now.exists, now.text) for was, now in pairs):
             with store.open(task.objective) as task_list:
-                for each in (task, *(t for t in built_on(task.id, tasks) if t in touched)):
-                    task_list.update(each.id, accepted=False)
+                for undone in (task, *(t for t in built_on(task.id, tasks) if t in touched)):
+                    task_list.update(undone.id, accepted=False)
 
 
 async def _proposal(context: TaskContext, tasks: list[Task], *, accepted: bool) -> ChangeResult:

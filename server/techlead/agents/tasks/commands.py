@@ -1,4 +1,4 @@
-"""From what the user asks of the task list to the part that does it."""
+"""Running the commands of `techlead tasks`."""
 
 import asyncio
 import shlex
@@ -129,12 +129,12 @@ def _changed(change: ChangeResult) -> TasksResult:
 
 def _subject(request: TaskRequest, board: Board) -> tuple[int, Task | None]:
     if request.task is not None:
-        if (task := next((each for each in board.tasks if each.id == request.task), None)) is None:
+        if (task := next((task for task in board.tasks if task.id == request.task), None)) is None:
             raise InputError(f"There is no task {request.task}: choose one that is listed.")
         return task.objective, task
     if not board.objectives:
         raise InputError("This project has no objective: state one, as with `techlead tasks new`.")
-    if request.objective not in (None, *(each.id for each in board.objectives)):
+    if request.objective not in (None, *(objective.id for objective in board.objectives)):
         raise InputError(f"There is no objective {request.objective}: choose one that is listed.")
     return request.objective or board.objectives[-1].id, None
 
@@ -142,7 +142,9 @@ def _subject(request: TaskRequest, board: Board) -> tuple[int, Task | None]:
 async def _diffs(context: TaskContext, tasks: list[Task]) -> dict[int, str]:
     changes = await asyncio.to_thread(context.store.changes, tasks)
     return {
-        task_id: "".join(each.diff(context.project.name_of(each.before.path)) for each in found)
+        task_id: "".join(
+            change.diff(context.project.name_of(change.before.path)) for change in found
+        )
         for task_id, found in changes.items()
     }
 

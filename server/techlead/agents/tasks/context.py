@@ -24,11 +24,11 @@ class TaskContext(RunContext):
         return TaskStore(self.project.root)
 
     async def read(self) -> tuple[Objective, list[Task]]:
-        """As they are now: the user may have changed them, from any window."""
+        """Load the objective and its tasks afresh, since any window may have changed them."""
         return await self._with_task_list(lambda task_list: (task_list.objective, task_list.tasks))
 
     def shareable(self, tasks: Sequence[Task]) -> list[Task]:
-        """For a model: without what they hold of files that have been withheld since."""
+        """`tasks` as a model may see them: without text from files that are now withheld."""
         visibility = Visibility(self.project)
         is_withheld = cache(lambda name: visibility.why_withheld(Path(name)))
         return [
@@ -39,7 +39,7 @@ class TaskContext(RunContext):
         ]
 
     async def change(self, edit: Callable[[TaskList], T]) -> T:
-        """In one transaction. The host is then shown the board."""
+        """Run `edit` in one transaction, and then show the host the board."""
         result = await self._with_task_list(edit)
         self.host.emit(await asyncio.to_thread(self.store.board))
         return result

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from techlead.agents.tasks.staging import in_turn
+from techlead.agents.tasks.staging import in_finish_order
 from techlead.core.tasks import Board, Objective, Task
 from techlead.syntax.fences import fence
 
@@ -23,7 +23,7 @@ _CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 def exported(objective: Objective, tasks: Sequence[Task], diffs: dict[int, str]) -> str:
     """An objective's results as one document, with no word about the loop between them."""
     parts = [f"# {_as_text(objective.text)}"]
-    for task in in_turn([task for task in tasks if task.has_succeeded]):
+    for task in in_finish_order([task for task in tasks if task.has_succeeded]):
         if task.files:
             parts += [
                 f"## {_as_text(task.title)}",
@@ -48,7 +48,9 @@ def described(task: Task, diff: str) -> str:
         f"{_as_text(place)}\n{code}".strip(),
     ]
     parts.append(fence(diff, "diff") if diff else task.result)
-    checks = (f"- {name} {status}: {_with_code_spans(said)}" for name, status, said in task.checks)
+    checks = (
+        f"- {name} {status}: {_with_code_spans(detail)}" for name, status, detail in task.checks
+    )
     parts.append("\n".join(checks))
     recalled = [
         *(f"task {number}" for number in task.recalled_tasks),

@@ -47,18 +47,23 @@ async def execute(
     tasks: Sequence[Task],
     snapshot: Snapshot,
 ) -> tuple[Task, tuple[FileChange, ...]]:
-    """The task as it ended, and its change. Raises only if the model or the budget gives out."""
+    """Do `task`, and return it as it ended, with its change.
+
+    Raises only if the model fails or the budget runs out.
+    """
     gateway, before = context.gateway, context.gateway.usage
     tool_context = ToolContext(replace(context, snapshot=snapshot))
     profile = await gateway.profile("executor")
     window = profile.useful_window
-    [shown, *succeeded] = context.shareable([task, *(each for each in tasks if each.has_succeeded)])
+    [shown, *succeeded] = context.shareable(
+        [task, *(other for other in tasks if other.has_succeeded)]
+    )
     recalled = await nearest(context, task.title, succeeded, _RECALLED)
     results = [
         f"Result of task {t.id}:\n{clipped(t.result, window // 8 // len(recalled))}"
         for t in recalled
     ]
-    others = [each for each in tasks if each.id != task.id]
+    others = [other for other in tasks if other.id != task.id]
     preface = [
         overview(objective, others, window // 10),
         *results,
@@ -70,7 +75,7 @@ async def execute(
     )
     task = replace(
         task,
-        recalled_tasks=tuple(each.id for each in recalled),
+        recalled_tasks=tuple(earlier.id for earlier in recalled),
         recalled_sources=tuple(
             {at: gateway.masked(text) for at, text in agent_context.excerpts}.items()
         ),
@@ -109,7 +114,7 @@ async def _work(
         calls_to_keep=_CALLS_TO_FINISH,
         role="executor",
     )
-    await loop.run(render("lead_goal_edit" if edits else "tasks_goal"))
+    await loop.run(render("agent_goal_edit" if edits else "tasks_goal"))
     if not is_code:
         messages = agent_context.messages(render("tasks_text"))
         reply = await gateway.chat("executor", messages, max_tokens=agent_context.answer_tokens)
@@ -125,7 +130,9 @@ async def _work(
         result = await write_into_file(intent, file, agent_context, context)
     if result.proposal and (interruption := result.proposal.evidence.interruption):
         raise interruption.error
-    diff = "".join(each.diff(context.project.name_of(each.before.path)) for each in result.changes)
+    diff = "".join(
+        change.diff(context.project.name_of(change.before.path)) for change in result.changes
+    )
     status, reason = _verdict(result)
     checks = tuple((check.name, check.status, check.detail) for check in result.checks)
     text = clipped(gateway.masked(diff), _LONGEST_STORED_DIFF) or result.reply
@@ -146,7 +153,10 @@ def _with_text(task: Task, text: str, is_cut_off: bool) -> Task:
 
 
 def _verdict(result: ChangeResult) -> tuple[TaskStatus, str]:
-    """Static checks cannot tell that code works, so done takes a test that ran it."""
+    """A task's status, and why.
+
+    Static checks cannot tell that code works, so `done` takes a test that ran it.
+    """
     if result.status != "ok":
         return "failed", result.reason
     tests = next(check for check in result.checks if check.name == "tests")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from techlead.agents.tasks.context import TaskContext
-from techlead.agents.tasks.similarity import gist, meanings_of
+from techlead.agents.tasks.similarity import gist, vectors_of
 from techlead.core.tasks import Point, Task
 from techlead.workspace.visible import Visibility
 
@@ -23,8 +23,8 @@ async def map_of(context: TaskContext, tasks: Sequence[Task]) -> tuple[tuple[Poi
             sources[place] = place
     if not tasks:
         return (), "There are no tasks to place."
-    meanings = await meanings_of(context, [*map(gist, context.shareable(tasks)), *sources.values()])
-    centred = meanings.rows - meanings.rows.mean(axis=0)
+    vectors = await vectors_of(context, [*map(gist, context.shareable(tasks)), *sources.values()])
+    centred = vectors.rows - vectors.rows.mean(axis=0)
     # The two directions along which the texts differ most.
     axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
     plane = centred @ axes
@@ -46,12 +46,12 @@ async def map_of(context: TaskContext, tasks: Sequence[Task]) -> tuple[tuple[Poi
         Point(key, label, kind, round(float(x), 3), round(float(y), 3), recalled)
         for (key, label, kind, recalled), (x, y) in zip(named, plane, strict=True)
     )
-    by = "their words, since no embedding model can be had" if meanings.is_by_words else "meaning"
+    by = "their words, since no embedding model is available" if vectors.is_by_words else "meaning"
     return points, f"Placed by {by}."
 
 
 def drawn(points: Sequence[Point]) -> str:
-    """For a terminal: tasks by their numbers, sources as s1, s2 and so on, and a key."""
+    """The map as text: tasks by their numbers, sources as s1, s2 and so on, and a key."""
     sources = [point.key for point in points if point.kind == "source"]
     tags = {p.key: f"s{sources.index(p.key) + 1}" if p.key in sources else p.key for p in points}
     grid = [[" "] * (_COLUMNS + 8) for _ in range(_ROWS + 1)]

@@ -6,9 +6,11 @@ from techlead.core.tasks import Task
 
 
 def reordered(tasks: Sequence[Task], suggested: Sequence[int]) -> list[Task]:
-    """Pinned tasks keep their places. The rest go as suggested, each after what it needs."""
+    """`tasks` in the suggested order, each after what it needs. Pinned tasks keep their places."""
     by_id = {task.id: task for task in tasks}
-    waiting = [by_id[each] for each in dict.fromkeys([*suggested, *by_id]) if each in by_id]
+    waiting = [
+        by_id[task_id] for task_id in dict.fromkeys([*suggested, *by_id]) if task_id in by_id
+    ]
     free: dict[int, Task] = {}
 
     def take(task: Task) -> None:

@@ -40,7 +40,7 @@ class Order(BaseModel):
 
 
 async def plan_first_task(context: TaskContext, objective: str) -> str:
-    """Empty if the model names none."""
+    """The title of an objective's first task. Empty if the model names none."""
     context.host.emit(Progress("Planning the first task"))
     question = render("tasks_first", objective=objective)
     try:
@@ -52,19 +52,24 @@ async def plan_first_task(context: TaskContext, objective: str) -> str:
     return as_title(reply.title)
 
 
-async def create_tasks(context: TaskContext, command_said: str) -> bool:
-    """Whether the model finds the objective met."""
+async def create_tasks(context: TaskContext, command_failure: str) -> bool:
+    """Add the tasks that follow from the last result, and return whether the objective is met.
+
+    That is only the model's opinion.
+    """
     context.host.emit(Progress("Creating tasks"))
     objective, tasks = await context.read()
     window = (await context.gateway.profile("planner")).useful_window
     last = next(iter(context.shareable(sorted(tasks, key=lambda task: task.finished)[-1:])), None)
-    told = f"{last.title} ({last.status}). {last.reason}\n{last.result}" if last else ""
+    last_result = f"{last.title} ({last.status}). {last.reason}\n{last.result}" if last else ""
     number = max((task.id for task in tasks), default=0) + 1
     question = render(
         "tasks_create",
         overview=overview(objective, tasks, window // 4),
         result="\n".join(
-            filter(None, (clipped(told, window // 8), clipped(command_said, window // 10)))
+            filter(
+                None, (clipped(last_result, window // 8), clipped(command_failure, window // 10))
+            )
         ),
         number=str(number),
     )
@@ -76,23 +81,31 @@ async def create_tasks(context: TaskContext, command_said: str) -> bool:
         context.host.emit(Notice("The model's new tasks could not be read, so none were added."))
         reply = Creation(tasks=[], objective_is_met=False)
     proposed = reply.tasks[:_MOST_NEW_TASKS]
-    titles = [as_title(each.title) for each in proposed]
-    twins = await repeats(context, titles, [task.title for task in tasks])
+    titles = [as_title(task.title) for task in proposed]
+    duplicates = await repeats(context, titles, [task.title for task in tasks])
 
     def add(task_list: TaskList) -> None:
         # The numbers that the model gave its new tasks may have been taken since.
         real = {task.id: task.id for task in tasks if task.status not in ("failed", "rejected")}
-        for offset, (new, title, twin) in enumerate(zip(proposed, titles, twins, strict=True)):
-            if twin is not None:
-                same = tasks[twin].id if twin < len(tasks) else number + twin - len(tasks)
+        for offset, (new, title, duplicate) in enumerate(
+            zip(proposed, titles, duplicates, strict=True)
+        ):
+            if duplicate is not None:
+                same = (
+                    tasks[duplicate].id
+                    if duplicate < len(tasks)
+                    else number + duplicate - len(tasks)
+                )
                 real |= {number + offset: real[same]} if same in real else {}
             elif title:
-                after = tuple(dict.fromkeys(real[each] for each in new.after if each in real))
+                after = tuple(dict.fromkeys(real[number] for number in new.after if number in real))
                 real[number + offset] = task_list.add(title, after=after).id
         task_list.note(owed="prioritize")
 
     await context.change(add)
-    is_new = any(title and twin is None for title, twin in zip(titles, twins, strict=True))
+    is_new = any(
+        title and duplicate is None for title, duplicate in zip(titles, duplicates, strict=True)
+    )
     return reply.objective_is_met and not is_new and last is not None and last.has_succeeded
 
 

@@ -9,7 +9,7 @@ from techlead.agents.tasks.context import TaskContext
 from techlead.agents.tasks.executing import execute
 from techlead.agents.tasks.ordering import next_task
 from techlead.agents.tasks.planning import create_tasks, prioritize
-from techlead.agents.tasks.similarity import gist, meanings_of, repeats
+from techlead.agents.tasks.similarity import gist, repeats, vectors_of
 from techlead.agents.tasks.staging import with_staged
 from techlead.core.changes import FileChange
 from techlead.core.errors import BudgetError, ConflictError, InputError
@@ -25,7 +25,7 @@ from techlead.storage.task_store import TaskList
 from techlead.workspace.snapshot import Snapshot
 
 BUDGET = BudgetSettings(calls=200, tokens=1_000_000, seconds=3600)
-"""For the limits that the user's settings do not give."""
+"""The default for limits that the user's settings do not give."""
 _ROUNDS_WITHOUT_PROGRESS = 3
 _WENT_WELL = ("met", "nothing-left", "steps", "paused")
 
@@ -52,7 +52,7 @@ async def run_loop(context: TaskContext, steps: int | None, accept: Accept | Non
 class _Runner:
     def __init__(self, context: TaskContext, accept: Accept | None) -> None:
         self._context, self._accept = context, accept
-        self._command_said = ""
+        self._command_failure = ""
 
     async def run(self, steps: int | None) -> tuple[Ending, str]:
         made = idle = 0
@@ -75,34 +75,34 @@ class _Runner:
             idle = 0 if await self._step(objective, task, tasks) else idle + 1
 
     def _reload(self) -> None:
-        """The user may have excluded a file, or added a rule, since the last stage."""
+        """Read the settings again, since the user may have excluded a file or added a rule."""
         self._context = self._context.renewed()
 
     async def _step(self, objective: Objective, task: Task, tasks: list[Task]) -> bool:
-        """Whether it made progress."""
+        """Execute and record one task, and return whether that made progress."""
         context, snapshot = self._context, await self._staged(tasks)
         await context.change(lambda task_list: task_list.update(task.id, status="running"))
         context.host.emit(Progress(f"Task {task.id}: {task.title}"))
         ended, changes = await execute(context, objective, task, tasks, snapshot)
         await context.change(lambda task_list: self._record(task_list, ended, changes))
-        await meanings_of(context, [gist(ended)])
+        await vectors_of(context, [gist(ended)])
         if self._accept and ended.status == "done" and changes:
             await self._accept_task(self._accept, ended)
         if changes or not ended.has_succeeded:
             return ended.has_succeeded
-        earlier = [each.result for each in tasks if each.has_succeeded and not each.files]
+        earlier = [other.result for other in tasks if other.has_succeeded and not other.files]
         return (await repeats(context, [ended.result], earlier, by_words=True))[0] is None
 
     def _record(self, task_list: TaskList, ended: Task, changes: Sequence[FileChange]) -> None:
         if (now := task_list.get(ended.id)) is None:
             return
-        if fallen := [
+        if withdrawn := [
             n for n in ended.builds_on if (b := task_list.get(n)) and not b.has_succeeded
         ]:
             ended = replace(
                 ended,
                 status="failed",
-                reason=f"It was built on task {fallen[0]}, which is withdrawn.",
+                reason=f"It was built on task {withdrawn[0]}, which is withdrawn.",
             )
         turn = max(task.finished for task in task_list.tasks) + 1
         ended = replace(ended, title=now.title, pinned=False, finished=turn)
@@ -122,13 +122,16 @@ class _Runner:
             self._context.host.emit(Notice(message, warning=True))
 
     async def _follow_up(self) -> str | None:
-        """The stages that the last result is owed. Returns why the objective is met, if it is."""
+        """Create and prioritize tasks, if that is due.
+
+        Returns why the objective is met, if it is.
+        """
         objective, tasks = await self._context.read()
         if objective.owed == "create":
             if objective.until and await self._command_passes(objective, tasks):
                 await self._context.change(lambda task_list: task_list.note(owed=None))
                 return f"The objective is met: `{objective.until}` passes."
-            is_claimed = await create_tasks(self._context, self._command_said)
+            is_claimed = await create_tasks(self._context, self._command_failure)
             is_trusted = (await self._context.gateway.profile("planner")).knows_when_done
             # What the user has asked for is not the model's to call needless.
             is_wanted = any(
@@ -150,7 +153,7 @@ class _Runner:
         except NoSandboxError as error:
             failure = f"it could not be run. {error}"
         await learn_from_output(failure or "", context.project, context.gateway)
-        self._command_said = (
+        self._command_failure = (
             f"`{objective.until}` does not pass: {failure}" if failure is not None else ""
         )
         return failure is None
@@ -164,7 +167,7 @@ class _Runner:
         blocked = [str(task.id) for task in tasks if task.status == "open"]
         listed = ", ".join(blocked[:10])
         waiting = f" These wait for one that failed or was rejected: {listed}." if blocked else ""
-        return f"No task is left to run.{waiting} {self._command_said}".strip()
+        return f"No task is left to run.{waiting} {self._command_failure}".strip()
 
 
 def _end(task_list: TaskList, ending: Ending | None, reason: str) -> None:

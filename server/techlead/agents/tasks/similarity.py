@@ -22,19 +22,19 @@ _FILLERS = re.compile(
     r"an?|the|to|for|of|in|into|on|with|that|and|new|some|it|its|unit|function|method|feature|"
     r"functionality|support|add|create|write|implement|make|build|develop|define|provide"
 )
-_SETS_APART = re.compile(r"\b\d+\b|\w+_\w+|\w+\.py\b|\btest|\bdocument|\bnot\b|\bremov")
+_DISTINGUISHING = re.compile(r"\b\d+\b|\w+_\w+|\w+\.py\b|\btest|\bdocument|\bnot\b|\bremov")
 _FROM_TO = re.compile(r"(\w+) (?:to|into|from|with|before|after) (?:the |an? )?(\w+)")
 _DIRECTIONS = re.compile(r"\b(import|export|load|sav|read|encod|decod|install|uninstall)")
 
 
 @dataclass(frozen=True)
-class Meanings:
+class Vectors:
     rows: Matrix
     is_by_words: bool
 
 
-async def meanings_of(context: TaskContext, texts: Sequence[str]) -> Meanings:
-    """Each text is embedded once, and its vector stored with the objective."""
+async def vectors_of(context: TaskContext, texts: Sequence[str]) -> Vectors:
+    """A vector for each text. Each is embedded once, and stored with the objective."""
     texts, embed = [text[:_LONGEST_TEXT] for text in texts], context.services.retriever.embed
     first = await embed(texts[:1], context.gateway, context.host) if texts else None
     if first is None:
@@ -54,7 +54,7 @@ async def meanings_of(context: TaskContext, texts: Sequence[str]) -> Meanings:
     if new.keys() - known.keys():
         await asyncio.to_thread(context.store.keep_vectors, context.objective, first.model, new)
     known |= new
-    return Meanings(np.stack([np.frombuffer(known[d], np.float32) for d in digests]), False)
+    return Vectors(np.stack([np.frombuffer(known[d], np.float32) for d in digests]), False)
 
 
 def gist(task: Task) -> str:
@@ -64,7 +64,7 @@ def gist(task: Task) -> str:
 async def nearest(context: TaskContext, text: str, tasks: Sequence[Task], count: int) -> list[Task]:
     if not tasks:
         return []
-    rows = (await meanings_of(context, [text, *map(gist, tasks)])).rows
+    rows = (await vectors_of(context, [text, *map(gist, tasks)])).rows
     return [tasks[index] for index in np.argsort(-(rows[1:] @ rows[0]), kind="stable")[:count]]
 
 
@@ -74,23 +74,23 @@ async def repeats(
     """For each new text, the earlier one that it repeats, as an index into `old + new`."""
     texts = [*old, *new]
     words = _by_words(texts).rows
-    meanings = Meanings(words, True) if by_words or not new else await meanings_of(context, texts)
+    vectors = Vectors(words, True) if by_words or not new else await vectors_of(context, texts)
     found: list[int | None] = []
     for index in range(len(old), len(texts)):
         alike = words[:index] @ words[index] >= _SAME_WORDS
-        if not meanings.is_by_words:
-            alike |= meanings.rows[:index] @ meanings.rows[index] >= _SAME_MEANING
+        if not vectors.is_by_words:
+            alike |= vectors.rows[:index] @ vectors.rows[index] >= _SAME_MEANING
         # "Write chapter 2" is near "Write chapter 1" by any measure, and is another task.
-        same = (int(n) for n in np.flatnonzero(alike) if not _are_apart(texts[n], texts[index]))
+        same = (int(n) for n in np.flatnonzero(alike) if not _are_distinct(texts[n], texts[index]))
         found.append(next(same, None))
     return found
 
 
-def _are_apart(one: str, other: str) -> bool:
+def _are_distinct(one: str, other: str) -> bool:
     def found(pattern: re.Pattern[str]) -> list[set[str]]:
         return [set(pattern.findall(text.lower())) for text in (one, other)]
 
-    marks, directions = found(_SETS_APART), found(_DIRECTIONS)
+    marks, directions = found(_DISTINGUISHING), found(_DIRECTIONS)
     (ours, theirs) = (set(_FROM_TO.findall(text.lower())) for text in (one, other))
     is_reversed = any(pair[::-1] in theirs for pair in ours - theirs)
     return (
@@ -98,12 +98,12 @@ def _are_apart(one: str, other: str) -> bool:
     )
 
 
-def _by_words(texts: Sequence[str]) -> Meanings:
+def _by_words(texts: Sequence[str]) -> Vectors:
     rows = np.zeros((len(texts), _DIMENSIONS), np.float32)
     for row, text in zip(rows, texts, strict=True):
         words = re.findall(r"[^\W_]+", text.lower())
-        for word in [each for each in words if not _FILLERS.fullmatch(each)] or [text]:
+        for word in [word for word in words if not _FILLERS.fullmatch(word)] or [text]:
             stem = re.sub(r"(?<=...)(ing|ers?|ed|es|s|e)$", "", word)
             row[zlib.crc32(stem.encode(errors="replace")) % _DIMENSIONS] = 1
         row /= np.linalg.norm(row)
-    return Meanings(rows, True)
+    return Vectors(rows, True)

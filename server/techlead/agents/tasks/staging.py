@@ -17,7 +17,7 @@ from techlead.workspace.snapshot import Snapshot, resolve
 from techlead.workspace.visible import Visibility
 
 
-def in_turn(tasks: Sequence[Task]) -> list[Task]:
+def in_finish_order(tasks: Sequence[Task]) -> list[Task]:
     return sorted(tasks, key=lambda task: task.finished)
 
 
@@ -25,7 +25,7 @@ def with_staged(
     project: Project, tasks: Sequence[Task], buffers: Mapping[Path, Document]
 ) -> Snapshot:
     """The project as it would be with all that is staged. Raises ConflictError."""
-    staged = in_turn([task for task in tasks if task.is_staged])
+    staged = in_finish_order([task for task in tasks if task.is_staged])
     changes = combined(project, staged, Snapshot(buffers))
     return Snapshot({**buffers, **{change.before.path: change.result for change in changes}})
 
@@ -75,18 +75,18 @@ def bases_of(
     touched = {project.name_of(change.before.path) for change in changes}
     words = names_in(" ".join(change.after for change in changes))
     built_on = (
-        each.id
-        for each in tasks
-        if each.is_staged
-        and any(n in touched or not words.isdisjoint(_module_words(n)) for n in each.files)
+        other.id
+        for other in tasks
+        if other.is_staged
+        and any(n in touched or not words.isdisjoint(_module_words(n)) for n in other.files)
     )
     return tuple(dict.fromkeys((*task.after, *built_on)))
 
 
 def built_on(task_id: int, tasks: Sequence[Task]) -> list[Task]:
-    """The finished tasks that stand on it, however indirectly."""
+    """The finished tasks that were built on this one, however indirectly."""
     found, above = [], {task_id}
-    for task in in_turn(tasks):
+    for task in in_finish_order(tasks):
         if task.has_succeeded and above.intersection(task.builds_on):
             found.append(task)
             above.add(task.id)

@@ -107,7 +107,7 @@ def _size(count: int) -> str:
 
 def main() -> None:
     lifeline = Lifeline()
-    model, target = CATALOG[lifeline.orders["name"]], Path(lifeline.orders["path"])
+    model, target = CATALOG[lifeline.arguments["name"]], Path(lifeline.arguments["path"])
     try:
         Fetch(model, target, lifeline).run()
     except DownloadError as error:

@@ -1,3 +1,5 @@
+"""`techlead.accept`: apply a run's change."""
+
 from techlead.core.errors import InputError
 from techlead.lsp.flow import start_applying
 from techlead.lsp.handlers.arguments import Arguments

@@ -1,4 +1,4 @@
-"""A command's one object, checked by hand: pydantic is too slow to import before `initialize`."""
+"""A command's arguments, validated by hand: pydantic is too slow to import before `initialize`."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar

@@ -1,3 +1,5 @@
+"""`techlead.ask`, `techlead.applySnippet` and `techlead.conversations`: talking to the agent."""
+
 import asyncio
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -37,7 +39,7 @@ def ask(session: Session, *given: object) -> dict[str, str]:
         arguments.optional("conversation", "") or None,
         arguments.optional("new", False),
     )
-    # So that a run which fails before the agent starts can still be told as an answer.
+    # So that a run which fails before the agent starts can still be reported as an answer.
     blank = Answer(
         request.conversation or "", request.question, "free" if request.free else "guarded"
     )
@@ -74,15 +76,17 @@ def conversations(session: Session, *given: object) -> dict[str, str]:
         )
         turns = await asyncio.to_thread(memory.turns, chosen) if chosen else []
         if session.editor.capabilities.proposals:
-            news = {
+            params = {
                 "run": run.id,
-                "conversations": [asdict(each) for each in listed],
+                "conversations": [asdict(conversation) for conversation in listed],
                 "conversation": chosen,
                 "turns": [turn_as_object(session, turn, uri) for turn in turns],
             }
-            session.editor.notify("techlead/conversations", dict(news))
+            session.editor.notify("techlead/conversations", dict(params))
         else:
-            rows = "".join(f"- `{each.id}`: {each.title}\n" for each in listed)
+            rows = "".join(
+                f"- `{conversation.id}`: {conversation.title}\n" for conversation in listed
+            )
             text = f"{rows or 'This project has no conversations.'}\n{as_document(turns)}"
             await session.previews.show(f"conversations-{run.id}", ".md", text)
         return Result("ok", "")

@@ -1,3 +1,5 @@
+"""Cancelling a run, by `techlead.cancel` or from its progress bar."""
+
 from lsprotocol import types
 
 from techlead.lsp.handlers.arguments import Arguments

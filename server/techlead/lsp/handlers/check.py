@@ -1,3 +1,5 @@
+"""`techlead.check` and `techlead.keepTest`: check the user's changes, and keep a counterexample."""
+
 from techlead.core.errors import InputError
 from techlead.core.request import CheckRequest
 from techlead.lsp.flow import start_keeping_test, start_run

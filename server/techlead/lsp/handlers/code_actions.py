@@ -1,4 +1,4 @@
-"""The menu. Editors ask for it whenever the cursor moves, so it reads two lines at most."""
+"""The code actions. Editors ask for them at every cursor move, so this reads two lines at most."""
 
 import re
 from collections.abc import Iterator
@@ -17,14 +17,14 @@ _REWRITE = types.CodeActionKind.RefactorRewrite.value
 _SOURCE = types.CodeActionKind.Source.value
 OPTIONS = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE, _SOURCE])
 _TO_DO = re.compile(r"#\s*(?:TODO|FIXME)\b(?:\([^)]*\))?+\W*(\w.*)")
-_TASK_ORDERS = (
+_TASK_COMMANDS = (
     ("List tasks", "list"),
     ("Run tasks", "run"),
     ("Show the tasks' results", "export"),
     ("Accept the tasks' changes", "accept"),
 )
 Offer = tuple[str, types.Command, list[types.Diagnostic]]
-"""Its kind, its command, and the diagnostics that it is for."""
+"""A code action: its kind, its command, and the diagnostics that it is for."""
 
 
 def code_actions(
@@ -34,7 +34,9 @@ def code_actions(
     if buffer is None or not buffer.is_python:
         return []
     # The one chance that LSP gives to see what other servers are showing.
-    if any((each.source or "").lower() == "ruff" for each in params.context.diagnostics):
+    if any(
+        (diagnostic.source or "").lower() == "ruff" for diagnostic in params.context.diagnostics
+    ):
         session.diagnostics.editor_shows_ruff = True
     only = [str(getattr(kind, "value", kind)) for kind in params.context.only or [""]]
     literals = session.editor.capabilities.action_literals
@@ -69,7 +71,7 @@ def _offers(session: Session, params: types.CodeActionParams) -> Iterator[Offer]
     yield f"{_REWRITE}.techlead.refine", _command(REFINE.title, "refine", **selection), []
     yield from _for_tasks(session, uri, params.range)
     if not is_rich:
-        for title, verb in _TASK_ORDERS:
+        for title, verb in _TASK_COMMANDS:
             yield f"{_SOURCE}.techlead.tasks", _command(title, "tasks", uri=uri, do=verb), []
         yield f"{_SOURCE}.techlead.explain", _command("Explain", "ask", **selection), []
         yield f"{_SOURCE}.techlead.listen", _command("Listen", "do", **selection, listen=True), []
@@ -77,12 +79,15 @@ def _offers(session: Session, params: types.CodeActionParams) -> Iterator[Offer]
         yield f"{_SOURCE}.techlead.check", _command("Check my changes", "check", uri=uri), []
     # The way to be rid of a proposal's diagnostics after its question was dismissed.
     for run in dict.fromkeys(proposal_of(diagnostic.data) for diagnostic in in_context):
-        if run is not None and all(each.id != run for each in waiting):
+        if run is not None and all(other.id != run for other in waiting):
             yield _QUICK_FIX, _command("Discard the proposed change", "discard", run=run), []
 
 
 def _waiting(session: Session, uri: str) -> list[Run]:
-    """Newest first. Not every editor can show a question, and any can dismiss one."""
+    """The runs on `uri` whose change waits for a decision, newest first.
+
+    They are offered here since not every editor can show a question, and any can dismiss one.
+    """
     runs = [run for run in session.runs if run.uri == uri and run.activity is None]
     return [run for run in reversed(runs) if run.offer]
 
@@ -99,7 +104,7 @@ def _for_a_waiting_change(run: Run) -> Iterator[Offer]:
 
 
 def _line_at(session: Session, uri: str, at: types.Position) -> tuple[str, bool]:
-    """Its text, and False if it is a comment that stands apart from all code."""
+    """The line's text, and whether it is about code: False for a comment that stands apart."""
     buffer = session.buffers.get(uri)
     line, below = [*(buffer.document.lines[at.line : at.line + 2] if buffer else ()), "", ""][:2]
     return line, not line.startswith("#") or bool(below.strip())
@@ -144,10 +149,10 @@ def _for_findings(session: Session, uri: str, where: types.Range) -> Iterator[Of
         if mark.finding is None:
             continue
         cursor = types.Range(diagnostic.range.start, diagnostic.range.start)
-        mend = {"uri": uri, "range": cursor, "action": "fix", "diagnostics": [diagnostic]}
+        fix = {"uri": uri, "range": cursor, "action": "fix", "diagnostics": [diagnostic]}
         finding = {"uri": uri, "line": mark.line, "rule": mark.rule}
         for title, name, argument in (
-            (f"Fix with Tech Lead ({mark.rule})", "edit", {**mend, "rule": mark.rule}),
+            (f"Fix with Tech Lead ({mark.rule})", "edit", {**fix, "rule": mark.rule}),
             (f"Explain {mark.rule}", "explainFinding", finding),
             (f"Ignore {mark.rule} on this line", "ignoreFinding", finding),
         ):

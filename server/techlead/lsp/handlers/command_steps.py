@@ -34,7 +34,7 @@ async def carry_out(session: Session, understood: CommandResult, uri: str) -> No
             await _open(session, step.request, LocationResult.ending_as(result).line, uri)
         else:
             _start(session, run, step, _performing(command, step))
-            result = await run.ending
+            result = await run.first_result
         if isinstance(result.error, MissingExtraError):
             session.spawn(offer_to_install(session, result.error.extra))
         await command.finish_step(result, host, run.is_accepted)

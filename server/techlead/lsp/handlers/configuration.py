@@ -1,3 +1,5 @@
+"""`workspace/didChangeConfiguration`: take up the editor's settings."""
+
 from lsprotocol import types
 
 from techlead.lsp.session import Session

@@ -1,3 +1,5 @@
+"""`techlead.discard`: forget a run and its change."""
+
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.session import Session
 

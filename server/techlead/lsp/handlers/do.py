@@ -1,3 +1,5 @@
+"""`techlead.do` and `techlead.stopListening`: typed and spoken commands."""
+
 from lsprotocol import types
 
 from techlead.core.command import DoRequest
@@ -40,15 +42,15 @@ def do(session: Session, *given: object) -> dict[str, str]:
         session,
         run,
         CommandResult,
-        lambda engine, host: engine.understand(request, run.release, host),
+        lambda engine, host: engine.understand(request, run.stop_recording, host),
         report,
     )
     return {"run": run.id}
 
 
 def stop_listening(session: Session, *given: object) -> dict[str, str]:
-    """A run that has ended is no error, since silence may have come first."""
+    """End a run's recording. If the run has ended, that is no error: silence may have ended it."""
     run_id = Arguments(given, "run").required("run", str)
     if run := session.runs.find(run_id):
-        run.release.set()
+        run.stop_recording.set()
     return {"run": run_id}

@@ -1,3 +1,5 @@
+"""Keeping track of open documents, and answering requests for their diagnostics."""
+
 from dataclasses import replace
 
 from lsprotocol import types

@@ -1,3 +1,5 @@
+"""`techlead.edit`: run an action on a selection."""
+
 from dataclasses import replace
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`initialize`, `initialized` and `shutdown`."""
+
 from lsprotocol import types
 
 from techlead.lsp.capabilities import resolve_capabilities

@@ -1,3 +1,5 @@
+"""`techlead.refine` and `techlead.chooseIdea`: refine a selection, and pick another idea."""
+
 from techlead.core.actions import REFINE
 from techlead.core.errors import InputError
 from techlead.lsp.flow import start_choosing, start_run

@@ -1,3 +1,5 @@
+"""Reviewing code, on request or on save, and explaining or ignoring a finding."""
+
 from functools import partial
 
 from lsprotocol import types
@@ -34,7 +36,7 @@ def review(session: Session, *given: object) -> dict[str, str]:
 
 
 def review_saved(session: Session, uri: str) -> None:
-    """Quietly: the diagnostics say what there is to say."""
+    """Review a file that was saved. It shows no summary, since the diagnostics say it all."""
     path = path_of(uri)
     run = Run(f"Review on save: {path.name}", uri, None)
     for earlier in session.runs:
@@ -113,12 +115,12 @@ def report_review(session: Session, run: Run, result: ReviewResult) -> None:
     kinds = types.MessageType
     kind = kinds.Error if result.error else kinds.Warning if result.unreviewed else kinds.Info
     session.editor.show(_summary(session, run, result), kind)
-    for each in result.unreviewed[_UNREVIEWED_NAMED:]:
-        session.editor.log(f"Not reviewed in full: {each.path}: {each.reason}")
+    for file in result.unreviewed[_UNREVIEWED_NAMED:]:
+        session.editor.log(f"Not reviewed in full: {file.path}: {file.reason}")
 
 
 def _summary(session: Session, run: Run, result: ReviewResult) -> str:
     left = result.unreviewed[:_UNREVIEWED_NAMED]
-    named = (f"{session.editor.name_of(each.path)}: {each.reason}" for each in left)
+    named = (f"{session.editor.name_of(file.path)}: {file.reason}" for file in left)
     more = ["The log names the others."] if len(result.unreviewed) > len(left) else []
     return " ".join((f"{run.title}. {result.reason}", *named, *more))

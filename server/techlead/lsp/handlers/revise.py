@@ -1,3 +1,5 @@
+"""`techlead.revise`: revise a run's change with a follow-up instruction."""
+
 from techlead.core.errors import InputError
 from techlead.lsp.flow import start_run
 from techlead.lsp.handlers.arguments import Arguments

@@ -1,3 +1,5 @@
+"""`techlead.showDiff`: show a run's change in a plain client."""
+
 from techlead.core.errors import InputError
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.question import show_change

@@ -1,3 +1,5 @@
+"""`techlead.tasks`: run a command on the task list."""
+
 from dataclasses import replace
 from functools import partial
 
@@ -55,11 +57,11 @@ def report_tasks(session: Session, run: Run, request: TaskRequest, result: Tasks
     if result.board is not None and editor.capabilities.proposals:
         files = [
             {
-                "name": editor.name_of(each.before.path),
-                "before": each.before.text,
-                "after": each.after,
+                "name": editor.name_of(change.before.path),
+                "before": change.before.text,
+                "after": change.after,
             }
-            for each in result.shown_changes
+            for change in result.shown_changes
         ]
         text = result.text if request.verb in ("show", "export") else ""
         more = {

@@ -64,37 +64,37 @@ class Browser:
         self._proxy = SocksProxy()
         self._to_close = contextlib.AsyncExitStack()
         self._page: Page | None = None
-        self._headed_for, self._status = "", 0
+        self._requested_url, self._status = "", 0
 
     @property
     def url(self) -> str:
         return self._page.url if self._page else ""
 
     async def open(self, url: URL) -> None:
-        await self._get_leave(url)
+        await self._get_approval(url)
         page = self._page = self._page or await self._launch()
-        await self._arrive(page, partial(page.goto, str(url)))
+        await self._navigate(page, partial(page.goto, str(url)))
 
     async def click(self, index: int, link: Link) -> None:
-        await self._get_leave(web_url(link.url))
+        await self._get_approval(web_url(link.url))
 
         async def click() -> None:
             element = self._open_page.locator(_LINKS).nth(index)
             await element.evaluate("link => { link.target = '_self'; }")
             await element.click()
 
-        await self._arrive(self._open_page, click)
+        await self._navigate(self._open_page, click)
 
     async def html(self) -> str:
-        async with _explained():
+        async with _as_tool_errors():
             return await self._open_page.content()
 
     async def title(self) -> str:
-        async with _explained():
+        async with _as_tool_errors():
             return await self._open_page.title()
 
     async def links(self) -> list[Link]:
-        async with _explained():
+        async with _as_tool_errors():
             found = await self._open_page.locator(_LINKS).evaluate_all(
                 "links => links.map(link => [link.textContent, link.href])"
             )
@@ -106,8 +106,10 @@ class Browser:
 
     @property
     def _open_page(self) -> Page:
-        if self._headed_for and not self.url.startswith("http"):
-            raise ToolError(f"The page went on to {self._headed_for[:200]}: use open_url on that.")
+        if self._requested_url and not self.url.startswith("http"):
+            raise ToolError(
+                f"The page went on to {self._requested_url[:200]}: use open_url on that."
+            )
         if self._page is None or not self.url.startswith("http"):
             raise ToolError("No page is open: use open_url first.")
         return self._page
@@ -132,7 +134,7 @@ class Browser:
 
         def note(request: Request) -> None:
             if request.is_navigation_request() and request.frame == page.main_frame:
-                self._headed_for = request.url
+                self._requested_url = request.url
 
         def note_status(response: Response) -> None:
             if response.request.is_navigation_request() and response.frame == page.main_frame:
@@ -143,31 +145,34 @@ class Browser:
         page.on("request", note)
         return page
 
-    async def _arrive(self, page: Page, set_off: Callable[[], Awaitable[object]]) -> None:
-        """If the turnstile stops a redirect, ask for that site too, and go on."""
+    async def _navigate(self, page: Page, start: Callable[[], Awaitable[object]]) -> None:
+        """Call `start`, and wait for the page.
+
+        If the proxy stops a redirect, ask approval for that site too, and go on.
+        """
         for _ in range(_MOST_SITES_IN_A_ROW):
-            failure, self._headed_for, self._status = None, "", 0
+            failure, self._requested_url, self._status = None, "", 0
             try:
-                async with _explained():
-                    await set_off()
+                async with _as_tool_errors():
+                    await start()
                     await page.wait_for_load_state()
             except ToolError as error:
                 failure = error
                 # Chromium's error page is on its way, and would interrupt the next visit.
                 with contextlib.suppress(Error):
                     await page.wait_for_url("chrome-error://**", timeout=2000)
-            url = web_url(self._headed_for or page.url)
+            url = web_url(self._requested_url or page.url)
             if _site(url) in self._proxy.allowed:
                 if self._status >= 400:
                     raise ToolError(f"{url.host} answered with status {self._status}: try another.")
                 if failure or not page.url.startswith("http"):
                     raise failure or ToolError(f"{url.host} cannot be reached: go on without it.")
                 return
-            await self._get_leave(url)
-            set_off = partial(page.goto, str(url))
+            await self._get_approval(url)
+            start = partial(page.goto, str(url))
         raise ToolError("The page redirects too often: try another.")
 
-    async def _get_leave(self, url: URL) -> None:
+    async def _get_approval(self, url: URL) -> None:
         if _site(url) in self._proxy.allowed:
             return
         if len(str(url)) > _LONGEST_URL_SHOWN:
@@ -177,7 +182,7 @@ class Browser:
         await ask_approval(self._context, question, f"browse {name}")
         # Only now, since a look-up tells the name's owner something too.
         addresses = await addresses_of(url)
-        private = [each for each in addresses if not is_public(each)]
+        private = [address for address in addresses if not is_public(address)]
         if private and url.raw_host not in ("localhost", *private):
             question = f"{name} is on a private address, {private[0]}. Browse it all the same?"
             await ask_approval(self._context, question, f"browse {name}")
@@ -190,8 +195,11 @@ def _site(url: URL) -> Site:
 
 
 @contextlib.asynccontextmanager
-async def _explained() -> AsyncIterator[None]:
-    """With a limit of its own: a page in an endless loop answers nothing at all."""
+async def _as_tool_errors() -> AsyncIterator[None]:
+    """Turn the browser's failures into ToolErrors.
+
+    It has its own time limit, since a page in an endless loop answers nothing at all.
+    """
     try:
         async with asyncio.timeout(2 * SECONDS):
             yield

@@ -1,4 +1,4 @@
-"""Pages in a real browser, on sites for which the user has given approval."""
+"""Tools for pages in a real browser, on sites that the user has approved."""
 
 import asyncio
 from typing import TYPE_CHECKING, cast
@@ -26,11 +26,11 @@ async def open_url(context: ToolContext, url: str) -> str:
     try:
         browser = await prepare_browser(context)
     except InputError as error:
-        # The model cannot mend this, and may not pass it on.
+        # The model cannot fix this, and may not pass it on.
         context.host.emit(Notice(str(error), warning=True))
         raise
     await browser.open(address)
-    return await _glance(browser)
+    return await _page_summary(browser)
 
 
 @tool("browser")
@@ -52,11 +52,14 @@ async def click_link(context: ToolContext, number: int) -> str:
     if not 1 <= number <= len(links):
         raise ToolError(f"The page has {len(links)} links: give a number that list_links shows.")
     await browser.click(number - 1, links[number - 1])
-    return await _glance(browser)
+    return await _page_summary(browser)
 
 
 async def prepare_browser(context: ToolContext) -> "Browser":
-    """InputError if the extra or the program is missing. Nothing runs before a site has leave."""
+    """The run's browser, which does not start until a site is approved.
+
+    Raises InputError if the extra or the program is missing.
+    """
     require_extra("browser")
     await import_off_loop("techlead.tools.browser.chromium")
     from techlead.tools.browser.chromium import Browser
@@ -71,7 +74,7 @@ def _browser(context: ToolContext) -> "Browser":
     return cast("Browser", context.browser)
 
 
-async def _glance(browser: "Browser") -> str:
+async def _page_summary(browser: "Browser") -> str:
     text, room = await _text(browser), ROOM // 2
     start = text if len(text) <= room else f"{text[:room]}\n[There is more: use read_open_page.]"
     heading = f"{shorten(await browser.title(), 100)} ({shorten(browser.url, 150)})"

@@ -1,1 +1,1 @@
-"""Run in the sandbox, on the project's interpreter."""
+"""Scripts that run in the sandbox, on the project's interpreter."""

@@ -35,26 +35,30 @@ def load(source: str) -> dict[str, Any]:
 
 def describe(name: str, function: Any) -> dict[str, Any]:
     parameters = []
-    for each in inspect.signature(function).parameters.values():
-        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-            return {"name": name, "error": f"`{each.name}` cannot be given by name"}
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            return {"name": name, "error": f"`{parameter.name}` cannot be given by name"}
         # As text, since this Python may be too old to evaluate `list[str]`.
-        likely = type(each.default) if isinstance(each.default, (int, float)) else str
-        hint = likely if each.annotation is each.empty else each.annotation
+        likely = type(parameter.default) if isinstance(parameter.default, (int, float)) else str
+        hint = likely if parameter.annotation is parameter.empty else parameter.annotation
         spelled = hint if isinstance(hint, str) else inspect.formatannotation(hint)
         spelled = re.sub(r"typing\.|Optional\[(.*)\]| ?\| ?None", r"\1", spelled).lower()
         parameters.append(
-            {"name": each.name, "type": spelled, "required": each.default is each.empty}
+            {
+                "name": parameter.name,
+                "type": spelled,
+                "required": parameter.default is parameter.empty,
+            }
         )
     description = (inspect.getdoc(function) or "").partition("\n\n")[0]
     return {"name": name, "description": description, "parameters": parameters}
 
 
-def run_task_command(orders: dict[str, Any]) -> dict[str, Any]:
-    functions = load(orders["source"])
-    if "call" not in orders:
-        return {"tools": [describe(name, each) for name, each in functions.items()]}
-    result = functions[orders["call"]](**orders["arguments"])
+def handle(request: dict[str, Any]) -> dict[str, Any]:
+    functions = load(request["source"])
+    if "call" not in request:
+        return {"tools": [describe(name, function) for name, function in functions.items()]}
+    result = functions[request["call"]](**request["arguments"])
     if inspect.iscoroutine(result):
         result = asyncio.run(result)
     if result is None or isinstance(result, str):
@@ -64,9 +68,9 @@ def run_task_command(orders: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     folder = Path(__file__).parent
-    orders = json.loads((folder / sys.argv[1]).read_text(encoding="utf-8"))
+    request = json.loads((folder / sys.argv[1]).read_text(encoding="utf-8"))
     try:
-        report = run_task_command(orders)
+        report = handle(request)
     except (Exception, SystemExit) as error:
         report = {"error": f"{type(error).__name__}: {error}"}
     (folder / sys.argv[2]).write_text(json.dumps(report), encoding="utf-8")
