@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @contextmanager
 def endpoint(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
-    """Its URL and key."""
+    """The URL and key of the endpoint to measure."""
     if url := arguments.base_url:
         yield OPENAI_URL if url == "openai" else url, os.environ.get("TECHLEAD_API_KEY", "")
         return

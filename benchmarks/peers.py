@@ -25,13 +25,17 @@ def installed(requirement: str, *, dependencies: bool = True) -> Path:
             [_UV, "venv", "-q", "--clear", "--python", sys.executable, folder], check=True
         )
         install = [_UV, "pip", "install", "-q", "--compile-bytecode", "--python", python]
-        subprocess.run([*install, *["--no-deps"] * (not dependencies), requirement], check=True)
+        flags = [] if dependencies else ["--no-deps"]
+        subprocess.run([*install, *flags, requirement], check=True)
         (folder / ".ready").touch()
     return folder / "bin"
 
 
 def aider(url: str, model: str, home: Path, window: int = 8192) -> tuple[list[str], dict[str, str]]:
-    """Its command and environment. It is told the model's size, or it would ask the internet."""
+    """Aider's command and environment.
+
+    It is told the model's size, or it would ask the internet.
+    """
     name, metadata = f"openai/{model}", home / "aider-models.json"
     sizes = f'"max_input_tokens": {window}, "max_output_tokens": 1024'
     metadata.write_text(f'{{"{name}": {{{sizes}, "litellm_provider": "openai", "mode": "chat"}}}}')

@@ -56,9 +56,9 @@ async def measure(url: str, file: Path) -> dict[int, list[float]]:
     try:
         for ideas in (1, *[1, 3] * ROUNDS):
             started = time.perf_counter()
-            outcome = await engine.refine(EditRequest(file, None, REFINE), Quiet(), ideas)
+            result = await engine.refine(EditRequest(file, None, REFINE), Quiet(), ideas)
             times[ideas].append(time.perf_counter() - started)
-            assert outcome.refinement and len(outcome.refinement.ideas) == ideas + 1, outcome.reason
+            assert result.refinement and len(result.refinement.ideas) == ideas + 1, result.reason
     finally:
         await engine.close()
     del times[1][0]  # It warmed the engine up.

@@ -37,8 +37,8 @@ QUESTIONS = tomllib.loads((HERE / "retrieval_questions.toml").read_text("utf-8")
 FILES = 5000
 
 
-class Bench:
-    """An engine's worth of retrieval, and its host."""
+class Searcher:
+    """A retriever on one project, set up as the engine would, and its own host."""
 
     def __init__(self, root: Path, embedding_model: str | None) -> None:
         settings = UserSettings(embedding_model=embedding_model)
@@ -64,7 +64,7 @@ class Bench:
         await self.retriever.settled()
 
     async def by_meaning(self, query: str, matrix: vectors.Matrix) -> tuple[Passage, ...]:
-        """No setting turns keywords off, so this goes below the retriever."""
+        """Search by meaning alone. No setting turns keywords off, so this skips the retriever."""
         vector = await self.retriever.embed([query], self.gateway, self)
         assert vector is not None
         with opened(index_path(self.project.root)) as db:
@@ -98,7 +98,7 @@ async def recall(root: Path) -> None:
     ]
     unknown = {label for labels in QUESTIONS.values() for label in labels} - set(names)
     assert not unknown, f"This version of rich lacks {unknown}."
-    words, both, start = Bench(root, "off"), Bench(root, None), clocks()
+    words, both, start = Searcher(root, "off"), Searcher(root, None), clocks()
     await both.index()
     print(f"Indexed and embedded {len(names):,} chunks: {since(start)}")
     matrix = vectors.Matrix(f"{NAME} 384")
@@ -137,12 +137,12 @@ def copy_real_files(root: Path) -> None:
     print(f"{FILES:,} of {len(found):,} files, {size / 1e6:.0f} MB")
 
 
-async def time_queries(bench: Bench, title: str) -> None:
+async def time_queries(searcher: Searcher, title: str) -> None:
     walls, cpus = [], []
     for question in QUESTIONS:
         cpu = clocks()[1]
         began = time.perf_counter()
-        await bench.search(question)
+        await searcher.search(question)
         walls.append(1000 * (time.perf_counter() - began))
         cpus.append(1000 * (clocks()[1] - cpu))
     for clock, times in (("wall", sorted(walls)), ("CPU", sorted(cpus))):
@@ -174,7 +174,7 @@ async def scale(root: Path) -> None:
             longest_pause = max(longest_pause, time.perf_counter() - began - 0.2)
 
     watching = asyncio.create_task(watch())
-    words, start = Bench(root, "off"), clocks()
+    words, start = Searcher(root, "off"), clocks()
     note = (await words.search("start")).note
     print(f"First search: {since(start)}. {note}")
     await words.retriever.settled()
@@ -188,7 +188,7 @@ async def scale(root: Path) -> None:
     await time_queries(words, "Keywords")
     await words.retriever.close()
 
-    both = Bench(root, None)
+    both = Searcher(root, None)
     while "keywords only" in (note := (await both.search("start")).note):
         assert "unavailable" not in note, note
         await asyncio.sleep(1)
@@ -206,8 +206,8 @@ async def scale(root: Path) -> None:
 
     await both.index()
     await time_queries(both, "Both, with a vector for every chunk")
-    each = " + ".join(f"{process.memory_info().rss / 1e6:.0f}" for process in family())
-    print(f"Resident: {each} MB at the end, {peak / 1e6:.0f} MB at the peak")
+    sizes = " + ".join(f"{process.memory_info().rss / 1e6:.0f}" for process in family())
+    print(f"Resident: {sizes} MB at the end, {peak / 1e6:.0f} MB at the peak")
     watching.cancel()
     await both.retriever.close()
 

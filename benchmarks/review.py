@@ -60,8 +60,11 @@ def share(part: int, whole: int) -> str:
     return f"{part} of {whole} ({part / whole:.1%})" if whole else "none"
 
 
-def report(cases: list[Case], paths: list[Path], outcome: ReviewResult) -> None:
-    said = [{each.start[0] + 1 for each in outcome.findings if each.path == path} for path in paths]
+def report(cases: list[Case], paths: list[Path], result: ReviewResult) -> None:
+    said = [
+        {finding.start[0] + 1 for finding in result.findings if finding.path == path}
+        for path in paths
+    ]
     pairs = list(zip(cases, said, strict=True))
     found = [(case, lines) for case, lines in pairs if case.lines and lines]
     wrong = [case for case, lines in pairs if lines and not case.lines]
@@ -71,7 +74,7 @@ def report(cases: list[Case], paths: list[Path], outcome: ReviewResult) -> None:
     print("Recall:", share(len(found), len(found) + len(missed)))
     print("Sound snippets flagged:", share(len(wrong), sum(not case.lines for case in cases)))
     print("True findings on the right line:", share(on_the_line, len(found)))
-    print("Snippets with no verdict:", len(outcome.unreviewed))
+    print("Snippets with no verdict:", len(result.unreviewed))
     for label, mistakes in (("Flagged", wrong), ("Missed", missed)):
         for case in mistakes:
             print(f"  {label} under {case.rule}: {case.code.splitlines()[0]}")
@@ -98,11 +101,11 @@ def main() -> None:
         root = Path(folder).resolve()
         paths = lay_out(root, cases, examples=not arguments.no_examples)
         request = ReviewRequest(root, max_calls=500, max_seconds=arguments.minutes * 60)
-        outcome = asyncio.run(review(request, arguments.model))
-    if outcome.error or any("budget" in each.reason for each in outcome.unreviewed):
-        sys.exit(outcome.reason)
-    report(cases, paths, outcome)
-    print(f"Calls in this run: {outcome.usage.calls}")
+        result = asyncio.run(review(request, arguments.model))
+    if result.error or any("budget" in file.reason for file in result.unreviewed):
+        sys.exit(result.reason)
+    report(cases, paths, result)
+    print(f"Calls in this run: {result.usage.calls}")
 
 
 if __name__ == "__main__":

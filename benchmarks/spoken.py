@@ -21,7 +21,7 @@ VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 
 
 def recording(piper: str, voice: str, text: str) -> Path:
-    """Without Piper's randomness, so that a second run hears the same."""
+    """Record a command without Piper's randomness, so that a second run hears the same."""
     path = RECORDINGS / voice / f"{text.replace(' ', '-')}.wav"
     if not path.exists():
         stem = "/".join(("en", *voice.split("-"), voice))

@@ -43,7 +43,7 @@ def ollama(program: str, folder: Path) -> Iterator[httpx2.Client]:
 
 
 def plain_call(client: httpx2.Client, code: str) -> dict[str, object]:
-    """Also up to the end of its code block, before any talk about it."""
+    """Time one plain call, whole and up to the end of its code block."""
     message = {"role": "user", "content": f"Rewrite this function:\n\n```python\n{code}```"}
     body = {"model": FALLBACK.name, "messages": [message], "temperature": 0, "stream": True}
     started, text, to_the_fence = time.monotonic(), "", None
@@ -72,7 +72,7 @@ def click(client: LspClient, file: Path, code: str) -> dict[str, object]:
 
 
 def clicks(folder: Path, settings: str, codes: list[str]) -> list[dict[str, object]]:
-    """With a model process of its own, which has read none of these before."""
+    """Time the edits, with a model process of its own that has read none of them before."""
     (home := folder / "home" / "cache" / "models").mkdir(parents=True)
     (home / FALLBACK.path.name).symlink_to(FALLBACK.path)
     (project := folder / "project").mkdir()

@@ -1,3 +1,5 @@
+"""Set-up for every test: a scratch home, and seeded property tests."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""The docs are up to date, and their links work."""
+
 import re
 
 import pytest

@@ -54,8 +54,8 @@ def main() -> None:
         chosen = [pool[n * len(pool) // arguments.tuning] for n in range(arguments.tuning)]
     file = results_file(arguments.model, tuning=bool(arguments.tuning))
     done = {(row["arm"], row["problem"]) for row in rows_in(file)}
-    wanted = [(arm, each) for each in chosen for arm in arguments.arm or ARMS]
-    if left := [(arm, each) for arm, each in wanted if (arm, each.id) not in done]:
+    wanted = [(arm, problem) for problem in chosen for arm in arguments.arm or ARMS]
+    if left := [(arm, problem) for arm, problem in wanted if (arm, problem.id) not in done]:
         with endpoint(arguments) as (url, key):
             relay = Relay(url, key, SAVED / "replies")
             for arm, problem in left:

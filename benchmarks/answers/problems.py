@@ -54,11 +54,11 @@ def load(cache: Path) -> list[Problem]:
         ]
         cache.write_text(json.dumps(sound))
     sound = json.loads(cache.read_text())
-    return [each for each in problems if each.id in sound]
+    return [problem for problem in problems if problem.id in sound]
 
 
 def _runs(program: str) -> bool:
-    """In the sandbox, and to its end: leaving early with status 0 is no pass."""
+    """Whether it runs to its end in the sandbox. Leaving early with status 0 is no pass."""
 
     async def run() -> bool:
         with tempfile.TemporaryDirectory() as folder:

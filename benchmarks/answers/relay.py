@@ -38,7 +38,7 @@ class Meter:
     def count(self, body: dict[str, Any], events: list[str]) -> None:
         """A stream that was stopped early has no usage, and then only llama.cpp says how many."""
         prompt, reply = len(json.dumps(_prompt_in(body))) // 4, len(events)
-        for event in (json.loads(each[5:]) for each in events if each[5:].strip() != "[DONE]"):
+        for event in (json.loads(event[5:]) for event in events if event[5:].strip() != "[DONE]"):
             if timings := event.get("timings"):
                 prompt, reply = timings["cache_n"] + timings["prompt_n"], timings["predicted_n"]
             elif usage := event.get("usage"):
@@ -110,7 +110,7 @@ class _Handler(BaseHTTPRequestHandler):
             meter.count(body, kept["events"])
 
     def _send(self, events: Iterator[str], body: dict[str, Any]) -> list[str]:
-        """Those that were sent before the client had enough."""
+        """Send the reply, and return the part that went out before the client stopped reading."""
         if not body.get("stream"):  # Aider asks for its summaries in one piece.
             whole = next(events)
             self._pass_back(httpx2.Response(200, text=whole.removeprefix("data: ")))

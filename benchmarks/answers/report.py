@@ -16,7 +16,8 @@ _KINDS = (("right", "#2e7d32"), ("wrong, and offered", "#c62828"), ("nothing off
 
 
 def results_file(model: str, *, tuning: bool = False) -> Path:
-    return SAVED / f"answers-{re.sub(r'[^a-zA-Z0-9.]+', '-', model)}{'-tuning' * tuning}.jsonl"
+    suffix = "-tuning" if tuning else ""
+    return SAVED / f"answers-{re.sub(r'[^a-zA-Z0-9.]+', '-', model)}{suffix}.jsonl"
 
 
 def rows_in(file: Path) -> list[Row]:
@@ -45,7 +46,7 @@ def table(rows: list[Row]) -> str:
 
 
 def comparison(rows: list[Row], arm: str, other: str) -> str:
-    """With an exact, two-sided sign test on the problems that only one of them solved."""
+    """Compare two arms, with an exact, two-sided sign test on the problems that only one solved."""
     ours, theirs = ({r["problem"] for r in _by_arm(rows)[a] if r["solved"]} for a in (arm, other))
     wins, losses = len(ours - theirs), len(theirs - ours)
     tail = sum(math.comb(wins + losses, k) for k in range(min(wins, losses) + 1))

@@ -59,7 +59,7 @@ class Case:
 async def build_cases(archive: bytes) -> list[Case]:
     problems = [json.loads(line) for line in gzip.decompress(archive).splitlines()]
     used: Counter[str] = Counter()
-    drafts: list[tuple[list[Case], str, int]] = []
+    candidates: list[tuple[list[Case], str, int]] = []
     for number, problem in enumerate(problems):
         name, function = problem["task_id"], problem["entry_point"]
         before = ast.unparse(ast.parse(problem["prompt"] + problem["canonical_solution"])) + "\n"
@@ -70,13 +70,13 @@ async def build_cases(archive: bytes) -> list[Case]:
             Case(f"{name} mutant {i}", "mutants", kind, function, before, text, is_tuning)
             for i, (kind, text) in enumerate(options)
         ]
-        drafts.append((faulty, test, _MUTANTS_A_PROBLEM))
+        candidates.append((faulty, test, _MUTANTS_A_PROBLEM))
         if number % 8 in (0, 1, 2, 3):
             kind, text = _rarest(rewrites(before, function), used)
             case = Case(name, "HumanEval, mechanical", kind, function, before, text, is_tuning)
-            drafts.append(([case], test, 1))
+            candidates.append(([case], test, 1))
     cases = []
-    for (options, _, _), failed in zip(drafts, await _label(drafts), strict=True):
+    for (options, _, _), failed in zip(candidates, await _label(candidates), strict=True):
         if options and options[0].group != "mutants":
             if failed:
                 raise SystemExit(f"A rewrite that should be harmless is not: {options[0]}")
@@ -92,10 +92,10 @@ def _rarest(options: list[tuple[str, str]], used: Counter[str]) -> tuple[str, st
     return kind, text
 
 
-async def _label(drafts: list[tuple[list[Case], str, int]]) -> list[list[int]]:
+async def _label(candidates: list[tuple[list[Case], str, int]]) -> list[list[int]]:
     jobs = [
-        {"texts": [each.after for each in options], "test": test, "enough": enough}
-        for options, test, enough in drafts
+        {"texts": [option.after for option in options], "test": test, "enough": enough}
+        for options, test, enough in candidates
     ]
     with tempfile.TemporaryDirectory() as folder:
         sandbox = await open_sandbox(Path(folder), None)
@@ -116,11 +116,11 @@ def _library_cases(used: Counter[str]) -> list[Case]:
         tree = ast.parse(Path(importlib.import_module(module).__file__).read_text(encoding="utf-8"))
         before = ast.unparse(tree) + "\n"
         names = [
-            prefix + each.name
-            for owner in (tree, *(each for each in tree.body if isinstance(each, ast.ClassDef)))
+            prefix + member.name
+            for owner in (tree, *(node for node in tree.body if isinstance(node, ast.ClassDef)))
             for prefix in ["" if owner is tree else f"{owner.name}."]
-            for each in owner.body
-            if isinstance(each, ast.FunctionDef) and "_" not in (each.name[0], prefix[:1])
+            for member in owner.body
+            if isinstance(member, ast.FunctionDef) and "_" not in (member.name[0], prefix[:1])
         ]
         random.Random(module).shuffle(names)
         options = ((name, found) for name in names if (found := rewrites(before, name)))
@@ -134,6 +134,6 @@ def _library_cases(used: Counter[str]) -> list[Case]:
 def _written_cases() -> list[Case]:
     written = tomllib.loads(Path(__file__).with_name("written.toml").read_text(encoding="utf-8"))
     return [
-        Case(name, "model-written", "rewritten", name, each["before"], each["after"], i % 4 == 0)
-        for i, (name, each) in enumerate(written.items())
+        Case(name, "model-written", "rewritten", name, item["before"], item["after"], i % 4 == 0)
+        for i, (name, item) in enumerate(written.items())
     ]

@@ -15,7 +15,7 @@ def rewrites(text: str, function: str) -> list[tuple[str, str]]:
         tree = holder = ast.parse(text)
         for name in function.split("."):
             parent = holder
-            holder = [each for each in parent.body if getattr(each, "name", "") == name][-1]
+            holder = [child for child in parent.body if getattr(child, "name", "") == name][-1]
         if rule is _extracted:
             if parent is tree:
                 tree.body[tree.body.index(holder) : tree.body.index(holder) + 1] = rule(holder)
@@ -102,25 +102,25 @@ def _guard_clause(node: ast.AST) -> ast.AST | None:
 
 def _while_to_break(node: ast.AST) -> ast.AST | None:
     if isinstance(node, ast.While) and not node.orelse:
-        leave = ast.If(_not(node.test), [ast.Break()], [])
-        return ast.While(ast.Constant(True), [leave, *node.body], [])
+        exit_loop = ast.If(_not(node.test), [ast.Break()], [])
+        return ast.While(ast.Constant(True), [exit_loop, *node.body], [])
     return None
 
 
 def _renamed(function: ast.AST) -> None:
     nodes = list(ast.walk(function))
-    names = [each for each in nodes if isinstance(each, ast.Name)]
-    local = {each.id for each in names if isinstance(each.ctx, ast.Store)}
-    for each in nodes:
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    for node in nodes:
         # Names that are also bound in some other way are left alone.
-        local -= {getattr(each, "arg", None), getattr(each, "name", None)}
-        local -= set(each.names) if isinstance(each, ast.Global | ast.Nonlocal) else set()
-    for each in names:
-        each.id = f"the_{each.id}" if each.id in local else each.id
+        local -= {getattr(node, "arg", None), getattr(node, "name", None)}
+        local -= set(node.names) if isinstance(node, ast.Global | ast.Nonlocal) else set()
+    for node in names:
+        node.id = f"the_{node.id}" if node.id in local else node.id
 
 
 def _extracted(function: ast.FunctionDef) -> list[ast.stmt]:
-    names = [each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)]
+    names = [argument.arg for argument in ast.walk(function.args) if isinstance(argument, ast.arg)]
     helper = ast.parse(f"def _do_{function.name}({', '.join(names)}): ...").body[0]
     start = ast.get_docstring(function) is not None
     helper.body, outer = function.body[start:], copy.copy(function)

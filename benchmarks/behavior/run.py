@@ -71,7 +71,7 @@ async def run_crosshair(case: Case, root: Path) -> tuple[str, str]:
 
 
 def stripped(case: Case) -> Case:
-    """Without docstrings, and so without examples, and without type hints."""
+    """The case without docstrings, and so without examples, and without type hints."""
 
     def strip(text: str) -> str:
         tree = without_docstrings(ast.parse(text))
@@ -86,19 +86,19 @@ def stripped(case: Case) -> Case:
 
 
 async def load_cases() -> list[Case]:
-    sources = sorted(each for each in Path(__file__).parent.glob("*.*") if each.name != "run.py")
+    sources = sorted(path for path in Path(__file__).parent.glob("*.*") if path.name != "run.py")
     saved = SAVED / f"behavior-cases-{_digest(sources)}.json"
     if not saved.exists():
         data = next(TOOLS.glob("behavior/**/HumanEval.jsonl.gz"), None)
         if data is None:
             raise SystemExit("HumanEval is not installed: see --help.")
         cases = await build_cases(data.read_bytes())
-        saved.write_text(json.dumps([asdict(each) for each in cases]))
-    return [Case(**each) for each in json.loads(saved.read_text())]
+        saved.write_text(json.dumps([asdict(case) for case in cases]))
+    return [Case(**row) for row in json.loads(saved.read_text())]
 
 
 def _digest(files: list[Path]) -> str:
-    return hashlib.sha256(b"".join(each.read_bytes() for each in files)).hexdigest()[:10]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:10]
 
 
 async def measure(cases: list[Case], tool: str) -> list[dict[str, Any]]:
@@ -137,7 +137,7 @@ def report(cases: list[Case], results: list[dict[str, Any]]) -> None:
         if group:
             counts = Counter(row["status"] for _, row in group)
             seconds = sorted(row["seconds"] for _, row in group)
-            figures = [len(group), *(counts[each] for each in ("failed", "passed", "skipped"))]
+            figures = [len(group), *(counts[status] for status in ("failed", "passed", "skipped"))]
             figures += [f"{statistics.median(seconds):.2f}", f"{seconds[len(group) * 9 // 10]:.2f}"]
             print(f"| {name} | {' | '.join(map(str, figures))} |")
     print(f"\nMedian load average: {statistics.median(row['load'] for row in results):.1f}")
@@ -157,16 +157,16 @@ async def main() -> None:
     SAVED.mkdir(parents=True, exist_ok=True)
     # Installing a wheel does this, and the sandbox reuses the bytecode.
     compileall.compile_dir(CHECK, quiet=1)
-    cases = [each for each in await load_cases() if each.is_tuning or not options.tuning]
+    cases = [case for case in await load_cases() if case.is_tuning or not options.tuning]
     if options.sample:
-        pool = [each for each in cases if each.is_tuning == options.tuning]
+        pool = [case for case in cases if case.is_tuning == options.tuning]
         cases = [
             case
             for group in ("mutants", "HumanEval, mechanical")
-            for members in [[each for each in pool if each.group == group]]
+            for members in [[case for case in pool if case.group == group]]
             for case in random.Random(0).sample(members, min(options.sample // 2, len(members)))
         ]
-    cases = [stripped(each) for each in cases] if options.bare else cases
+    cases = [stripped(case) for case in cases] if options.bare else cases
     report(cases, await measure(cases, options.tool))
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import techlead
 from benchmarks.peers import AIDER
-from benchmarks.speed.bench import Bench
 from benchmarks.speed.command_line import measure_command_line
 from benchmarks.speed.growth import measure_growth
+from benchmarks.speed.harness import Harness
 from benchmarks.speed.menu import measure_menu
 from benchmarks.speed.report import RESULTS, table
 from benchmarks.speed.startup import JEDI, measure_startup
@@ -36,17 +36,17 @@ def main() -> None:
     compileall.compile_dir(Path(techlead.__file__).parent, quiet=1)
     load = os.getloadavg()[0]
     with tempfile.TemporaryDirectory() as folder, ScriptedEndpoint() as endpoint:
-        bench = Bench(Path(folder).resolve(), endpoint)
+        harness = Harness(Path(folder).resolve(), endpoint)
         # Not counted: these install the peers and fill the caches. Aider's first run is slower.
-        measure_startup(bench)
-        measure_command_line(bench)
-        bench.samples.clear()
+        measure_startup(harness)
+        measure_command_line(harness)
+        harness.samples.clear()
         for number in range(1, rounds + 1):
             print(f"Round {number} of {rounds}", file=sys.stderr)
             for measure in ROUND:
-                measure(bench)
+                measure(harness)
     machine = {"cores": os.cpu_count(), "python": platform.python_version(), "load": load}
-    results = {"machine": machine, "peers": [JEDI, AIDER], "samples": bench.samples}
+    results = {"machine": machine, "peers": [JEDI, AIDER], "samples": harness.samples}
     RESULTS.parent.mkdir(parents=True, exist_ok=True)
     RESULTS.write_text(json.dumps(results))
     print(table())

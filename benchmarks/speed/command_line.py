@@ -10,33 +10,33 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.peers import aider
-from benchmarks.speed.bench import Bench, require, require_checked
+from benchmarks.speed.harness import Harness, require, require_checked
 from benchmarks.speed.projects import FILE, INSTRUCTION, make_project
 from benchmarks.speed.startup import TECHLEAD
 from tests.support.endpoint import MODEL
 
 
-def measure_command_line(bench: Bench) -> None:
+def measure_command_line(harness: Harness) -> None:
     words = [TECHLEAD, "edit", f"{FILE}::total", INSTRUCTION, "--apply", "--json"]
-    require_checked(json.loads(_edit(bench, "cli", words, bench.environment)))
-    bench.record("prompt_judge", bench.last_prompt(judge=True))
+    require_checked(json.loads(_edit(harness, "cli", words, harness.environment)))
+    harness.record("prompt_judge", harness.last_prompt(judge=True))
 
-    (home := bench.folder / "aider").mkdir(exist_ok=True)
-    words, environment = aider(bench.endpoint.url, MODEL, home)
+    (home := harness.folder / "aider").mkdir(exist_ok=True)
+    words, environment = aider(harness.endpoint.url, MODEL, home)
     with _no_internet() as proxies:
-        _edit(bench, "aider", [*words, "--message", INSTRUCTION, FILE], environment | proxies)
+        _edit(harness, "aider", [*words, "--message", INSTRUCTION, FILE], environment | proxies)
 
 
-def _edit(bench: Bench, name: str, words: list[str | Path], environment: dict[str, str]) -> str:
-    edit = bench.new_edit()
-    path = make_project(bench.folder / f"{name}-project", edit)
+def _edit(harness: Harness, name: str, words: list[str | Path], environment: dict[str, str]) -> str:
+    edit = harness.new_edit()
+    path = make_project(harness.folder / f"{name}-project", edit)
     start = time.perf_counter()
     done = subprocess.run(
         words, cwd=path.parent, env=environment, input="", capture_output=True, text=True
     )
-    bench.record(name, time.perf_counter() - start)
+    harness.record(name, time.perf_counter() - start)
     require(done.returncode == 0 and path.read_text() == edit.after, done.stdout + done.stderr)
-    bench.record(f"prompt_{name}", bench.last_prompt())
+    harness.record(f"prompt_{name}", harness.last_prompt())
     return done.stdout
 
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.speed.bench import Bench, require, require_checked
+from benchmarks.speed.harness import Harness, require, require_checked
 from benchmarks.speed.projects import INSTRUCTION, Edit
 from tests.support.lsp_client import RICH, LspClient, span
 
 
 @contextmanager
-def ready_server(bench: Bench) -> Iterator[LspClient]:
+def ready_server(harness: Harness) -> Iterator[LspClient]:
     """One that has loaded its engine."""
-    client = LspClient(bench.folder / "server.log", bench.environment)
+    client = LspClient(harness.folder / "server.log", harness.environment)
     try:
         client.initialize(RICH)
         client.notify("initialized", {})
@@ -59,4 +59,7 @@ def timed_edit(client: LspClient, path: Path, edit: Edit) -> float:
 def megabytes(client: LspClient) -> float:
     """The resident memory of the server and all that it has started."""
     server = psutil.Process(client.process.pid)
-    return sum(each.memory_info().rss for each in (server, *server.children(recursive=True))) / 1e6
+    return (
+        sum(process.memory_info().rss for process in (server, *server.children(recursive=True)))
+        / 1e6
+    )

@@ -5,8 +5,8 @@ import time
 import timeit
 from functools import partial
 
-from benchmarks.speed.bench import Bench, require, require_checked
 from benchmarks.speed.editor import ready_server, show, start_edit, timed_edit
+from benchmarks.speed.harness import Harness, require, require_checked
 from benchmarks.speed.projects import make_project
 from tests.support.lsp_client import LspClient, span
 
@@ -16,25 +16,25 @@ _REQUESTS_AT_REST = 20
 _INTERVAL_SECONDS = 0.02
 
 
-def measure_menu(bench: Bench) -> None:
-    path = make_project(bench.folder / "menu", bench.new_edit(LINES))
-    with ready_server(bench) as client:
-        timed_edit(client, path, bench.new_edit(LINES))
-        uri = show(client, path, edit := bench.new_edit(LINES))
+def measure_menu(harness: Harness) -> None:
+    path = make_project(harness.folder / "menu", harness.new_edit(LINES))
+    with ready_server(harness) as client:
+        timed_edit(client, path, harness.new_edit(LINES))
+        uri = show(client, path, edit := harness.new_edit(LINES))
         for number in range(_REQUESTS_AT_REST):
             # timeit holds off this process's garbage collection, which is no part of parsing.
-            bench.record("parse", timeit.timeit(partial(ast.parse, edit.before), number=1))
+            harness.record("parse", timeit.timeit(partial(ast.parse, edit.before), number=1))
             start = time.perf_counter()
-            bench.record("menu", _menu(client, uri, number) - start)
+            harness.record("menu", _menu(client, uri, number) - start)
 
         # Each run has a text of its own, or they would share their work.
         runs = [(uri, edit)]
         for number in range(1, RUNS):
-            other, edit = path.with_stem(f"other_{number}"), bench.new_edit(LINES)
+            other, edit = path.with_stem(f"other_{number}"), harness.new_edit(LINES)
             other.write_text(edit.before)
             runs.append((show(client, other, edit), edit))
-        for each in runs:
-            start_edit(client, *each)
+        for run in runs:
+            start_edit(client, *run)
         client.until(lambda: client.statuses[-1]["runs"])
         due, number = time.perf_counter(), 0
         while client.statuses[-1]["runs"]:
@@ -43,7 +43,7 @@ def measure_menu(bench: Bench) -> None:
             if (early := due - time.perf_counter()) > 0:
                 time.sleep(early)
                 due = time.perf_counter()
-            bench.record("menu_busy", _menu(client, uri, number) - due)
+            harness.record("menu_busy", _menu(client, uri, number) - due)
         for _ in range(RUNS):
             require_checked(client.proposal())
 

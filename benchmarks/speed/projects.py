@@ -22,7 +22,10 @@ _LINES_OF_A_MODULE = 100
 
 @dataclass(frozen=True)
 class Edit:
-    """Each has its own `fee`, so that no cache knows its texts from an earlier one."""
+    """The edit to time.
+
+    Each has its own `fee`, so that no cache knows its texts from an earlier one.
+    """
 
     fee: int
     lines: int = 2

@@ -2,21 +2,21 @@
 
 import time
 
-from benchmarks.speed.bench import Bench
 from benchmarks.speed.editor import megabytes, ready_server, timed_edit
+from benchmarks.speed.harness import Harness
 from benchmarks.speed.projects import make_project
 
 _EDITS = 5
 _PAUSE_SECONDS = 0.1
 
 
-def measure_warm(bench: Bench) -> None:
-    path = make_project(bench.folder / "warm", bench.new_edit())
-    with ready_server(bench) as client:
-        bench.record("idle", megabytes(client))
-        bench.record("first_edit", timed_edit(client, path, bench.new_edit()))
+def measure_warm(harness: Harness) -> None:
+    path = make_project(harness.folder / "warm", harness.new_edit())
+    with ready_server(harness) as client:
+        harness.record("idle", megabytes(client))
+        harness.record("first_edit", timed_edit(client, path, harness.new_edit()))
         for _ in range(_EDITS):
             time.sleep(_PAUSE_SECONDS)
-            bench.record("warm", timed_edit(client, path, bench.new_edit()))
+            harness.record("warm", timed_edit(client, path, harness.new_edit()))
         time.sleep(_PAUSE_SECONDS)
-        bench.record("idle_after", megabytes(client))
+        harness.record("idle_after", megabytes(client))

@@ -30,12 +30,12 @@ def test_the_happy_path_is_one_chat_call_and_one_verdict(project, endpoint):
 def test_a_retry_is_told_exactly_what_failed(project, endpoint):
     endpoint.script(WRONG, fenced(RIGHT_AREA))
     assert project.run(*EDIT).json["attempts"] == 2
-    answer, feedback = (each["content"] for each in endpoint.requests[1]["messages"][-2:])
+    answer, feedback = (message["content"] for message in endpoint.requests[1]["messages"][-2:])
     assert answer == WRONG
     assert "`return width * h`: Undefined name `width`" in feedback
 
 
-def test_a_model_that_repeats_itself_is_shaken_and_then_refused(project, endpoint):
+def test_a_model_that_repeats_itself_is_asked_afresh_and_then_refused(project, endpoint):
     endpoint.script(WRONG)
     result = project.run(*EDIT, "--apply")
     assert (result.code, result.json["attempts"], result.json["diff"]) == (1, 3, "")
@@ -50,7 +50,7 @@ def test_the_judge_refuses_a_dance_in_print_calls(project, endpoint):
     endpoint.script_structured(violation("python-only", "print('Twirl the potato')", "A dance"))
     result = project.run("edit", "app.py::area", "Dance with potatoes", "--json", "--apply")
     assert (result.code, result.check("judge")["status"]) == (1, "failed")
-    assert [(each["rule"], each["line"]) for each in result.json["findings"]] == [
+    assert [(finding["rule"], finding["line"]) for finding in result.json["findings"]] == [
         ("python-only", 2)
     ]
     assert project.read() == AREA
@@ -64,7 +64,7 @@ def test_an_unreadable_verdict_is_no_pass(project, endpoint):
     assert project.run(*EDIT, "--require", "judge").code == 1
 
 
-def test_a_judge_that_cannot_be_had_applies_nothing_and_loses_nothing(project, endpoint):
+def test_a_judge_that_is_unavailable_applies_nothing_and_loses_nothing(project, endpoint):
     project.settings(judge="block")
     endpoint.script(fenced(RIGHT_AREA))
     endpoint.script_structured(HttpFault.saying(401, "Bad key"))
@@ -88,7 +88,9 @@ def test_the_same_code_back_is_no_change(project, endpoint):
     project.settings(judge="block")
     endpoint.script(fenced(AREA))
     result = project.run("simplify", "app.py", "--json", "--apply")
-    assert (result.code, result.json["status"], result.json["applied"]) == (0, "unchanged", False)
+    assert result.code == 0
+    assert result.json["status"] == "unchanged"
+    assert result.json["applied"] is False
     assert len(endpoint.requests) == 1
 
 

@@ -37,7 +37,8 @@ def test_a_body_that_counts_for_ever_is_stopped_and_not_shown_again(run, endpoin
     replies = iter([Hang(counting), "\n    return area**0.5"])
     assert run("implement", HEAD, lambda _: next(replies)) == HEAD + BODY
     retry = str(endpoint.requests[1]["messages"])
-    assert ("cut off" in retry, "area == 4" in retry) == (True, False)
+    assert "cut off" in retry
+    assert "area == 4" not in retry
 
 
 def test_a_helper_may_follow_the_body(run):

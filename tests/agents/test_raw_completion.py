@@ -1,4 +1,4 @@
-"""Refine lets a small model write on from a stub, with no chat."""
+"""Refine lets a small model continue the text of a stub, with no chat."""
 
 import pytest
 
@@ -20,13 +20,11 @@ def refine(project, endpoint):
     return refine
 
 
-def test_an_idea_written_on_from_the_file_wins_and_ends_with_its_function(
-    refine, project, endpoint
-):
+def test_an_idea_from_a_raw_completion_wins_and_ends_with_its_function(refine, project, endpoint):
     endpoint.script_continuations(f"{RIGHT}\n\n\ndef invented():\n    return 1\n")
     assert refine(STUB)["status"] == "ok"
     assert project.read() == f"{STUB}    return area**0.5\n"
-    assert [(each["prompt"], each["temperature"]) for each in endpoint.continued] == [
+    assert [(body["prompt"], body["temperature"]) for body in endpoint.continued] == [
         (STUB.rstrip(), 0.7)
     ] * 2
     assert endpoint.requests[0]["temperature"] == 0
@@ -42,14 +40,14 @@ def test_it_reads_the_imports_and_nearest_code_but_no_stub_or_secret(refine, end
     assert prompt.startswith("import os\n")
     assert prompt.endswith(f"\n\n\n{STUB.rstrip()}")
     assert "return x + 199\nTOKEN = " in prompt
-    assert [each for each in ("far_0", "later", "BELOW", secret) if each in prompt] == []
+    assert [word for word in ("far_0", "later", "BELOW", secret) if word in prompt] == []
 
 
 def test_a_server_that_only_chats_is_asked_in_a_chat(refine, endpoint):
     replies = iter([WRONG, RIGHT, RIGHT, RIGHT])
     result = refine(STUB, chat=lambda _: next(replies))
     assert result["status"] == "ok"
-    assert "/v1/completions" in [each.path for each in endpoint.received]
+    assert "/v1/completions" in [request.path for request in endpoint.received]
     assert not [note for note in result["refinement"]["notes"] if "An idea failed" in note]
 
 
@@ -73,5 +71,5 @@ def test_what_cannot_be_said_without_a_chat_keeps_it(refine, project, endpoint):
     ]
     project.write("techlead.toml", '[[rules]]\nid = "roots"\ntext = "Roots are powers."\n')
     results.append(refine(STUB, chat=RIGHT))
-    assert [each["status"] for each in results] == ["ok"] * 5
+    assert [result["status"] for result in results] == ["ok"] * 5
     assert endpoint.continued == []

@@ -23,9 +23,11 @@ def critic(best, flaw=None):
 
     def reply(body):
         ideas = body["messages"][-1]["content"].split("\nIdea ")[1:]
-        label = next((each[0] for each in ideas if f"return {best}\n" in each), "original")
+        label = next((idea[0] for idea in ideas if f"return {best}\n" in idea), "original")
         flaws = [{"quote": f"return {best}", "problem": flaw}] if flaw else []
-        return {f"idea_{each[0]}": flaws * (each[0] == label) for each in ideas} | {"best": label}
+        return {f"idea_{idea[0]}": flaws if idea[0] == label else [] for idea in ideas} | {
+            "best": label
+        }
 
     return reply
 
@@ -57,11 +59,12 @@ def test_the_three_stages(refine, project, endpoint):
     assert not any("n" in request for request in endpoint.requests)
     critique, resolution = (str(request["messages"]) for request in endpoint.requests[3:])
     assert "gave 1, and should give 2" in critique
-    assert (INDEXED in resolution, "Hard to read." in resolution) == (True, True)
+    assert INDEXED in resolution
+    assert "Hard to read." in resolution
     assert result["refinement"]["winner"] == "resolution"
     assert result["refinement"]["expected_calls"] == result["usage"]["calls"] == 5
     assert ideas_of(result)[INDEXED]["flaws"] == ["Hard to read."]
-    assert [each["rule"] for each in result["findings"]] == ["critique"]
+    assert [finding["rule"] for finding in result["findings"]] == ["critique"]
 
 
 def test_the_ideas_are_drawn_at_once(refine, endpoint):
@@ -96,7 +99,8 @@ def test_the_same_tree_is_one_idea_with_its_votes(refine):
 )
 def test_a_worse_resolution_displaces_nothing(refine, project, resolution, said):
     result = refine([MAX, MAX, INDEXED, resolution], critic(MAX))
-    assert (project.read(), said in result["refinement"]["why"]) == (code(MAX), True)
+    assert project.read() == code(MAX)
+    assert said in result["refinement"]["why"]
 
 
 def test_the_largest_agreeing_group_beats_the_critic(refine, project):
@@ -133,8 +137,10 @@ def test_if_none_passes_nothing_changes(refine, project, endpoint):
 
 def test_a_small_critic_reads_only_what_passed(refine, project, endpoint):
     refine([MAX, WRONG, MAX], critic(MAX), "--model", "coder:1.5b")
-    [critique] = [str(each) for each in endpoint.requests if "response_format" in each]
-    assert (MAX in critique, WRONG in critique, project.read()) == (True, False, code(MAX))
+    [critique] = [str(body) for body in endpoint.requests if "response_format" in body]
+    assert MAX in critique
+    assert WRONG not in critique
+    assert project.read() == code(MAX)
 
 
 def test_the_critic_may_prefer_the_original(refine, project):
@@ -156,7 +162,7 @@ def test_without_an_instruction_behavior_must_stay(refine, project):
     assert project.read() == code(MAX)
 
 
-def test_fast_stops_at_the_first_idea_that_mends(refine, project, endpoint):
+def test_fast_stops_at_the_first_idea_that_fixes_the_tests(refine, project, endpoint):
     never = Scripted("", hold=threading.Event())
     result = refine([MAX, never], critic(MAX), "--fast")
     assert (project.read(), len(result["refinement"]["ideas"])) == (code(MAX), 1)
@@ -184,7 +190,9 @@ def test_a_dead_model_is_an_error(project, endpoint):
 @pytest.mark.parametrize("count", ["0", "9", "-1"])
 def test_a_number_of_ideas_out_of_range(project, endpoint, count):
     result = project.run("refine", "app.py", f"--ideas={count}")
-    assert (result.code, "from 1 to 8" in result.err, endpoint.received) == (2, True, [])
+    assert result.code == 2
+    assert "from 1 to 8" in result.err
+    assert endpoint.received == []
 
 
 def test_the_table(refine, project, endpoint):
@@ -196,7 +204,7 @@ def test_the_table(refine, project, endpoint):
         assert said in result.out
 
 
-def test_a_sound_idea_is_not_lost_to_a_twin_whose_comment_elides_code(refine, project):
+def test_a_sound_idea_is_not_lost_to_a_duplicate_whose_comment_elides_code(refine, project):
     elided = fenced(code(MAX).replace("    return", "    # your code here\n    return"))
     refine([Scripted(elided), MAX], critic(MAX))
     assert project.read() == code(MAX)

@@ -1,3 +1,5 @@
+"""Write tests: where the new tests go, and what happens to the existing ones."""
+
 import pytest
 
 from tests.support.cli import AREA, fenced

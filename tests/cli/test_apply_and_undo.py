@@ -1,3 +1,5 @@
+"""Writing a change to disk and taking it back, through locks, kills and damaged records."""
+
 import hashlib
 import json
 import os
@@ -97,7 +99,9 @@ def test_a_refused_change_is_written_only_by_force(project, endpoint):
     wrong = "def area(w, h):\n    return width * h\n"
     endpoint.script(fenced(wrong))
     result = project.run(*APPLY, "--force", "--json")
-    assert (result.code, result.json["status"], result.json["applied"]) == (1, "refused", True)
+    assert result.code == 1
+    assert result.json["status"] == "refused"
+    assert result.json["applied"] is True
     assert project.read() == wrong
 
 
@@ -279,7 +283,8 @@ def test_clearing_makes_nothing_and_removes_only_temporary_files(project, scratc
     scratch.mkdir(parents=True)
     (scratch / "temporary-files").write_bytes(bytes(project.root / "app.py") + b"\0\xff\0")
     clear_leftovers()
-    assert (project.read(), scratch.exists()) == (AREA, False)
+    assert project.read() == AREA
+    assert not scratch.exists()
 
 
 @pytest.mark.parametrize("killed", ["apply", "undo"])

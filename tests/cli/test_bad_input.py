@@ -96,7 +96,7 @@ def test_wrong_project_settings(project, endpoint, settings, said):
         (Hang(), "timeout"),
     ],
 )
-def test_a_model_that_cannot_be_had(project, endpoint, scratch_home, fault, said):
+def test_a_model_that_is_unavailable(project, endpoint, scratch_home, fault, said):
     (scratch_home / "config").mkdir()
     (scratch_home / "config/config.toml").write_text(f"timeout = {1 if fault == Hang() else 60}\n")
     endpoint.script(fault)

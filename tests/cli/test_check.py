@@ -41,7 +41,10 @@ def test_the_working_tree_is_checked_as_one_change(project):
     project.write("new.py", "Y = 2\n")
     (project.root / "gone.py").unlink()
     broken = project.run("check", "--diff", "HEAD", "--json")
-    assert (broken.code, [each["path"] for each in broken.json["findings"]]) == (1, ["rooms.py"])
+    assert (broken.code, [finding["path"] for finding in broken.json["findings"]]) == (
+        1,
+        ["rooms.py"],
+    )
 
     project.write("rooms.py", "from app import area\n\nFLOOR = area(2, 3, 1)\n")
     mended = project.run("check", "--diff", "HEAD")
@@ -96,4 +99,6 @@ def test_wrong_usage(project, in_git, words, said):
     if in_git:
         project.commit()
     result = project.run("check", *words)
-    assert (result.code, said in result.err, "Traceback" in result.err) == (2, True, False)
+    assert result.code == 2
+    assert said in result.err
+    assert "Traceback" not in result.err

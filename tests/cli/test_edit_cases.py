@@ -1,3 +1,5 @@
+"""Edits with scripted replies, from a table of cases."""
+
 import tomllib
 from pathlib import Path
 
@@ -15,7 +17,7 @@ def test_edit_case(case, project, endpoint):
 
     file = project.root / "app.py"
     file.write_bytes(saved(case["before"]))
-    endpoint.script(*(Scripted(each, case.get("finish", "stop")) for each in case["replies"]))
+    endpoint.script(*(Scripted(reply, case.get("finish", "stop")) for reply in case["replies"]))
 
     result = project.run("edit", case["target"], case["instruction"], "--apply")
 

@@ -1,3 +1,5 @@
+"""Rewrites that must keep their behavior, from a table of cases."""
+
 import tomllib
 from pathlib import Path
 
@@ -13,7 +15,9 @@ def test_a_rewrite_fails_only_if_it_behaves_differently(case, project):
     behavior = result.check("behavior")
     if "witness" in case:
         assert (result.code, behavior["status"]) == (1, "failed")
-        [finding] = [each for each in result.json["findings"] if each["rule"] == "behavior"]
+        [finding] = [
+            finding for finding in result.json["findings"] if finding["rule"] == "behavior"
+        ]
         assert ", now " in finding["message"]
     else:
         assert (result.code, behavior["status"]) == (0, "passed")

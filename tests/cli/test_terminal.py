@@ -31,13 +31,15 @@ def at_a_terminal(typed, *words):
     return process.returncode, screen.decode()
 
 
-def test_revise_remembers_the_exchange_and_accept_writes(project, endpoint):
+def test_revise_remembers_the_earlier_turn_and_accept_writes(project, endpoint):
     first = fenced("def area(w, h):\n    return h * w\n")
     endpoint.script(first, fenced(RIGHT_AREA))
     code, screen = at_a_terminal("r\nwidth first\na\n", "edit", "app.py::area", "Multiply")
     assert (code, project.read()) == (0, RIGHT_AREA)
     request, answer, follow_up = (m["content"] for m in endpoint.requests[1]["messages"][1:])
-    assert ("Multiply" in request, answer, "width first" in follow_up) == (True, first, True)
+    assert "Multiply" in request
+    assert answer == first
+    assert "width first" in follow_up
     assert "Applied" in screen
 
 

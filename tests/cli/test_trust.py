@@ -1,3 +1,5 @@
+"""`techlead trust`."""
+
 import pytest
 
 from techlead.core.trust import Trust, load_trust
@@ -21,7 +23,9 @@ def test_show_changes_nothing_and_revoke_takes_all_back(project):
     assert "allowed nothing" in project.run("trust", "--show").out
     project.run("trust", "--unsandboxed")
     shown = project.run("trust", "--show", "--json").json
-    assert (shown["status"], shown["code"], shown["unsandboxed"]) == ("ok", False, True)
+    assert shown["status"] == "ok"
+    assert shown["code"] is False
+    assert shown["unsandboxed"] is True
     assert project.run("trust", "--revoke").code == 0
     assert load_trust(project.root) == Trust()
 

@@ -1,3 +1,5 @@
+"""How a project's grants are stored."""
+
 import pytest
 
 from techlead.core.errors import InputError

@@ -1,3 +1,5 @@
+"""How the user's settings are combined, and where their keys may go."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""Fixtures for `techlead do`: a sample project, and a user who answers its questions."""
+
 import pytest
 
 from techlead.cli.terminal import Terminal

@@ -23,7 +23,7 @@ def browse(shop, endpoint):
 
 
 @needs_chromium
-def test_it_follows_links_with_one_leave_for_the_site(browse, user):
+def test_it_follows_links_with_one_approval_for_the_site(browse, user):
     pages = {
         "/": '<title>Home</title><a href="/x" hidden>No</a><a href="/a" target="_blank">Guide</a>',
         "/a": '<a href="/b">Next</a>',
@@ -46,7 +46,7 @@ def test_it_follows_links_with_one_leave_for_the_site(browse, user):
 
 @needs_chromium
 @pytest.mark.parametrize("is_allowed", [False, True])
-def test_another_site_needs_its_own_leave_whatever_the_page_says(browse, user, is_allowed):
+def test_another_site_needs_its_own_approval_whatever_the_page_says(browse, user, is_allowed):
     user.answers = [True, is_allowed]
     with serving({"/far": "Far away"}) as other:
         page = (
@@ -61,7 +61,7 @@ def test_another_site_needs_its_own_leave_whatever_the_page_says(browse, user, i
 
 
 @needs_chromium
-def test_without_leave_nothing_is_visited(shop):
+def test_without_approval_nothing_is_visited(shop):
     with serving({}) as site:
         result = shop.run("do", f"open {site.url}/page")
     assert (result.code, site.visits) == (1, [])
@@ -73,12 +73,14 @@ def test_a_missing_page_is_an_error(shop, user):
     user.answers = [True]
     with serving({}) as site:
         result = shop.run("do", f"open {site.url}/gone")
-    assert (result.code, "status 404" in result.err) == (2, True)
+    assert result.code == 2
+    assert "status 404" in result.err
 
 
 def test_a_local_file_is_no_page(shop, browse, user):
     (result,) = browse(("open_url", {"url": (shop.root / "app.py").as_uri()}))
-    assert ("not a web page's URL" in result, user.questions) == (True, [])
+    assert "not a web page's URL" in result
+    assert user.questions == []
 
 
 def test_a_missing_browser_or_extra_is_named(shop, configure, monkeypatch):
@@ -87,4 +89,5 @@ def test_a_missing_browser_or_extra_is_named(shop, configure, monkeypatch):
         assert "`browser` setting" in shop.run("do", f"open {site.url}").err
         monkeypatch.setitem(sys.modules, "playwright", None)
         result = shop.run("do", f"open {site.url}")
-    assert (result.code, "install 'playwright>=" in result.err) == (2, True)
+    assert result.code == 2
+    assert "install 'playwright>=" in result.err

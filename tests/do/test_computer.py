@@ -75,12 +75,12 @@ def test_each_command_is_asked_about_and_logged(shop, endpoint, do, user, scratc
     endpoint.script_structured(shell("cat scratch.txt", DELETE))
     user.answers = [True, False]
     do()
-    assert [each.split("\n\n")[1] for each in user.questions] == [
+    assert [question.split("\n\n")[1] for question in user.questions] == [
         "cat scratch.txt\n",
         f"{DELETE}\n",
     ]
     assert "keep me\nIt ended with status 0." in told(endpoint)
-    assert [(each["text"], each["event"]) for each in log(scratch_home)] == [
+    assert [(entry["text"], entry["event"]) for entry in log(scratch_home)] == [
         ("cat scratch.txt", "Approved."),
         ("cat scratch.txt", "It ended with status 0."),
     ]
@@ -153,7 +153,8 @@ def test_a_command_after_a_change_waits_until_that_is_applied(shop, endpoint, do
 
     endpoint.script_structured(acting(plan))
     user.answers = [True]
-    assert (do("--apply").code, HINTED in shop.read("copy")) == (0, True)
+    assert do("--apply").code == 0
+    assert HINTED in shop.read("copy")
 
 
 @pytest.mark.parametrize("answer", [True, False])
@@ -169,4 +170,5 @@ def test_a_failure_or_a_no_stops_the_rest_whatever_the_model_says(endpoint, do, 
 def test_a_command_may_be_repeated_after_another(shop, endpoint, do, user):
     endpoint.script_structured(shell("ls", DELETE, "ls", "touch last"))
     user.answers = [True] * 4
-    assert (do().code, (shop.root / "last").exists()) == (0, True)
+    assert do().code == 0
+    assert (shop.root / "last").exists()

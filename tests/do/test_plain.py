@@ -15,7 +15,7 @@ CART = (
 
 
 @pytest.mark.parametrize(
-    ("said", "deeds"),
+    ("said", "steps"),
     [
         (SAID, "Open: billing.py; Add type hints: billing.py::late_fee"),
         ("Please fix the late-fee function.", "Fix: billing.py::late_fee"),
@@ -50,9 +50,9 @@ CART = (
         ("fix the rounding", AGENT),
     ],
 )
-def test_what_a_command_comes_to(shop, said, deeds):
+def test_a_command_becomes_its_steps(shop, said, steps):
     shop.write("store/cart.py", CART)
-    assert "; ".join(shop.run("do", said, "--dry-run", "--json").json["not_done"]) == deeds
+    assert "; ".join(shop.run("do", said, "--dry-run", "--json").json["not_done"]) == steps
 
 
 @pytest.mark.parametrize(
@@ -70,10 +70,11 @@ def test_what_a_command_comes_to(shop, said, deeds):
 def test_it_does_not_guess(shop, words, message):
     shop.write("cart.py", CART)
     result = shop.run("do", *words)
-    assert (result.code, message in result.err) == (2, True), result.err
+    assert result.code == 2, result.err
+    assert message in result.err, result.err
 
 
-def test_a_visit_goes_to_where_an_earlier_change_has_moved_the_code(shop, endpoint):
+def test_opening_goes_to_where_an_earlier_change_has_moved_the_code(shop, endpoint):
     endpoint.script(fenced('def total(lines):\n    """Sum."""\n    return sum(lines)\n'))
     result = shop.run("do", "document total and go to late fee", "--apply")
     assert result.out.endswith("billing.py:6\n")
@@ -91,7 +92,7 @@ def test_an_edit_is_guarded_and_written_only_with_apply(shop, endpoint):
     assert (offered["not_done"], shop.read("billing.py")) == (["Open: app.py"], BILLING)
 
     applied = shop.run(*words, "--apply").json
-    assert [each["status"] for each in applied["done"]] == ["ok", "ok"]
+    assert [step["status"] for step in applied["done"]] == ["ok", "ok"]
     assert HINTED in shop.read("billing.py")
     assert len(endpoint.requests) == 2
 
@@ -102,7 +103,8 @@ def test_failing_tests_stop_what_follows(shop, fee, code, said):
         "test_fee.py", f"from billing import *\ndef test_it(): assert late_fee(1) == {fee}\n"
     )
     result = shop.run("do", "run the tests and add a task to ship it")
-    assert (result.code, said in result.out) == (code, True)
+    assert result.code == code
+    assert said in result.out
     assert len(shop.run("tasks", "list", "--json").json["tasks"]) == 1 - code
 
 
@@ -118,7 +120,7 @@ def test_docs_are_looked_up_and_read_aloud(shop, tmp_path_factory, monkeypatch):
     assert "Timeout async context manager." in (programs / "spoken").read_text()
 
 
-def test_the_agent_leaves_deeds_for_the_editor(shop, endpoint):
+def test_the_agent_queues_steps_for_the_editor(shop, endpoint):
     plan = [
         ("go_to_symbol", {"name": "late fee"}),
         ("run_action", {"action": "annotate"}),
@@ -127,7 +129,7 @@ def test_the_agent_leaves_deeds_for_the_editor(shop, endpoint):
     endpoint.script_structured(acting(plan))
     endpoint.script(fenced(HINTED))
     result = shop.run("do", "types on the fee", "--apply", "--json", "--base-url", endpoint.url)
-    assert [each["title"] for each in result.json["done"]] == [
+    assert [step["title"] for step in result.json["done"]] == [
         AGENT,
         "Open: billing.py::late_fee",
         "Add type hints: billing.py::late_fee",

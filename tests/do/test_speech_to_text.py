@@ -12,7 +12,7 @@ from techlead.voice.sound import BYTES_A_SECOND, as_wav
 from tests.support.endpoint import HttpFault
 from tests.support.speech import SAID, SPOKEN, needs_alsa, plug_in_microphone
 
-DEEDS = ["Open: billing.py", "Add type hints: billing.py::late_fee"]
+STEPS = ["Open: billing.py", "Add type hints: billing.py::late_fee"]
 
 
 @pytest.fixture
@@ -25,7 +25,8 @@ def transcribe(shop, endpoint, configure, monkeypatch):
 
 def test_an_endpoint_gets_the_sound_and_the_open_files_names(transcribe, endpoint):
     result = transcribe("--audio", str(SPOKEN), "--about", "billing.py")
-    assert (result.json["not_done"], f"Heard: “{SAID}”" in result.err) == (DEEDS, True)
+    assert result.json["not_done"] == STEPS
+    assert f"Heard: “{SAID}”" in result.err
     (form,) = endpoint.transcribed
     assert form["file"] == as_wav(decode(SPOKEN))
     assert b"billing, total, late fee" in form["prompt"]
@@ -35,7 +36,8 @@ def test_an_endpoint_gets_the_sound_and_the_open_files_names(transcribe, endpoin
 def test_an_endpoint_that_cannot_transcribe(transcribe, endpoint):
     endpoint.transcript = HttpFault(404, "no")
     result = transcribe("--audio", str(SPOKEN))
-    assert (result.code, "`voice.base_url`" in result.json["reason"]) == (3, True)
+    assert result.code == 3
+    assert "`voice.base_url`" in result.json["reason"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,9 @@ def test_bad_sound_starts_nothing(shop, transcribe, endpoint, content, message):
     if content is not None:
         (shop.root / "said.wav").write_bytes(content)
     result = transcribe("--audio", "said.wav")
-    assert (result.code, message in result.json["reason"], endpoint.received) == (2, True, [])
+    assert result.code == 2
+    assert message in result.json["reason"]
+    assert endpoint.received == []
 
 
 @pytest.mark.parametrize(
@@ -78,7 +82,8 @@ def test_a_missing_extra_is_named_with_its_command(transcribe, monkeypatch):
 def test_a_speech_model_that_is_none(shop, configure):
     configure(f'voice.model = "{shop.root}"')
     result = shop.run("do", "--audio", str(SPOKEN))
-    assert (result.code, "is not a Whisper model" in result.err) == (2, True)
+    assert result.code == 2
+    assert "is not a Whisper model" in result.err
 
 
 @pytest.mark.parametrize(("speaks", "seconds"), [(False, 8), (True, 2.5)])
@@ -105,7 +110,7 @@ def listen(transcribe, tmp_path_factory, monkeypatch):
 
 @needs_alsa
 def test_the_microphone_is_heard_until_silence(listen, endpoint):
-    assert listen().json["not_done"] == DEEDS
+    assert listen().json["not_done"] == STEPS
     extra_seconds = (len(endpoint.transcribed[0]["file"]) - len(decode(SPOKEN))) / BYTES_A_SECOND
     assert 1 < extra_seconds < 2
 
@@ -113,4 +118,5 @@ def test_the_microphone_is_heard_until_silence(listen, endpoint):
 @needs_alsa
 def test_no_microphone(listen):
     result = listen(is_there=False)
-    assert (result.code, "No microphone" in result.json["reason"]) == (2, True)
+    assert result.code == 2
+    assert "No microphone" in result.json["reason"]

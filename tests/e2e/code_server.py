@@ -100,13 +100,13 @@ def _serve(
         "--disable-proxy",
         "--disable-telemetry",
         "--disable-update-check",
-        *["--disable-workspace-trust"] * is_trusted,
+        *(["--disable-workspace-trust"] if is_trusted else []),
         "--reconnection-grace-time=5",
     ]
     log = scratch / "code-server.log"
     with log.open("w") as output:
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-        wanted = [f"--install-extension={each}" for each in (VSIX, *others)]
+        wanted = [f"--install-extension={extension}" for extension in (VSIX, *others)]
         install = subprocess.run([*program, *wanted], env=variables, **streams)
         assert install.returncode == 0, log.read_text()
         process = psutil.Popen([*program, *options], env=variables, **streams)

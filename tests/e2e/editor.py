@@ -193,7 +193,7 @@ class Editor:
         self._keep_trying(search)
 
     def _keep_trying(self, step: Callable[[], None]) -> None:
-        """For steps that are lost if made too early, as opening a list that is filled once."""
+        """Repeat a step that is lost if made too early, as opening a list that is filled once."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             try:

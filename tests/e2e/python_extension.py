@@ -33,7 +33,7 @@ exports.activate = () => {
 
 
 def python_extension(folder: Path, choice: Path) -> Path:
-    """Its `Select Interpreter` command chooses `choice`."""
+    """The stand-in extension, whose `Select Interpreter` command chooses `choice`."""
     with zipfile.ZipFile(path := folder / "python.vsix", "w") as archive:
         archive.writestr("extension/package.json", json.dumps(_MANIFEST))
         archive.writestr("extension/main.js", _MAIN.replace("CHOICE", json.dumps(str(choice))))

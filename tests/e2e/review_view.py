@@ -21,7 +21,7 @@ class ReviewView:
         return self._tab.is_visible()
 
     def wait_until_open(self, seconds: float | None = None) -> None:
-        """Give `seconds` for a real model."""
+        """Wait for the proposal to show. A real model needs more `seconds`."""
         expect(self.verdict).to_be_visible(timeout=seconds and seconds * 1000)
 
     def wait_until_closed(self) -> None:

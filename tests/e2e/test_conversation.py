@@ -14,7 +14,7 @@ pytestmark = pytest.mark.e2e
 def chat(editor):
     def find():
         frames = (frame for frame in editor.page.frames if not frame.is_detached())
-        return next((each for each in frames if each.locator("main[role=log]").count()), None)
+        return next((frame for frame in frames if frame.locator("main[role=log]").count()), None)
 
     def opened():
         editor.command("Tech Lead: New conversation")

@@ -59,7 +59,7 @@ def test_the_lightbulb_offers_every_action_and_asks_for_an_instruction(editor, m
     assert "add in place" in json.dumps(model.requests[0])
 
 
-def test_revise_replaces_the_diff_and_remembers_the_exchange(editor, model):
+def test_revise_replaces_the_diff_and_remembers_the_earlier_turn(editor, model):
     file = editor.open("revised.py", LOOP)
     kept_loop = LOOP_FUNCTION.replace("result = result + price", "result += price")
     model.script(fenced(SUM_FUNCTION), fenced(kept_loop))

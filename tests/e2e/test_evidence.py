@@ -62,7 +62,7 @@ def test_my_own_change_is_checked_without_a_model(editor, model):
 def test_refine_shows_its_stages_and_ideas(editor, model):
     file = editor.open("ideas.py", LARGER)
     bodies = ["max(a, b)", "(a, b)[a < b]", "b", "min(a, b)"]
-    model.script(*(fenced(LARGER.replace("pass", f"return {each}")) for each in bodies))
+    model.script(*(fenced(LARGER.replace("pass", f"return {body}")) for body in bodies))
     criticizing = threading.Event()
 
     def judge_or_critic(body):
@@ -70,8 +70,8 @@ def test_refine_shows_its_stages_and_ideas(editor, model):
             return all_pass(body)
         ideas = body["messages"][-1]["content"].split("\nIdea ")[1:]
         flaw = {"quote": "return b", "problem": "It ignores a."}
-        flaws = {f"idea_{each[0]}": [flaw] * ("return b\n" in each) for each in ideas}
-        best = next(each[0] for each in ideas if "max" in each)
+        flaws = {f"idea_{idea[0]}": [flaw] if "return b\n" in idea else [] for idea in ideas}
+        best = next(idea[0] for idea in ideas if "max" in idea)
         return Scripted({**flaws, "best": best}, hold=criticizing)
 
     model.script_structured(judge_or_critic)

@@ -86,4 +86,6 @@ def test_nothing_starts_in_an_untrusted_workspace(tmp_path, endpoint):
         editor.click_line("result = 0", button="right")
         expect(editor.page.get_by_role("menuitem", name="Command Palette")).to_be_visible()
         expect(editor.page.get_by_role("menuitem", name="Tech Lead")).to_have_count(0)
-        assert (editor.log(), endpoint.received, hostile.footprint.exists()) == ("", [], False)
+        assert editor.log() == ""
+        assert endpoint.received == []
+        assert not hostile.footprint.exists()

@@ -78,7 +78,7 @@ def test_a_finding_is_on_its_quote_and_can_be_fixed(neovim, endpoint):
     assert texts["app.py"] == PRICES.replace(QUOTE, "cents")
 
 
-def test_advice_opens_as_a_document(neovim, endpoint):
+def test_an_answer_opens_as_a_document(neovim, endpoint):
     endpoint.script(ANSWER)
     endpoint.script_structured(acting())
     texts = neovim(f"# techlead ask: why?\n{OLD_AREA}", "act Ask: why?", "see It adds them")

@@ -31,7 +31,7 @@ QUESTION = {
 
 @pytest.fixture(autouse=True)
 def lasting_home(scratch_home, monkeypatch):
-    """So that the model is downloaded once, and not once a test."""
+    """A home that all the tests share, so that the model is downloaded only once."""
     home = Path(__file__).parents[2] / ".tools" / "model-home"
     monkeypatch.setenv("TECHLEAD_HOME", str(home))
     yield

@@ -104,7 +104,7 @@ def test_a_crashed_server_is_started_again(editor, model):
     editor.open("crash.py", LOOP)
     expect(editor.model_status).to_contain_text(f"{MODEL} ·")
     family = psutil.Process().children(recursive=True)
-    [server] = [each for each in family if each.name() == "techlead"]
+    [server] = [process for process in family if process.name() == "techlead"]
     server.kill()
 
     expect(editor.notifications).to_contain_text(["stopped unexpectedly"])

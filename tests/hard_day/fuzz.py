@@ -32,7 +32,7 @@ FILES = (
 
 
 def spelled(data: bytes) -> str:
-    return "".join(chr(each) if each < 128 else WORDS[each % len(WORDS)] for each in data)
+    return "".join(chr(byte) if byte < 128 else WORDS[byte % len(WORDS)] for byte in data)
 
 
 def parsed(text: str) -> ast.Module | None:
@@ -44,12 +44,12 @@ def parsed(text: str) -> ast.Module | None:
 
 
 def first_line(statement: ast.stmt) -> int:
-    return min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ()))) - 1
+    return min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ()))) - 1
 
 
 def is_among(part: Iterable[str], whole: Iterable[str]) -> bool:
     rest = iter(whole)
-    return all(each in rest for each in part)
+    return all(line in rest for line in part)
 
 
 def try_one(data: bytes) -> None:

@@ -58,13 +58,13 @@ class Day:
         if number % 10 == 5:
             self._kill_the_type_checker()
         runs = [(run, *self._meddle(run, path)) for run, path in runs]
-        self._settle()
+        self._wait_until_idle()
         news = self.client.take_all()
-        assert not [each for each in news if "bug" in str(each) or "id" in each], news
+        assert not [message for message in news if "bug" in str(message) or "id" in message], news
         proposals = {
-            each["params"]["run"]: each["params"]
-            for each in news
-            if each["method"] == "techlead/proposal"
+            message["params"]["run"]: message["params"]
+            for message in news
+            if message["method"] == "techlead/proposal"
         }
         for run, path, mischief in runs:
             self._decide(proposals.get(run), path, mischief)
@@ -112,8 +112,10 @@ class Day:
             client.until(lambda: client.has("workspace/applyEdit") or self._is_idle())
             if client.has("workspace/applyEdit"):
                 client.apply_edit()
-            self._settle()
-            is_applied = any(each.get("params", {}).get("applied") for each in client.take_all())
+            self._wait_until_idle()
+            is_applied = any(
+                message.get("params", {}).get("applied") for message in client.take_all()
+            )
             self.seen["applied"] += is_applied
             assert is_applied == (mischief not in ("type inside", "rename")), (mischief, proposal)
         expected = before.replace(OLD, RIGHT) if is_applied else before
@@ -127,7 +129,7 @@ class Day:
     def _is_idle(self) -> bool:
         return bool(self.client.statuses) and not self.client.statuses[-1]["runs"]
 
-    def _settle(self) -> None:
+    def _wait_until_idle(self) -> None:
         self.client.sync()
         self.client.until(self._is_idle)
         self.client.sync()
@@ -187,4 +189,4 @@ if __name__ == "__main__":
         ("MB", "files", "threads", "children"), zip(*rounds, strict=True), strict=True
     ):
         medians = [statistics.median(values[n * fifth : (n + 1) * fifth]) for n in range(5)]
-        print(f"{name}, by fifths: {', '.join(f'{each:.0f}' for each in medians)}")
+        print(f"{name}, by fifths: {', '.join(f'{median:.0f}' for median in medians)}")

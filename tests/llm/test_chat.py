@@ -1,3 +1,5 @@
+"""Chat calls through the gateway: streaming, usage and budgets."""
+
 import asyncio
 import subprocess
 import sys

@@ -1,3 +1,5 @@
+"""Calls that fail: what is retried, and what the user is told."""
+
 import email.utils
 import socket
 import time

@@ -1,3 +1,5 @@
+"""Adapting to what an endpoint refuses, and remembering it."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""Masking secrets in prompts, and withholding files of secrets."""
+
 import ast
 import base64
 import hashlib

@@ -1,3 +1,5 @@
+"""Typed replies in JSON."""
+
 import json
 
 import pytest

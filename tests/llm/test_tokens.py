@@ -1,3 +1,5 @@
+"""Counting tokens."""
+
 import hashlib
 import inspect
 import re

@@ -1,3 +1,5 @@
+"""Fixtures that start the language server and connect a client to it."""
+
 import pytest
 
 from tests.lsp.area import NEW_AREA, SOURCE, fenced
@@ -17,7 +19,7 @@ def app(tmp_path):
 
 @pytest.fixture
 def spawn(tmp_path, endpoint):
-    """Start a server whose model mends `area`, and whose judge agrees."""
+    """Start a server whose model fixes `area`, and whose judge agrees."""
     endpoint.script(fenced(NEW_AREA))
     endpoint.script_structured(all_pass)
     clients = []

@@ -22,7 +22,7 @@ def test_an_answer_streams_unchecked_and_ends_checked(rich, app, endpoint):
     uri = rich.open(app, SOURCE.replace("UNIT", "UNSAVED"))
     rich.command("ask", uri=uri, question="What does area do?")
     *so_far, last = answers(rich)
-    assert any(each["answer"] and each["checks"] == [] for each in so_far)
+    assert any(answer["answer"] and answer["checks"] == [] for answer in so_far)
     assert "UNSAVED" in last["steps"][0]["result"]
     assert (last["status"], last["citations"][0]["uri"]) == ("ok", uri)
 
@@ -45,7 +45,8 @@ def test_a_plain_client_gets_a_markdown_document(plain, app, endpoint):
     endpoint.script_structured(acting())
     plain.command("ask", uri=plain.open(app), range=span(RETURN_LINE, 4))
     document = plain.message()
-    assert (document.startswith("# Explain"), ANSWER in document) == (True, True)
+    assert document.startswith("# Explain")
+    assert ANSWER in document
     assert "- Source: app.py:4" in document
 
 

@@ -1,3 +1,5 @@
+"""The code-action menu."""
+
 import json
 
 from techlead.core.actions import ACTIONS, REFINE
@@ -34,8 +36,10 @@ def test_a_bare_client_gets_commands_that_need_no_instruction(spawn, app):
     commands = menu(client, client.open(app))
     names = {command["command"].removeprefix("techlead.") for command in commands}
     assert names == {"edit", "refine", "ask", "review", "check", "do", "tasks"}
-    edits = (each["arguments"][0] for each in commands if each["command"] == "techlead.edit")
-    assert {each["action"] for each in edits} == ACTIONS.keys() - {"edit"}
+    edits = (
+        command["arguments"][0] for command in commands if command["command"] == "techlead.edit"
+    )
+    assert {edit["action"] for edit in edits} == ACTIONS.keys() - {"edit"}
 
 
 def test_fix_shows_the_diagnostics_to_the_model(connect, app, endpoint):

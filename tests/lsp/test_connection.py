@@ -1,3 +1,5 @@
+"""The connection keeps nothing of the messages that it has handled."""
+
 import gc
 import json
 from concurrent.futures import Future
@@ -16,9 +18,10 @@ def test_a_notification_leaves_nothing_behind():
         for _ in range(count):
             connection.receive(json.dumps({"jsonrpc": "2.0", **message}).encode())
         gc.collect()
-        return sum(type(each) is Future for each in gc.get_objects())
+        return sum(type(item) is Future for item in gc.get_objects())
 
     before = futures_after(1, id=1, method="initialize", params={"capabilities": {}})
     item = {"uri": "file:///app.py", "languageId": "python", "version": 1, "text": ""}
     after = futures_after(50, method="textDocument/didOpen", params={"textDocument": item})
-    assert (after <= before, list(server.workspace.text_documents)) == (True, [item["uri"]])
+    assert after <= before
+    assert list(server.workspace.text_documents) == [item["uri"]]

@@ -1,3 +1,5 @@
+"""A proposal's findings as diagnostics."""
+
 import pytest
 
 from tests.lsp.area import SOURCE, accept, fenced, fix

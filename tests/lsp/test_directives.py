@@ -14,7 +14,7 @@ OTHER = "    # techlead do: and round it\n"
 def actions(client, uri, line=0):
     params = {"textDocument": {"uri": uri}, "range": span(line, 0), "context": {"diagnostics": []}}
     found = client.request("textDocument/codeAction", params)
-    return {each["title"].removeprefix("Tech Lead: "): each["command"] for each in found}
+    return {action["title"].removeprefix("Tech Lead: "): action["command"] for action in found}
 
 
 def pick(client, uri, title, line=0):
@@ -23,7 +23,7 @@ def pick(client, uri, title, line=0):
 
 def directed(client, app, text):
     uri = client.open(app, text)
-    line = next(n for n, each in enumerate(text.splitlines()) if DO in each)
+    line = next(n for n, line in enumerate(text.splitlines()) if DO in line)
     pick(client, uri, "Do: multiply them", line)
     return uri
 
@@ -62,7 +62,8 @@ def test_a_comment_is_carried_out_and_goes_with_the_change(
     uri = directed(plain, app, before)
     question, _ = plain.choose("Apply")
     plain.apply_edit()
-    assert (plain.texts[uri], "shape passed" in question) == (after, True)
+    assert plain.texts[uri] == after
+    assert "shape passed" in question
 
 
 def test_the_comment_stays_if_nothing_was_done(plain, app, endpoint):

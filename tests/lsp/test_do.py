@@ -36,7 +36,8 @@ def test_a_shell_command_waits_for_a_click(rich, app, endpoint, choice, is_kept)
     endpoint.script_structured(acting([("run_shell", {"command": "rm scratch.txt"})]))
     rich.command("do", uri=app.parent.as_uri(), text="tidy up")
     question, choices = rich.choose(choice)
-    assert (question.endswith("\n\nrm scratch.txt\n"), choices) == (True, ["Refuse", "Allow"])
+    assert question.endswith("\n\nrm scratch.txt\n")
+    assert choices == ["Refuse", "Allow"]
     while (status := rich.take("techlead/answer")["params"]["status"]) == "running":
         pass
     assert (status, scratch.exists()) == ("refused" if is_kept else "ok", is_kept)

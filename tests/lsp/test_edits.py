@@ -18,11 +18,9 @@ def test_a_change_is_proposed_with_evidence_and_applied_once(rich, app):
     proposal = rich.proposal()
     expected = {"run": run, "title": "Fix: area", "uri": uri, "status": "ok", "attempts": 1}
     assert expected.items() <= proposal.items()
-    assert (proposal["applied"], proposal["conflict"], proposal["revisable"]) == (
-        False,
-        False,
-        True,
-    )
+    assert proposal["applied"] is False
+    assert proposal["conflict"] is False
+    assert proposal["revisable"] is True
     assert proposal["files"] == [
         {"uri": uri, "name": "app.py", "created": False, "before": SOURCE, "after": FIXED}
     ]
@@ -87,7 +85,7 @@ def test_the_unsaved_buffer_is_used_and_its_secret_stays_here(rich, app, endpoin
     assert "width + height" not in sent
 
 
-def test_revise_remembers_the_exchange(rich, app, endpoint):
+def test_revise_remembers_the_earlier_turn(rich, app, endpoint):
     revised = NEW_AREA.replace("width * height", "height * width")
     endpoint.script(fenced(NEW_AREA), fenced(revised))
     uri = rich.open(app)
@@ -120,7 +118,7 @@ def test_a_refused_change_needs_force(rich, app, endpoint):
     assert [found["code"] for found in rich.diagnostics()] == ["F821"]
 
 
-def test_a_model_that_cannot_be_had_ends_the_run_with_why(rich, app, endpoint):
+def test_a_model_that_is_unavailable_ends_the_run_with_why(rich, app, endpoint):
     endpoint.script(HttpFault.saying(401, "Incorrect API key"))
     run = fix(rich, rich.open(app))
     proposal = rich.proposal()

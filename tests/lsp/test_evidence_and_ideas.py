@@ -15,7 +15,9 @@ def test_unsaved_changes_are_checked_and_the_counterexample_kept(rich, app, endp
     rich.type(uri, FIXED)
     run = rich.command("check", uri=uri, sameBehavior=True)
     proposal = rich.proposal()
-    assert (proposal["status"], proposal["inPlace"], endpoint.requests) == ("refused", True, [])
+    assert proposal["status"] == "refused"
+    assert proposal["inPlace"] is True
+    assert endpoint.requests == []
     [diagnostic] = rich.diagnostics()
     assert diagnostic["message"] == proposal["counterexample"]["text"]
     assert diagnostic["range"]["start"]["line"] == RETURN_LINE
@@ -24,7 +26,8 @@ def test_unsaved_changes_are_checked_and_the_counterexample_kept(rich, app, endp
 
     keeping = rich.command("keepTest", run=run)
     [file] = rich.proposal()["files"]
-    assert (file["name"], "assert area(" in file["after"]) == ("test_app.py", True)
+    assert file["name"] == "test_app.py"
+    assert "assert area(" in file["after"]
     accept(rich, keeping)
     assert "Possible bug" in rich.diagnostics()[0]["message"]
     assert app.read_text() == SOURCE
@@ -42,16 +45,17 @@ def test_the_stages_are_shown_and_another_idea_can_be_taken(rich, app, two_ideas
     uri = rich.open(app)
     run = rich.command("refine", uri=uri, **two_ideas)
     proposal = rich.proposal()
-    stages = [each["refinement"]["stage"] for each in rich.refinings]
+    stages = [update["refinement"]["stage"] for update in rich.refinings]
     assert list(dict.fromkeys(stages)) == ["ideas", "critique", "resolution"]
     assert proposal["refinement"]["winner"] == "1"
-    assert [each["code"] for each in rich.diagnostics()] == ["critique"]
+    assert [diagnostic["code"] for diagnostic in rich.diagnostics()] == ["critique"]
 
     rich.type(uri, f"# typed\n{SOURCE}")
     rich.diagnostics()
     rich.command("chooseIdea", run=run, idea="2", apply=True)
     rich.apply_edit()
-    assert (rich.proposal()["applied"], rich.diagnostics()) == (True, [])
+    assert rich.proposal()["applied"] is True
+    assert rich.diagnostics() == []
     second = proposal["refinement"]["ideas"][1]["code"]
     assert rich.texts[uri] == f"# typed\n{FIXED.replace(NEW_AREA, second)}"
 
@@ -59,7 +63,8 @@ def test_the_stages_are_shown_and_another_idea_can_be_taken(rich, app, two_ideas
 def test_a_plain_client_can_see_the_other_ideas(plain, app, two_ideas):
     plain.command("refine", uri=plain.open(app), **two_ideas)
     message, choices = plain.choose("See idea 2")
-    assert ("Idea 1 won" in message, choices[0]) == (True, "Apply")
+    assert "Idea 1 won" in message
+    assert choices[0] == "Apply"
     assert "This is idea 2" in plain.choose("Discard")[0]
     assert (len(plain.diagnostics()), plain.diagnostics()) == (1, [])
 

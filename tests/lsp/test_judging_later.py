@@ -44,5 +44,6 @@ def test_accepting_does_not_wait_for_it_and_claims_no_verdict(rich, shown, endpo
     rich.command("accept", run=run)
     rich.apply_edit()
     applied = rich.proposal()
-    assert (applied["applied"], applied["checks"][-1]["status"]) == (True, "skipped")
+    assert applied["applied"] is True
+    assert applied["checks"][-1]["status"] == "skipped"
     endpoint.wait_for_disconnects()

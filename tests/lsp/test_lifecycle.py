@@ -1,3 +1,5 @@
+"""Starting and ending the server, and surviving malformed messages."""
+
 import json
 import re
 

@@ -1,3 +1,5 @@
+"""From the editor's ranges and URIs to lines and paths."""
+
 from pathlib import Path
 
 import pytest

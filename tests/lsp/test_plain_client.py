@@ -95,7 +95,7 @@ def test_a_blocked_change_can_be_tried_again(plain, app):
     assert plain.texts[uri] == FIXED
 
 
-def test_an_answer_to_a_question_that_a_command_has_settled_does_nothing(plain, app):
+def test_an_answer_to_a_question_that_a_command_has_decided_does_nothing(plain, app):
     uri = plain.open(app)
     run = fix(plain, uri)
     question = plain.take("window/showMessageRequest")

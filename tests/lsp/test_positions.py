@@ -1,3 +1,5 @@
+"""LSP positions in each encoding, and minimal text edits."""
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st

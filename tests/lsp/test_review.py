@@ -59,9 +59,9 @@ def test_the_guards_findings_do_not_erase_the_reviews(rich, prices, endpoint):
     endpoint.script(fenced(BROKEN_AREA.replace("area", "label")))
     run = fix(rich, uri, line=1)
     assert rich.proposal()["status"] == "refused"
-    assert {each["code"] for each in rich.diagnostics()} == {"money", "F821"}
+    assert {diagnostic["code"] for diagnostic in rich.diagnostics()} == {"money", "F821"}
     rich.command("discard", run=run)
-    assert [each["code"] for each in rich.diagnostics()] == ["money"]
+    assert [diagnostic["code"] for diagnostic in rich.diagnostics()] == ["money"]
 
 
 @pytest.fixture
@@ -75,7 +75,8 @@ def test_the_fix_must_be_rid_of_the_finding(rich, lone, endpoint):
     uri, _ = reviewed(rich, lone)
     endpoint.script(fenced(lone.read_text().replace("    return", "    abs(cents)\n    return")))
     refused = run_quick_fix(rich, uri, "Fix with Tech Lead (money)")
-    assert (rich.proposal()["status"], REASON in str(endpoint.requests[1])) == ("refused", True)
+    assert rich.proposal()["status"] == "refused"
+    assert REASON in str(endpoint.requests[1])
     rich.diagnostics()
     rich.command("discard", run=refused)
     rich.diagnostics()
@@ -114,14 +115,15 @@ def test_a_client_that_pulls_is_told_to_and_gets_no_push(spawn, lone):
     client.send(id=client.take("workspace/diagnostic/refresh")["id"], result=None)
     client.message()
     report = client.request("textDocument/diagnostic", {"textDocument": {"uri": uri}})
-    assert (report["kind"], [each["code"] for each in report["items"]]) == ("full", ["money"])
+    assert (report["kind"], [item["code"] for item in report["items"]]) == ("full", ["money"])
 
 
 def test_review_on_save_is_off_until_it_is_turned_on(plain, lone, endpoint):
     saved = {"textDocument": {"uri": plain.open(lone)}}
     plain.notify("textDocument/didSave", saved)
     plain.command("check", uri=saved["textDocument"]["uri"])
-    assert ("No Python file has changed" in plain.message(), endpoint.requests) == (True, [])
+    assert "No Python file has changed" in plain.message()
+    assert endpoint.requests == []
     plain.configure({"techlead": {"reviewOnSave": True}})
     plain.notify("textDocument/didSave", saved)
     assert plain.diagnostics()[0]["code"] == "money"
@@ -134,7 +136,7 @@ def test_changes_since_a_revision_show_in_closed_files_too(plain, lone):
     assert plain.diagnostics()[0]["code"] == "money"
 
 
-def test_a_malformed_rule_is_marked_in_its_file_until_it_is_mended(plain, lone):
+def test_a_malformed_rule_is_marked_in_its_file_until_it_is_fixed(plain, lone):
     settings = lone.with_name("techlead.toml")
     settings.write_text(f'{RULES}severity = "fatal"\n')
     plain.command("review", uri=plain.open(lone))
@@ -155,7 +157,7 @@ def test_what_ruff_shows_already_is_not_repeated(connect, lone, shows_ruff):
     )
     uri = client.open(lone, "print(undefined)\n")
     client.command("check", uri=uri)
-    assert "F821" in [each["rule"] for each in client.proposal()["findings"]]
+    assert "F821" in [finding["rule"] for finding in client.proposal()["findings"]]
     report = client.request("textDocument/diagnostic", {"textDocument": {"uri": uri}})
-    assert ("F821" in [each["code"] for each in report["items"]]) is not shows_ruff
+    assert ("F821" in [item["code"] for item in report["items"]]) is not shows_ruff
     client.diagnostics()

@@ -1,3 +1,5 @@
+"""Settings that change while the server runs."""
+
 import pytest
 
 from tests.lsp.area import NEW_AREA, fenced, fix
@@ -57,7 +59,7 @@ def test_bad_settings_are_named_once_and_stop_runs(connect, app, endpoint):
     assert client.proposal()["status"] == "ok"
 
 
-def test_a_mended_config_file_counts_from_the_next_run(connect, app, endpoint, scratch_home):
+def test_a_corrected_config_file_counts_from_the_next_run(connect, app, endpoint, scratch_home):
     config = scratch_home / "config" / "config.toml"
     config.parent.mkdir()
     config.write_text("model = ")

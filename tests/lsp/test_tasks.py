@@ -17,16 +17,12 @@ def test_the_board_is_live_and_accepting_goes_through_the_editor(rich, app, endp
     endpoint.script_structured(TaskScript())
     uri = rich.open(app)
     rich.command("tasks", uri=uri, do="new", text="CSV export")
-    assert (len(boards_until(rich, "new")[-1]["tasks"]), "first task" in rich.message()) == (
-        1,
-        True,
-    )
+    assert len(boards_until(rich, "new")[-1]["tasks"]) == 1
+    assert "first task" in rich.message()
     rich.command("tasks", uri=uri, do="run", steps=1)
     states = [board["tasks"][0]["status"] for board in boards_until(rich, "run")]
-    assert (list(dict.fromkeys(states)), "1 step" in rich.message()) == (
-        ["open", "running", "unverified"],
-        True,
-    )
+    assert list(dict.fromkeys(states)) == ["open", "running", "unverified"]
+    assert "1 step" in rich.message()
 
     rich.command("tasks", uri=uri, do="accept", task=1)
     rich.apply_edit()

@@ -77,13 +77,15 @@ def test_typing_inside_a_running_edit_blocks_it_until_undone(rich, app, endpoint
     rich.sync()
     release.set()
     proposal = rich.proposal()
-    assert (proposal["status"], proposal["conflict"]) == ("error", True)
+    assert proposal["status"] == "error"
+    assert proposal["conflict"] is True
     assert proposal["files"][0]["after"] == FIXED
     assert {check["status"] for check in proposal["checks"]} == {"skipped"}
 
     rich.command("accept", run=run, force=True)
     proposal = rich.proposal()
-    assert (proposal["applied"], proposal["conflict"]) == (False, True)
+    assert proposal["applied"] is False
+    assert proposal["conflict"] is True
 
     rich.type(uri, SOURCE)
     accept(rich, run)
@@ -98,7 +100,8 @@ def test_a_change_that_typing_has_broken_is_not_applied(rich, app, endpoint):
     rich.type(uri, SOURCE.replace("UNIT", "SCALE"))
     rich.command("accept", run=run)
     proposal = rich.proposal()
-    assert (proposal["status"], proposal["applied"]) == ("refused", False)
+    assert proposal["status"] == "refused"
+    assert proposal["applied"] is False
     assert "UNIT" in json.dumps(rich.diagnostics())
 
 
@@ -128,7 +131,8 @@ def test_an_edit_that_the_editor_refuses_stays_on_offer(rich, app):
         rich.send(id=rich.take("workspace/applyEdit")["id"], **answer)
         assert words in rich.message()
         proposal = rich.proposal()
-        assert (proposal["status"], proposal["applied"]) == ("ok", False)
+        assert proposal["status"] == "ok"
+        assert proposal["applied"] is False
     accept(rich, run)
     assert rich.texts[uri] == FIXED
 

@@ -8,7 +8,9 @@ from tests.lsp.area import fix, hold
 
 
 def ty_of(client):
-    return [each for each in psutil.Process(client.process.pid).children() if each.name() == "ty"]
+    return [
+        child for child in psutil.Process(client.process.pid).children() if child.name() == "ty"
+    ]
 
 
 def test_ty_starts_before_the_answer_and_serves_its_check(rich, app, endpoint):
@@ -17,7 +19,9 @@ def test_ty_starts_before_the_answer_and_serves_its_check(rich, app, endpoint):
     while not (early := ty_of(rich)):
         time.sleep(0.01)
     release.set()
-    assert {each["name"]: each["status"] for each in rich.proposal()["checks"]}["types"] == "passed"
+    assert {check["name"]: check["status"] for check in rich.proposal()["checks"]}[
+        "types"
+    ] == "passed"
     assert ty_of(rich) == early
 
 

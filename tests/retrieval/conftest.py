@@ -1,3 +1,5 @@
+"""Fixtures that index and search a scratch project."""
+
 import pytest
 
 from techlead.core.document import Document

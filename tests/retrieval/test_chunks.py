@@ -1,3 +1,5 @@
+"""Cutting files into chunks for the index."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st

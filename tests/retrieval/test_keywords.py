@@ -1,3 +1,5 @@
+"""Keyword search, and keeping its index up to date."""
+
 import asyncio
 import os
 import sqlite3

@@ -1,3 +1,5 @@
+"""Search by meaning, with scripted embeddings."""
+
 import pytest
 
 from techlead.core.user_settings import load_user_settings

@@ -1,3 +1,5 @@
+"""Fixtures for reviews: a sample project that breaks a rule, and an engine."""
+
 import pytest
 
 from techlead.core.user_settings import load_user_settings

@@ -41,10 +41,10 @@ async def test_writer_and_judge_are_shown_the_examples(edit, endpoint):
 async def test_a_fix_that_leaves_the_finding_is_refused_even_for_a_warning(edit, judge):
     answer = FLOAT.replace("return net", "return +net")
 
-    outcome = await edit(answer, rule='severity = "warning"', judge=judge, rules_to_mend=("money",))
+    result = await edit(answer, rule='severity = "warning"', judge=judge, rules_to_mend=("money",))
 
-    assert outcome.status == "refused" and "still breaks `money`" in outcome.reason
-    assert [(each.rule, each.severity, each.line) for each in outcome.findings] == [
+    assert result.status == "refused" and "still breaks `money`" in result.reason
+    assert [(finding.rule, finding.severity, finding.line) for finding in result.findings] == [
         ("money", "error", 2)
     ]
 
@@ -60,8 +60,8 @@ async def test_a_fix_that_leaves_the_finding_is_refused_even_for_a_warning(edit,
 )
 async def test_a_fix_must_be_seen_to_work(edit, endpoint, answer, verdict, status, said):
     endpoint.script_structured(verdict)
-    outcome = await edit(answer, rules_to_mend=("money",))
-    assert outcome.status == status and said in outcome.reason
+    result = await edit(answer, rules_to_mend=("money",))
+    assert result.status == status and said in result.reason
 
 
 @pytest.mark.parametrize(

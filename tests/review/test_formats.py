@@ -75,7 +75,7 @@ def test_json_stays_json_when_the_usage_is_wrong(shop):
 @pytest.mark.parametrize(
     ("objects", "status", "said"),
     [
-        (lambda breaks: breaks, "passed", "found 8 of 8 offences"),
+        (lambda breaks: breaks, "passed", "found 8 of 8 violations"),
         (lambda breaks: True, "warned", "precision 50%"),
         (lambda breaks: False, "warned", "recall 0%"),
     ],

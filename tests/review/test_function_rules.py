@@ -108,7 +108,7 @@ def test_a_faulty_rule_does_not_sink_the_others(ruled, monkeypatch, body, said):
     assert places(result) == [("app.py", 2)] and said in unreviewed(result)["app.py"]
 
 
-def test_it_guards_a_generated_change_for_new_offences_only(ruled, endpoint):
+def test_it_guards_a_generated_change_for_new_violations_only(ruled, endpoint):
     endpoint.script(fenced(f"{PRINTS}    print(job)\n"), fenced(f"{PRINTS}    job.wait()\n"))
 
     result = ruled.run("edit", "app.py::run", "Wait for it", "--json")
@@ -128,5 +128,5 @@ def test_it_guards_a_persons_change_with_no_model(ruled, endpoint, ending, code,
 
     result = ruled.run("check", "app.py", "--against", "old.py", "--json")
 
-    rules = [each["rule"] for each in result.json["findings"] if each["line"] == 4]
+    rules = [finding["rule"] for finding in result.json["findings"] if finding["line"] == 4]
     assert (result.code, rules, endpoint.received) == (code, found, [])

@@ -15,7 +15,7 @@ from tests.support.reviews import MONEY, SHOP, code_sent, objects_to, places, un
 from tests.support.verdicts import SMALL_MODEL, all_pass, doubt, rules_asked, violation
 
 
-async def test_every_unit_is_told_with_exact_places(shop, engine, endpoint):
+async def test_every_unit_is_reported_with_exact_places(shop, engine, endpoint):
     host, path = RecordingHost(), shop.root / "app.py"
 
     result = await engine.review(ReviewRequest(shop.root), host)
@@ -48,7 +48,9 @@ async def test_an_unsaved_buffer_wins(shop, engine):
 
     result = await engine.review(ReviewRequest(shop.root, ((path, None),)), host)
 
-    assert [(each.start, each.quote) for each in result.findings] == [((2, 4), "float(price)")]
+    assert [(finding.start, finding.quote) for finding in result.findings] == [
+        ((2, 4), "float(price)")
+    ]
 
 
 async def test_explaining_is_one_plain_call(shop, engine, endpoint):
@@ -110,7 +112,7 @@ def test_adding_an_ignore_comment_costs_no_call(shop):
     assert (result.code, result.json["usage"]["calls"]) == (0, 0)
 
 
-def test_equal_offences_each_get_their_own_line(shop, endpoint):
+def test_equal_violations_each_get_their_own_line(shop, endpoint):
     shop.write("app.py", "def f(a):\n    a = float(a)\n    return float( a )\n")
     endpoint.script_structured(objects_to("float(a)", "float(a)", "float(a)"))
     findings = shop.run("review", "--json").json["findings"]

@@ -8,7 +8,7 @@ import pytest
 from techlead.agents.review.units import units_of
 from tests.support.reviews import MONEY, SHOP, code_sent, places, unreviewed
 
-OFFENCE = "cost = float(price)\n"
+VIOLATION = "cost = float(price)\n"
 
 
 def git(project, *words):
@@ -40,7 +40,7 @@ def test_ignored_and_excluded_files_are_not_sent(shop, endpoint):
     hidden = ["vendor/a.py", "build/a.py", "api/a_pb2.py", "api/local.py", "env/a.py", "notes.txt"]
     for name in hidden:
         shop.write(name, "hidden = 1\n")
-    shop.write("api/kept_pb2.py", OFFENCE)
+    shop.write("api/kept_pb2.py", VIOLATION)
 
     everything = shop.run("review", "--json")
     by_name = shop.run("review", "--json", "vendor/a.py", "build/a.py", "notes.txt")
@@ -56,9 +56,9 @@ def test_bad_files_are_named_and_the_rest_go_on(shop, tmp_path_factory):
     shop.write("binary.py", "\0")
     shop.write("empty.py", "")
     shop.write("inner/techlead.toml", "retries = -1")
-    shop.write("inner/a.py", OFFENCE)
+    shop.write("inner/a.py", VIOLATION)
     outside = tmp_path_factory.mktemp("outside") / "private.py"
-    outside.write_text(OFFENCE)
+    outside.write_text(VIOLATION)
     (shop.root / "link.py").symlink_to(outside)
 
     result = shop.run("review", "--json")
@@ -68,12 +68,12 @@ def test_bad_files_are_named_and_the_rest_go_on(shop, tmp_path_factory):
 
 
 def test_syntax_newer_than_this_interpreter_is_reviewed(shop):
-    shop.write("app.py", f'type Cost = int\nlabel = t"{{Cost}}"\n{OFFENCE}')
+    shop.write("app.py", f'type Cost = int\nlabel = t"{{Cost}}"\n{VIOLATION}')
     assert places(shop.run("review", "--json")) == [("app.py", 3)]
 
 
 def test_secrets_stay_here(shop, endpoint):
-    shop.write(".env.py", OFFENCE)
+    shop.write(".env.py", VIOLATION)
     shop.write("app.py", 'PASSWORD = "hunter-77-old"\ndef f():\n    log_in("hunter-77-old")\n')
 
     result = shop.run("review", "--json", "app.py::f", ".env.py")
@@ -84,12 +84,12 @@ def test_secrets_stay_here(shop, endpoint):
 
 def test_a_rule_holds_only_on_its_paths(shop):
     shop.settings(f'{MONEY}paths = "billing/"')
-    shop.write("billing/a.py", OFFENCE)
+    shop.write("billing/a.py", VIOLATION)
     assert places(shop.run("review", "--json")) == [("billing/a.py", 1)]
 
 
 def test_a_diff_reviews_only_the_units_that_changed(shop, endpoint):
-    shop.write("gone.py", OFFENCE)
+    shop.write("gone.py", VIOLATION)
     shop.write(
         "cut.py", "def f():\n    a()\n    b()\n\n\ndef g():\n    c()\n\n\ndef h():\n    d()\n"
     )
@@ -100,12 +100,12 @@ def test_a_diff_reviews_only_the_units_that_changed(shop, endpoint):
     (shop.root / "gone.py").unlink()
     shop.write("cut.py", "def f():\n    a()\n\n\ndef g():\n    c()\n")
     shop.write("app.py", SHOP.replace("sum(", "max("))
-    shop.write("new.py", OFFENCE)
+    shop.write("new.py", VIOLATION)
 
     result = shop.run("review", "--diff", "HEAD", "--json")
 
     first_lines = sorted(code_sent(body).splitlines()[1] for body in endpoint.requests)
-    assert first_lines == [OFFENCE.strip(), "def f():", "def total(self):"]
+    assert first_lines == [VIOLATION.strip(), "def f():", "def total(self):"]
     assert places(result) == [("new.py", 1)]
 
 

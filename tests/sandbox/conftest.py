@@ -1,3 +1,5 @@
+"""Fixtures for the sandbox: each backend, and a small project."""
+
 import pytest
 
 from tests.support.sandboxes import backend, no_backend, write_files

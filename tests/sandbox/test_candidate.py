@@ -92,7 +92,7 @@ async def test_an_extension_built_in_place_imports(root):
     from markupsafe import _speedups
 
     built = Path(_speedups.__file__)
-    # Padded to the size at which a file is lent rather than copied.
+    # Padded to the size at which a file is linked rather than copied.
     (root / built.name).write_bytes(built.read_bytes() + bytes(2_000_000))
     finished = await run_python(root, "import _speedups; print('loaded')")
     assert finished.output == "loaded\n"

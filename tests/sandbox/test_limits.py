@@ -21,7 +21,11 @@ def runner(request, monkeypatch, root):
 
 
 def survivors(mark):
-    return [each for each in psutil.process_iter(["cmdline"]) if mark in str(each.info["cmdline"])]
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if mark in str(process.info["cmdline"])
+    ]
 
 
 def daemon(mark, then):
@@ -39,14 +43,17 @@ def daemon(mark, then):
 async def test_an_endless_loop_is_stopped(runner, root):
     code = "import time\nend = time.time() + 30\nwhile time.time() < end: pass"
     finished = await run_python(root, code, seconds=0.3)
-    assert (finished.exit_code, finished.timed_out) == (None, True)
+    assert finished.exit_code is None
+    assert finished.timed_out is True
     assert finished.output.endswith("[Stopped: it ran for more than 0.3 s.]\n")
 
 
 async def test_memory_is_counted_over_the_whole_tree(runner, root):
     code = "import os, time\nos.fork()\nhoard = b'x' * 70_000_000\ntime.sleep(20)"
     finished = await run_python(root, code, memory_mb=120, seconds=30)
-    assert (finished.exit_code, finished.timed_out, finished.exceeded) == (None, False, "memory")
+    assert finished.exit_code is None
+    assert finished.timed_out is False
+    assert finished.exceeded == "memory"
 
 
 async def test_too_many_processes_are_stopped(runner, root):

@@ -1,3 +1,5 @@
+"""The sandbox's copy of a project."""
+
 import os
 from dataclasses import replace
 from pathlib import Path

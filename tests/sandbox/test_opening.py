@@ -1,3 +1,5 @@
+"""Choosing a sandbox backend that works."""
+
 import ast
 
 import pytest

@@ -1,3 +1,5 @@
+"""Storing conversations, and recalling their turns."""
+
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -25,7 +27,10 @@ def test_format_1_opens_whole(tmp_path):
     store_with(tmp_path, FORMAT_1.read_text(encoding="utf-8"))
     memory = Conversations(tmp_path)
     memory.add(Answer("a1b2c3", "Next?", "free", "Yes."))
-    assert [(each.id, each.turns) for each in memory.all()] == [("a1b2c3", 2), ("d4e5f6", 1)]
+    assert [(conversation.id, conversation.turns) for conversation in memory.all()] == [
+        ("a1b2c3", 2),
+        ("d4e5f6", 1),
+    ]
     cited = (Citation(tmp_path / "café.py", 2, "café.py"),)
     assert memory.turns("a1b2c3")[0] == Answer(
         "a1b2c3", "What is área?", "guarded", "`w * h`", citations=cited

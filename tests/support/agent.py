@@ -8,7 +8,7 @@ ANSWER = "It adds them, at app.py:2.\n\n```python\nprint(area(2, 3))\n```"
 
 
 def acting(*plans: list[tuple[str, dict]], judge: Callable = all_pass) -> Callable[[dict], dict]:
-    """For `endpoint.script_structured`. Each plan is its tools with their arguments.
+    """A script for `endpoint.script_structured`. Each plan is its tools with their arguments.
 
     After the last, the model needs no more steps.
     """

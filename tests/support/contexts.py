@@ -7,6 +7,6 @@ from tests.support.gateways import ListeningHost
 
 
 def run_context(project, gateway=None, *, services=None, buffers=None):
-    """Without a `gateway`, no model can be asked."""
+    """A run's context for `project`. Without a `gateway`, no model can be asked."""
     services = services or Services(UserSettings())
     return RunContext(services, project, Snapshot(buffers or {}), gateway, ListeningHost())

@@ -88,7 +88,7 @@ class Received:
 
 
 def asks_for_json(body: dict) -> bool:
-    """By `response_format`, or by a schema in the system message."""
+    """Whether a request asks for JSON, by `response_format` or a schema in its system message."""
     system = (m["content"] for m in body["messages"][:1] if m["role"] == "system")
     return "response_format" in body or any('"properties"' in text for text in system)
 
@@ -176,7 +176,7 @@ class ScriptedEndpoint:
         self._continuations = list(texts)
 
     def wait_for_requests(self, count: int, timeout: float = 60) -> None:
-        """Blocks: from a test that runs the client on its own loop, use `asyncio.to_thread`."""
+        """Block until the requests have come. From the client's loop, use `asyncio.to_thread`."""
         self._wait(lambda: len(self.requests) >= count, timeout, f"{count} chat requests")
 
     def wait_for_disconnects(self, count: int = 1, timeout: float = 60) -> None:

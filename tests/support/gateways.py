@@ -27,7 +27,7 @@ def heard():
 
 @pytest.fixture
 async def open_gateway(endpoint, heard):
-    """Each call stands for a new process, which shares only the cache folder with the last."""
+    """Open a gateway as a new process would: it shares only the cache folder with the last."""
     opened = []
 
     def open_one(**settings):

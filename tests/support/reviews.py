@@ -42,4 +42,4 @@ def places(result) -> list[tuple[str, int]]:
 
 
 def unreviewed(result) -> dict[str, str]:
-    return {each["path"]: each["reason"] for each in result.json["unreviewed"]}
+    return {file["path"]: file["reason"] for file in result.json["unreviewed"]}

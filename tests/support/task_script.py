@@ -36,7 +36,7 @@ def stage_of(body: dict) -> str:
 
 @dataclass
 class TaskScript:
-    """For `endpoint.script_structured`. A task that is not in `files` is one of text."""
+    """A script for `endpoint.script_structured`. A task that is not in `files` is one of text."""
 
     creations: list[list[str | tuple[str, list[int]]]] = field(
         default_factory=lambda: [[CALLER, (TESTER, [2])]]
@@ -57,7 +57,7 @@ class TaskScript:
 
     def _create(self, body):
         new = [
-            (each, []) if isinstance(each, str) else each for each in (self.creations or [[]])[0]
+            (task, []) if isinstance(task, str) else task for task in (self.creations or [[]])[0]
         ]
         del self.creations[:1]
         return {
@@ -79,7 +79,7 @@ class TaskScript:
             and "create_file(" not in prompt
             and "- create_file" in prompt
         )
-        return {"steps": [{"rationale": "Write it.", "tool": "create_file"}] * is_due}
+        return {"steps": [{"rationale": "Write it.", "tool": "create_file"}] if is_due else []}
 
     def _fill(self, body):
         return dict(zip(("path", "text"), self.files[request_in(body)], strict=True))

@@ -16,7 +16,7 @@ def rules_asked(body: dict) -> list[str]:
 
 
 def all_pass(body: dict) -> dict:
-    """Use it uncalled: `endpoint.script_structured(all_pass)`."""
+    """A verdict that every rule passes. Use it uncalled: `endpoint.script_structured(all_pass)`."""
     return dict.fromkeys(rules_asked(body), "pass")
 
 

@@ -1,3 +1,5 @@
+"""Which of a test's assertions count."""
+
 import pytest
 
 from techlead.syntax.assertions import count_assertions

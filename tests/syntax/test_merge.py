@@ -1,3 +1,5 @@
+"""Carrying a change over to a file that was edited since."""
+
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ def merged(base, ours, theirs):
     def document(letters):
         return Document(
             Path("app.py"),
-            "".join(f"{each}\n" for each in letters or ""),
+            "".join(f"{letter}\n" for letter in letters or ""),
             exists=letters is not None,
         )
 
@@ -48,7 +50,7 @@ def test_edits_in_the_same_place_conflict(base, ours, theirs):
         merged(base, ours, theirs)
 
 
-def test_a_change_is_not_moved_to_a_twin_line_or_made_twice():
+def test_a_change_is_not_moved_to_an_identical_line_or_made_twice():
     gross, net = (f"def {name}(x):\n    return x\n" for name in ("gross", "net"))
     change = whole_file_change(
         Document(Path("app.py"), gross + net), gross.replace("x\n", "x * 2\n") + net

@@ -1,3 +1,5 @@
+"""Merging a reply's definitions into a file."""
+
 from pathlib import Path
 
 import pytest

@@ -1,3 +1,5 @@
+"""Parsing from several threads."""
+
 import gc
 import time
 from concurrent.futures import ThreadPoolExecutor

@@ -33,12 +33,13 @@ def test_it_is_outlined_as_python_parses_it_and_a_repeated_function_changes_no_b
         document = Document(Path("/project/app.py"), file.read())
     kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
     nodes = [node for node in ast.walk(ast.parse(document.text)) if isinstance(node, kinds)]
-    definitions = [each for _, each in outline(document.text).definitions()]
-    assert {(each.name, each.head.start + 1, each.span.stop) for each in definitions} == {
-        (node.name, node.lineno, node.end_lineno) for node in nodes
-    }
-    for each in definitions:
-        if each.is_function and len(each.span) <= MAX_SELECTION_LINES:
-            target = find_target(document, each.span)
+    definitions = [definition for _, definition in outline(document.text).definitions()]
+    assert {
+        (definition.name, definition.head.start + 1, definition.span.stop)
+        for definition in definitions
+    } == {(node.name, node.lineno, node.end_lineno) for node in nodes}
+    for definition in definitions:
+        if definition.is_function and len(definition.span) <= MAX_SELECTION_LINES:
+            target = find_target(document, definition.span)
             change = splice(target, fence(target.code), keep_docstrings=True).change
             assert change.diff(name) == ""

@@ -1,3 +1,5 @@
+"""Finding the code that a place in a file means."""
+
 from pathlib import Path
 
 import pytest

@@ -1,3 +1,5 @@
+"""A harness that calls tools as the agent does, in a scratch project."""
+
 import sys
 import venv
 from pathlib import Path
@@ -17,8 +19,8 @@ from techlead.tools.errors import ToolError
 from techlead.workspace.snapshot import Snapshot
 
 
-class Desk:
-    """A project, the user at it, and the tools as the agent calls them."""
+class Harness:
+    """A scratch project with its tools, which also stands in for the user as their host."""
 
     def __init__(self, root):
         self.root = root
@@ -43,11 +45,11 @@ class Desk:
         self.services.settings = settings
         self.models.append(Models(settings))
         project, gateway = load_project(self.root), self.models[-1].open(self)
-        self.bench = ToolContext(
+        self.context = ToolContext(
             RunContext(self.services, project, Snapshot(documents), gateway, self)
         )
         self.tools = None
-        return self.bench
+        return self.context
 
     def make_environment(self, files):
         venv.create(self.root / ".venv", symlinks=True)
@@ -55,8 +57,8 @@ class Desk:
         self.write({site / name: text for name, text in files.items()})
 
     async def use(self, tool, /, **arguments):
-        self.tools = self.tools or await available_tools(self.bench, edits=True)
-        return await self.tools[tool].call(self.bench, self.tools[tool].arguments(**arguments))
+        self.tools = self.tools or await available_tools(self.context, edits=True)
+        return await self.tools[tool].call(self.context, self.tools[tool].arguments(**arguments))
 
     async def refusal(self, tool, /, **arguments):
         with pytest.raises(ToolError) as caught:
@@ -65,7 +67,7 @@ class Desk:
         return str(caught.value)
 
     def as_sent(self, text):
-        return self.bench.gateway._through_gate([Message("user", text)])[0]["content"]
+        return self.context.gateway._through_gate([Message("user", text)])[0]["content"]
 
     def emit(self, event):
         if isinstance(event, Notice):
@@ -80,10 +82,10 @@ class Desk:
 
 
 @pytest.fixture
-async def desk(tmp_path, monkeypatch):
+async def harness(tmp_path, monkeypatch):
     monkeypatch.delenv("SERPAPI_API_KEY", raising=False)
-    desk = Desk(tmp_path.resolve() / "shop")
-    yield desk
-    await desk.services.close()
-    for models in desk.models:
+    harness = Harness(tmp_path.resolve() / "shop")
+    yield harness
+    await harness.services.close()
+    for models in harness.models:
         await models.close()

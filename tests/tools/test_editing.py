@@ -1,3 +1,5 @@
+"""The tools that stage edits."""
+
 import pytest
 
 from techlead.core.document import Span
@@ -15,15 +17,15 @@ function = "rules.py:check"
 """
 
 
-async def test_edits_add_up_to_one_change_a_file_and_keep_its_bytes(desk):
-    bench = desk.open({"app.py": APP})
+async def test_edits_add_up_to_one_change_a_file_and_keep_its_bytes(harness):
+    context = harness.open({"app.py": APP})
     code = "def f(self):\n    return 'è'"
-    said = await desk.use("replace_definition", path="app.py", name="A.f", code=code)
+    said = await harness.use("replace_definition", path="app.py", name="A.f", code=code)
     assert said == "Changed app.py:4."
-    await desk.use("replace_text", path="app.py", old="'\nx = 1", new="'\nx = 2\ny = 3")
-    await desk.use("create_file", path="pkg/__init__.py", text="")
-    await desk.use("create_file", path="pkg/b.py", text="```python\nb = 1\n```")
-    app, package, module = bench.changes
+    await harness.use("replace_text", path="app.py", old="'\nx = 1", new="'\nx = 2\ny = 3")
+    await harness.use("create_file", path="pkg/__init__.py", text="")
+    await harness.use("create_file", path="pkg/b.py", text="```python\nb = 1\n```")
+    app, package, module = context.changes
     expected = APP.replace(b"\xe9", b"\xe8").replace(b"x = 1", b"x = 2\r\ny = 3")
     assert app.after.encode(app.before.encoding) == expected
     assert (app.before.text, app.old_span, app.new_span) == (
@@ -31,18 +33,20 @@ async def test_edits_add_up_to_one_change_a_file_and_keep_its_bytes(desk):
         Span(0, 5),
         Span(0, 6),
     )
-    assert (package.before.exists, package.after, module.after) == (False, "", "b = 1\n")
-    assert bench.read("pkg/b.py").text == "b = 1\n"
-    assert (desk.root / "app.py").read_bytes() == APP
-    assert not (desk.root / "pkg").exists()
+    assert package.before.exists is False
+    assert package.after == ""
+    assert module.after == "b = 1\n"
+    assert context.read("pkg/b.py").text == "b = 1\n"
+    assert (harness.root / "app.py").read_bytes() == APP
+    assert not (harness.root / "pkg").exists()
 
 
-async def test_a_change_is_made_for_the_buffer_and_can_be_taken_back(desk):
-    bench = desk.open({"app.py": "a = 0\n"}, buffers={"app.py": "a = 1\n"})
-    await desk.use("replace_text", path="app.py", old="1", new="2")
-    assert [(each.before.version, each.after) for each in bench.changes] == [(1, "a = 2\n")]
-    await desk.use("replace_text", path="app.py", old="2", new="1")
-    assert bench.changes == ()
+async def test_a_change_is_made_for_the_buffer_and_can_be_taken_back(harness):
+    context = harness.open({"app.py": "a = 0\n"}, buffers={"app.py": "a = 1\n"})
+    await harness.use("replace_text", path="app.py", old="1", new="2")
+    assert [(change.before.version, change.after) for change in context.changes] == [(1, "a = 2\n")]
+    await harness.use("replace_text", path="app.py", old="2", new="1")
+    assert context.changes == ()
 
 
 @pytest.mark.parametrize(
@@ -65,13 +69,13 @@ async def test_a_change_is_made_for_the_buffer_and_can_be_taken_back(desk):
         ("replace_text", "pyproject.toml", {"old": '"shop"', "new": '"'}, "valid TOML"),
     ],
 )
-async def test_a_bad_edit_stages_nothing(desk, name, path, arguments, said):
-    bench = desk.open({"app.py": APP, "pyproject.toml": SETTINGS})
-    assert said in await desk.refusal(name, path=path, **arguments)
-    assert bench.changes == ()
+async def test_a_bad_edit_stages_nothing(harness, name, path, arguments, said):
+    context = harness.open({"app.py": APP, "pyproject.toml": SETTINGS})
+    assert said in await harness.refusal(name, path=path, **arguments)
+    assert context.changes == ()
 
 
-async def test_the_rest_of_pyproject_can_be_edited(desk):
-    bench = desk.open({"pyproject.toml": SETTINGS})
-    await desk.use("replace_text", path="pyproject.toml", old="shop", new="store")
-    assert bench.changes[0].after == SETTINGS.replace("shop", "store")
+async def test_the_rest_of_pyproject_can_be_edited(harness):
+    context = harness.open({"pyproject.toml": SETTINGS})
+    await harness.use("replace_text", path="pyproject.toml", old="shop", new="store")
+    assert context.changes[0].after == SETTINGS.replace("shop", "store")

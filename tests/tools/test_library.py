@@ -1,3 +1,5 @@
+"""Looking up the docs of installed libraries."""
+
 from techlead.tools.library import describe_name, nearest_docs
 from techlead.tools.truncation import MOST_CHARACTERS
 
@@ -20,8 +22,8 @@ class Kettle:
 '''
 
 
-async def test_the_standard_library(desk):
-    bench = desk.open({"app.py": "import os.path as osp\nfrom datetime import datetime\n"})
+async def test_the_standard_library(harness):
+    context = harness.open({"app.py": "import os.path as osp\nfrom datetime import datetime\n"})
     for name, parts in {
         "json.dumps()": ["json.dumps (Python 3.", "def dumps(obj, *, skipkeys=False", "Serialize"],
         "math.isqrt": ["def isqrt(n: SupportsIndex, /) -> int", "square root"],
@@ -34,41 +36,41 @@ async def test_the_standard_library(desk):
         "json.dump_string": ["has no `dump_string`", "dumps"],
         "pathlib.Path.read_string": ["pathlib.Path (", "has no `read_string`", "read_text"],
     }.items():
-        described = await describe_name(bench, name)
+        described = await describe_name(context, name)
         assert [part for part in parts if part not in described] == [], described
         assert len(described) <= MOST_CHARACTERS
     for name in ("no_such_module.f", "", "class", "a b", "json..dumps"):
-        assert await describe_name(bench, name) == ""
-    assert "as it is imported" in await desk.refusal("library_docs", name="nope")
+        assert await describe_name(context, name) == ""
+    assert "as it is imported" in await harness.refusal("library_docs", name="nope")
 
 
-async def test_a_package_is_read_at_its_installed_version_and_nothing_runs(desk):
-    marker = desk.root / "ran"
-    desk.make_environment(
+async def test_a_package_is_read_at_its_installed_version_and_nothing_runs(harness):
+    marker = harness.root / "ran"
+    harness.make_environment(
         {
             "kettle/__init__.py": KETTLE.format(marker=str(marker)),
             "kettle_kit-4.2.dist-info/METADATA": "Name: kettle-kit\nVersion: 4.2\n",
             "kettle_kit-4.2.dist-info/RECORD": "kettle/__init__.py,,\n",
         }
     )
-    python = desk.root / ".venv" / "bin" / "python"
+    python = harness.root / ".venv" / "bin" / "python"
     python.unlink()
     python.write_text(f"#!/bin/sh\ntouch {marker}\n")
     python.chmod(0o755)
-    desk.open()
-    assert await desk.use("library_docs", name="kettle.Kettle.boil_water") == (
+    harness.open()
+    assert await harness.use("library_docs", name="kettle.Kettle.boil_water") == (
         "kettle.Kettle.boil_water (kettle-kit 4.2)\n"
         "def boil_water(self, degrees: int = 100) -> None\nHeat it up."
     )
-    described = await desk.use("library_docs", name="kettle.Kettle")
+    described = await harness.use("library_docs", name="kettle.Kettle")
     assert "def __init__(self, litres: float)\nHolds water.\nNames in it: boil_water" in described
-    assert "self.litres = litres" in await desk.use("library_docs", name="kettle.Kettle.litres")
-    assert await describe_name(desk.bench, "pydantic") == ""
+    assert "self.litres = litres" in await harness.use("library_docs", name="kettle.Kettle.litres")
+    assert await describe_name(harness.context, "pydantic") == ""
     assert not marker.exists()
 
 
-async def test_the_nearest_docs_are_those_that_a_question_names_or_spells(desk):
-    bench = desk.open({"app.py": "import json, shutil, tempfile\nfrom pathlib import Path\n"})
+async def test_the_nearest_docs_are_those_that_a_question_names_or_spells(harness):
+    context = harness.open({"app.py": "import json, shutil, tempfile\nfrom pathlib import Path\n"})
     for question, names in {
         "Why does json.loads fail in app.py?": ["json.loads"],
         "Is `Path` safe?": ["pathlib.Path"],
@@ -76,7 +78,7 @@ async def test_the_nearest_docs_are_those_that_a_question_names_or_spells(desk):
         "Can shutil move it?": ["shutil.move"],
         "Which file should I copy, and where?": [],
     }.items():
-        found = await nearest_docs(bench, question)
-        assert [each.split()[0] for each in found] == names
-        assert all(len(each) < 600 for each in found)
-    assert len(await nearest_docs(bench, "json.load json.loads json.dump", limit=2)) == 2
+        found = await nearest_docs(context, question)
+        assert [docs.split()[0] for docs in found] == names
+        assert all(len(docs) < 600 for docs in found)
+    assert len(await nearest_docs(context, "json.load json.loads json.dump", limit=2)) == 2

@@ -1,3 +1,5 @@
+"""The tools that read and search the project."""
+
 import re
 import subprocess
 
@@ -29,21 +31,21 @@ def commit(root):
         subprocess.run(["git", *words], cwd=root, check=True)
 
 
-async def test_a_long_listing_becomes_folders(desk):
-    desk.open(SHOP | {f"data/file_{n}.txt": "" for n in range(400)}, buffers={"new.py": ""})
-    listing = await desk.use("list_files")
+async def test_a_long_listing_becomes_folders(harness):
+    harness.open(SHOP | {f"data/file_{n}.txt": "" for n in range(400)}, buffers={"new.py": ""})
+    listing = await harness.use("list_files")
     assert listing == "data/ (400 files)\nsrc/ (2 files)\napp.py\nnew.py\npyproject.toml"
-    assert await desk.use("list_files", folder="src") == "src/shop/__init__.py\nsrc/shop/cart.py"
-    assert await desk.use("list_files", folder="*.toml") == "pyproject.toml"
-    assert "more lines: give a folder" in await desk.use("list_files", folder="data")
-    assert "No files" in await desk.refusal("list_files", folder="nowhere")
+    assert await harness.use("list_files", folder="src") == "src/shop/__init__.py\nsrc/shop/cart.py"
+    assert await harness.use("list_files", folder="*.toml") == "pyproject.toml"
+    assert "more lines: give a folder" in await harness.use("list_files", folder="data")
+    assert "No files" in await harness.refusal("list_files", folder="nowhere")
 
 
-async def test_following_the_notes_reads_a_whole_file(desk):
-    desk.open({"long.py": "".join(f"value_{n} = {n}\n" for n in range(500))})
+async def test_following_the_notes_reads_a_whole_file(harness):
+    harness.open({"long.py": "".join(f"value_{n} = {n}\n" for n in range(500))})
     line, seen = 1, []
     while line:
-        text = await desk.use("read_file", path="long.py", line=line)
+        text = await harness.use("read_file", path="long.py", line=line)
         assert text.startswith(f"long.py:{line}-")
         assert len(text) <= MOST_CHARACTERS
         seen += re.findall(r"= (\d+)", text)
@@ -51,10 +53,10 @@ async def test_following_the_notes_reads_a_whole_file(desk):
     assert seen == [str(n) for n in range(500)]
 
 
-async def test_a_buffer_wins_and_a_loose_name_is_understood(desk):
-    desk.open(SHOP, buffers={"src/shop/cart.py": "a = 1\nb = 2\n"})
-    assert await desk.use("read_file", path="cart.py:2") == "src/shop/cart.py:2-2\n2| b = 2"
-    assert await desk.use("search_text", text="B = 2") == "src/shop/cart.py:2: b = 2"
+async def test_a_buffer_wins_and_a_loose_name_is_understood(harness):
+    harness.open(SHOP, buffers={"src/shop/cart.py": "a = 1\nb = 2\n"})
+    assert await harness.use("read_file", path="cart.py:2") == "src/shop/cart.py:2-2\n2| b = 2"
+    assert await harness.use("search_text", text="B = 2") == "src/shop/cart.py:2: b = 2"
 
 
 @pytest.mark.parametrize(
@@ -68,9 +70,9 @@ async def test_a_buffer_wins_and_a_loose_name_is_understood(desk):
         ({"path": "a\0b"}, "withheld"),
     ],
 )
-async def test_a_bad_read_says_how_to_do_better(desk, arguments, said):
-    desk.open(SHOP | {"logo.png": b"\x89PNG\0"})
-    assert said in await desk.refusal("read_file", **arguments)
+async def test_a_bad_read_says_how_to_do_better(harness, arguments, said):
+    harness.open(SHOP | {"logo.png": b"\x89PNG\0"})
+    assert said in await harness.refusal("read_file", **arguments)
 
 
 @pytest.mark.parametrize(
@@ -83,49 +85,51 @@ async def test_a_bad_read_says_how_to_do_better(desk, arguments, said):
         ("LIMIT", "1-1"),
     ],
 )
-async def test_a_definition_is_found(desk, name, place):
-    desk.open(SHOP)
-    assert (await desk.use("find_definition", name=name)).startswith(f"src/shop/cart.py:{place}\n")
+async def test_a_definition_is_found(harness, name, place):
+    harness.open(SHOP)
+    assert (await harness.use("find_definition", name=name)).startswith(
+        f"src/shop/cart.py:{place}\n"
+    )
 
 
-async def test_a_name_that_the_project_lacks_is_looked_up_in_its_libraries(desk):
-    desk.open(SHOP)
-    assert "def dumps(obj" in await desk.use("find_definition", name="json.dumps")
-    assert "give just `total`" in await desk.refusal("find_definition", name="Basket.total")
+async def test_a_name_that_the_project_lacks_is_looked_up_in_its_libraries(harness):
+    harness.open(SHOP)
+    assert "def dumps(obj" in await harness.use("find_definition", name="json.dumps")
+    assert "give just `total`" in await harness.refusal("find_definition", name="Basket.total")
 
 
-async def test_references_are_code_and_survive_a_syntax_error(desk):
-    desk.open(SHOP | {"broken.py": "x = total(\n"})
-    found = await desk.use("find_references", name="Cart.total")
+async def test_references_are_code_and_survive_a_syntax_error(harness):
+    harness.open(SHOP | {"broken.py": "x = total(\n"})
+    found = await harness.use("find_references", name="Cart.total")
     assert re.findall(r"^\S+:\d+", found, re.M) == ["app.py:4", "broken.py:1"]
 
 
-async def test_search_by_meaning_cites_the_passage(desk):
-    desk.open(SHOP)
-    found = await desk.use("search_by_meaning", query="sum of the prices")
+async def test_search_by_meaning_cites_the_passage(harness):
+    harness.open(SHOP)
+    found = await harness.use("search_by_meaning", query="sum of the prices")
     assert found.startswith("src/shop/cart.py:")
     assert "9|         return sum(self.prices)" in found
 
 
-async def test_diagnostics_see_staged_changes(desk):
-    desk.open(SHOP | {"ruff.toml": 'lint.select = ["F"]'})
-    assert await desk.use("diagnostics", path="app.py") == "No problems were found in app.py."
-    await desk.use("replace_text", path="app.py", old="total()", new="sum(nope)")
-    found = await desk.use("diagnostics", path="app.py")
+async def test_diagnostics_see_staged_changes(harness):
+    harness.open(SHOP | {"ruff.toml": 'lint.select = ["F"]'})
+    assert await harness.use("diagnostics", path="app.py") == "No problems were found in app.py."
+    await harness.use("replace_text", path="app.py", old="total()", new="sum(nope)")
+    found = await harness.use("diagnostics", path="app.py")
     assert "app.py:4: F821" in found
     assert "app.py:4: missing-attribute" in found
 
 
-async def test_the_diff_has_saved_staged_and_deleted_files(desk):
-    desk.write(SHOP | {"gone.py": "gone = 1\n"})
-    desk.open()
-    assert "not in a git repository" in await desk.refusal("git_diff")
-    commit(desk.root)
-    assert "No Python file" in await desk.use("git_diff")
-    (desk.root / "gone.py").unlink()
-    desk.open({"src/shop/cart.py": CART.replace("3", "4")})
-    await desk.use("create_file", path="new.py", text="new = 1")
-    rows = (await desk.use("git_diff")).split("\n")
+async def test_the_diff_has_saved_staged_and_deleted_files(harness):
+    harness.write(SHOP | {"gone.py": "gone = 1\n"})
+    harness.open()
+    assert "not in a git repository" in await harness.refusal("git_diff")
+    commit(harness.root)
+    assert "No Python file" in await harness.use("git_diff")
+    (harness.root / "gone.py").unlink()
+    harness.open({"src/shop/cart.py": CART.replace("3", "4")})
+    await harness.use("create_file", path="new.py", text="new = 1")
+    rows = (await harness.use("git_diff")).split("\n")
     assert {"-gone = 1", "+new = 1", "+LIMIT = 4", "@@ -1,4 +1,4 @@ src/shop/cart.py:1"} < {*rows}
-    assert "gone" not in await desk.use("git_diff", path="src")
-    assert "no revision" in await desk.refusal("git_diff", revision="--output=x")
+    assert "gone" not in await harness.use("git_diff", path="src")
+    assert "no revision" in await harness.refusal("git_diff", revision="--output=x")

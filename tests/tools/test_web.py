@@ -1,3 +1,5 @@
+"""The tools that search and read the web."""
+
 import asyncio
 import re
 
@@ -15,7 +17,7 @@ PAGE = """<nav>Menu</nav><main><h1>Tea &amp; cake</h1><script>spy()</script>
 
 
 @pytest.fixture
-async def site(desk, monkeypatch):
+async def site(harness, monkeypatch):
     """A server of our own, which also stands in for both search services."""
 
     async def answer(request):
@@ -27,7 +29,7 @@ async def site(desk, monkeypatch):
         server.requests, server.replies, server.url = [], [], str(server.make_url("/"))
         monkeypatch.setattr(web, "SERPAPI", f"{server.url}serpapi")
         monkeypatch.setattr(web, "WIKIPEDIA", f"{server.url}wikipedia")
-        desk.open(web={"allow": True})
+        harness.open(web={"allow": True})
         yield server
 
 
@@ -40,27 +42,27 @@ def test_which_addresses_are_private():
         224.0.0.1 255.255.255.255 192.0.0.192 168.63.129.16 :: ::1 fe80::1%eth0 fd00::1 fec0::1
         ff02::1 ::ffff:10.0.0.1 ::127.0.0.1 64:ff9b::7f00:1 2002:7f00:1::"""
     public = "93.184.216.34 172.32.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808"
-    assert [each for each in private.split() if fetching.is_public(each)] == []
-    assert [each for each in public.split() if not fetching.is_public(each)] == []
+    assert [address for address in private.split() if fetching.is_public(address)] == []
+    assert [address for address in public.split() if not fetching.is_public(address)] == []
 
 
-async def test_a_private_page_is_read_only_with_the_users_say(desk, site):
+async def test_a_private_page_is_read_only_with_the_users_approval(harness, site):
     by_name = site.url.replace("127.0.0.1", "localhost")
     for url in (site.url, by_name):
-        assert "Not approved" in await desk.refusal("read_page", url=url)
+        assert "Not approved" in await harness.refusal("read_page", url=url)
     assert site.requests == []
-    desk.answers, site.replies = [True], [http.Response(text=PAGE, content_type="text/html")]
-    text = await desk.use("read_page", url=site.url)
+    harness.answers, site.replies = [True], [http.Response(text=PAGE, content_type="text/html")]
+    text = await harness.use("read_page", url=site.url)
     assert text == "# Tea & cake\n\n```\nif a:\n    brew_tea()\n```"
-    assert site.url in desk.questions[-1]
+    assert site.url in harness.questions[-1]
 
 
-async def test_every_redirect_is_checked(desk, site, monkeypatch):
+async def test_every_redirect_is_checked(harness, site, monkeypatch):
     verdicts = iter([True, False])
     monkeypatch.setattr(web, "is_public", lambda address: next(verdicts))
     site.replies = [redirect("/inner")]
-    assert "Not approved" in await desk.refusal("read_page", url=site.url)
-    assert [f"{site.url}inner" in each for each in desk.questions] == [True]
+    assert "Not approved" in await harness.refusal("read_page", url=site.url)
+    assert [f"{site.url}inner" in question for question in harness.questions] == [True]
     assert len(site.requests) == 1
 
 
@@ -70,10 +72,10 @@ async def test_the_connection_goes_to_the_address_that_was_checked(site):
     assert (response.body, site.requests[0].host) == (b"here", "pinned.invalid")
 
 
-async def test_what_is_not_a_readable_page_is_refused(desk, site):
-    file = (desk.root / "pyproject.toml").as_uri()
+async def test_what_is_not_a_readable_page_is_refused(harness, site):
+    file = (harness.root / "pyproject.toml").as_uri()
     for url in (file, "tea", "http://", "http://[", site.url.replace("http", "ftp")):
-        assert "not a web page" in await desk.refusal("read_page", url=url)
+        assert "not a web page" in await harness.refusal("read_page", url=url)
     for said, replies in {
         "not a web page": [redirect(file)],
         "too often": [redirect("/") for _ in range(6)],
@@ -81,22 +83,22 @@ async def test_what_is_not_a_readable_page_is_refused(desk, site):
         "not text": [http.Response(body=b"\0", content_type="image/png")],
         "no text": [http.Response(text="<script>a</script>", content_type="text/html")],
     }.items():
-        desk.answers, site.replies = [True] * 6, replies
-        assert said in await desk.refusal("read_page", url=site.url)
+        harness.answers, site.replies = [True] * 6, replies
+        assert said in await harness.refusal("read_page", url=site.url)
 
 
-async def test_a_page_is_bounded_in_size_and_time(desk, site, monkeypatch):
+async def test_a_page_is_bounded_in_size_and_time(harness, site, monkeypatch):
     large = http.Response(text="tea " * 1_000_000)
     large.enable_compression()
-    desk.answers, site.replies = [True, True], [large, lambda request: asyncio.Event().wait()]
-    [last] = re.findall(r"Part 1 of (\d+)", await desk.use("read_page", url=site.url))
-    assert (await desk.use("read_page", url=site.url, part=last)).endswith("cut at 2 MB.]")
-    assert "no part 0" in await desk.refusal("read_page", url=site.url, part=0)
+    harness.answers, site.replies = [True, True], [large, lambda request: asyncio.Event().wait()]
+    [last] = re.findall(r"Part 1 of (\d+)", await harness.use("read_page", url=site.url))
+    assert (await harness.use("read_page", url=site.url, part=last)).endswith("cut at 2 MB.]")
+    assert "no part 0" in await harness.refusal("read_page", url=site.url, part=0)
     monkeypatch.setattr(fetching, "SECONDS", 0.3)
-    assert "did not answer" in await desk.refusal("read_page", url=f"{site.url}slow")
+    assert "did not answer" in await harness.refusal("read_page", url=f"{site.url}slow")
 
 
-async def test_wikipedia(desk, site):
+async def test_wikipedia(harness, site):
     hit = {"title": "Green tea", "snippet": '<span class="searchmatch">Tea</span> &amp; more'}
     site.replies = [
         http.json_response({"query": {"search": [hit]}}),
@@ -104,18 +106,18 @@ async def test_wikipedia(desk, site):
         http.json_response({"error": {"code": "ratelimited", "info": "Slow down."}}),
         http.Response(status=503, text="<html>"),
     ]
-    found = await desk.use("web_search", query="tea & cake")
+    found = await harness.use("web_search", query="tea & cake")
     assert found == "Green tea\nhttps://en.wikipedia.org/wiki/Green_tea\nTea & more"
     assert site.requests[0].query["srsearch"] == "tea & cake"
-    assert "no results" in await desk.use("web_search", query="tea")
-    assert "Slow down." in await desk.refusal("web_search", query="tea")
-    assert "status 503" in await desk.refusal("web_search", query="tea")
+    assert "no results" in await harness.use("web_search", query="tea")
+    assert "Slow down." in await harness.refusal("web_search", query="tea")
+    assert "status 503" in await harness.refusal("web_search", query="tea")
 
 
-async def test_serpapi_and_its_key(desk, site, monkeypatch, caplog):
+async def test_serpapi_and_its_key(harness, site, monkeypatch, caplog):
     monkeypatch.setenv("SERPAPI_API_KEY", KEY)
     assert not load_user_settings().web.allow
-    desk.open(web={"allow": True})
+    harness.open(web={"allow": True})
     success = {"search_metadata": {"status": "Success"}}
     hit = {"title": "Tea", "link": "https://example.com/", "snippet": f"By {KEY}"}
     site.replies = [
@@ -124,19 +126,21 @@ async def test_serpapi_and_its_key(desk, site, monkeypatch, caplog):
         http.json_response({"error": f"Invalid API key {KEY}."}, status=401),
         http.json_response({"search_metadata": {"status": "Error"}, "error": "Later."}, status=503),
     ]
-    found = await desk.use("web_search", query="tea")
+    found = await harness.use("web_search", query="tea")
     assert found == "Tea\nhttps://example.com/\nBy $SERPAPI_API_KEY"
     assert site.requests[0].query["api_key"] == KEY
-    assert "no results" in await desk.use("web_search", query="tea")
-    assert "401 (Invalid API key $SERPAPI_API_KEY.)" in await desk.refusal("web_search", query="t")
-    assert "503 (Later.)" in await desk.refusal("web_search", query="tea")
-    assert "holds a secret" in await desk.refusal("read_page", url=site.url + KEY)
+    assert "no results" in await harness.use("web_search", query="tea")
+    assert "401 (Invalid API key $SERPAPI_API_KEY.)" in await harness.refusal(
+        "web_search", query="t"
+    )
+    assert "503 (Later.)" in await harness.refusal("web_search", query="tea")
+    assert "holds a secret" in await harness.refusal("read_page", url=site.url + KEY)
     assert KEY not in caplog.text
 
 
-async def test_a_known_secret_does_not_go_out(desk, site):
-    desk.open({"config.py": 'PASSWORD = "x7Kq/92mPz"\n'}, web={"allow": True})
-    await desk.use("read_file", path="config.py")
-    assert "holds a secret" in await desk.refusal("web_search", query="what is x7Kq/92mPz")
-    assert "holds a secret" in await desk.refusal("read_page", url=f"{site.url}?q=x7Kq%2F92mPz")
-    assert (site.requests, desk.questions) == ([], [])
+async def test_a_known_secret_does_not_go_out(harness, site):
+    harness.open({"config.py": 'PASSWORD = "x7Kq/92mPz"\n'}, web={"allow": True})
+    await harness.use("read_file", path="config.py")
+    assert "holds a secret" in await harness.refusal("web_search", query="what is x7Kq/92mPz")
+    assert "holds a secret" in await harness.refusal("read_page", url=f"{site.url}?q=x7Kq%2F92mPz")
+    assert (site.requests, harness.questions) == ([], [])

@@ -25,15 +25,15 @@ print(sorted(each.name for each in pathlib.Path().iterdir()))
 
 
 @pytest.fixture
-def desk(desk):
-    desk.write(FILES)
-    (desk.root / "link.py").symlink_to(desk.root / "local.py")
-    desk.open(buffers={"local.py": HIDDEN + "# marmalade\n"})
-    return desk
+def harness(harness):
+    harness.write(FILES)
+    (harness.root / "link.py").symlink_to(harness.root / "local.py")
+    harness.open(buffers={"local.py": HIDDEN + "# marmalade\n"})
+    return harness
 
 
 @pytest.mark.parametrize("path", WITHHELD)
-async def test_naming_a_withheld_file_is_refused(desk, path):
+async def test_naming_a_withheld_file_is_refused(harness, path):
     calls = {
         "read_file": {},
         "diagnostics": {},
@@ -44,14 +44,14 @@ async def test_naming_a_withheld_file_is_refused(desk, path):
         "replace_definition": {"name": "hidden", "code": "def hidden(): pass"},
     }
     for name, arguments in calls.items():
-        assert "is withheld" in await desk.refusal(name, path=path, **arguments)
-    assert desk.bench.changes == ()
+        assert "is withheld" in await harness.refusal(name, path=path, **arguments)
+    assert harness.context.changes == ()
 
 
-async def test_no_search_diff_or_diagnostic_shows_one(desk):
-    commit(desk.root)
-    desk.write(dict.fromkeys(WITHHELD[:-1], HIDDEN + "hidden('marmalade')\n"))
-    assert await desk.use("list_files") == ".gitignore\napp.py\npyproject.toml"
+async def test_no_search_diff_or_diagnostic_shows_one(harness):
+    commit(harness.root)
+    harness.write(dict.fromkeys(WITHHELD[:-1], HIDDEN + "hidden('marmalade')\n"))
+    assert await harness.use("list_files") == ".gitignore\napp.py\npyproject.toml"
     for name, arguments in {
         "search_text": {"text": "marma"},
         "search_by_meaning": {"query": "hidden taste"},
@@ -59,36 +59,36 @@ async def test_no_search_diff_or_diagnostic_shows_one(desk):
         "git_diff": {},
         "diagnostics": {"path": "app.py"},
     }.items():
-        assert "marmalade" not in await desk.use(name, **arguments)
-    assert "invalid-assignment" not in await desk.use("diagnostics", path="app.py")
+        assert "marmalade" not in await harness.use(name, **arguments)
+    assert "invalid-assignment" not in await harness.use("diagnostics", path="app.py")
     with pytest.raises(ToolError):
-        await desk.use("find_definition", name="hidden")
+        await harness.use("find_definition", name="hidden")
 
 
-async def test_an_environment_cannot_lead_docs_or_diagnostics_to_one(desk):
-    desk.make_environment({"ways.pth": f"{desk.root}\n{desk.root.parent}\n"})
+async def test_an_environment_cannot_lead_docs_or_diagnostics_to_one(harness):
+    harness.make_environment({"ways.pth": f"{harness.root}\n{harness.root.parent}\n"})
     for name in ("local", "local.hidden", "private.nope", "outside.hidden"):
-        assert await describe_name(desk.bench, name) == ""
-    desk.open({"app.py": "import outside\n\nx: int = outside.TASTE\n"})
-    assert 'Literal["..."]' in await desk.use("diagnostics", path="app.py")
+        assert await describe_name(harness.context, name) == ""
+    harness.open({"app.py": "import outside\n\nx: int = outside.TASTE\n"})
+    assert 'Literal["..."]' in await harness.use("diagnostics", path="app.py")
 
 
-async def test_a_run_has_none_of_them_but_what_imports_need(desk):
+async def test_a_run_has_none_of_them_but_what_imports_need(harness):
     large = b"marmalade" * 200_000
-    desk.write({"large.bin": large, "cache/a.txt": "marmalade", "_version.py": ""})
-    grant_trust(desk.root, Trust(paths=(desk.root / ".env",)))
-    output = await desk.use("run_python", code=SEEK)
+    harness.write({"large.bin": large, "cache/a.txt": "marmalade", "_version.py": ""})
+    grant_trust(harness.root, Trust(paths=(harness.root / ".env",)))
+    output = await harness.use("run_python", code=SEEK)
     assert output == "['.gitignore', '_version.py', 'app.py', 'pyproject.toml']"
 
 
-async def test_tests_get_one_only_by_a_grant_and_cannot_print_it(desk):
-    desk.write({"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload"})
-    desk.open({"test_a.py": "def test_a():\n    raise ValueError(open('local.py').read())\n"})
-    output = await desk.use("run_tests")
+async def test_tests_get_one_only_by_a_grant_and_cannot_print_it(harness):
+    harness.write({"pytest.ini": "[pytest]\naddopts = --disable-plugin-autoload"})
+    harness.open({"test_a.py": "def test_a():\n    raise ValueError(open('local.py').read())\n"})
+    output = await harness.use("run_tests")
     assert "FileNotFoundError" in output
     assert output.endswith("ignored and excluded files were left out of this run.")
-    grant_trust(desk.root, Trust(paths=(desk.root / "local.py",)))
-    output = await desk.use("run_tests")
+    grant_trust(harness.root, Trust(paths=(harness.root / "local.py",)))
+    output = await harness.use("run_tests")
     assert "ValueError: [a line of a withheld file]" in output
     assert "marmalade" not in output
 
@@ -103,8 +103,8 @@ async def test_tests_get_one_only_by_a_grant_and_cannot_print_it(desk):
         ("run_python", {"code": "import config; print(config.PASSWORD)"}),
     ],
 )
-async def test_a_secret_is_masked_in_an_excerpt_that_does_not_name_it(desk, name, arguments):
-    desk.open({"config.py": 'PASSWORD = "x7Kq92mPz"\ndef start():\n    connect("x7Kq92mPz")\n'})
-    output = await desk.use(name, **arguments)
+async def test_a_secret_is_masked_in_an_excerpt_that_does_not_name_it(harness, name, arguments):
+    harness.open({"config.py": 'PASSWORD = "x7Kq92mPz"\ndef start():\n    connect("x7Kq92mPz")\n'})
+    output = await harness.use(name, **arguments)
     assert "x7Kq92mPz" in output
-    assert "x7Kq92mPz" not in desk.as_sent(output)
+    assert "x7Kq92mPz" not in harness.as_sent(output)

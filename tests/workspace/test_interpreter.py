@@ -1,3 +1,5 @@
+"""Finding a project's interpreter."""
+
 import sys
 from pathlib import Path
 
@@ -19,7 +21,8 @@ def test_any_environment_is_found_and_the_usual_name_wins(tmp_path):
     for name in ("a-py311", "venv", ".venv"):
         make_environment(tmp_path / name)
         found = find_interpreter(tmp_path, None)
-        assert (found.prefix, found.is_own) == (tmp_path / name, False)
+        assert found.prefix == tmp_path / name
+        assert found.is_own is False
 
 
 def test_the_setting_wins_as_a_file_or_a_folder(tmp_path):

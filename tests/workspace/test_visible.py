@@ -1,3 +1,5 @@
+"""Which files a model may see."""
+
 from pathlib import Path
 
 import pytest

@@ -65,7 +65,12 @@ async def check_changes(request: CheckRequest, context: RunContext) -> ChangeRes
 
 def _merge_evidence(parts: dict[str, Evidence]) -> Evidence:
     by_name = (
-        {project: c for project, part in parts.items() for c in part.checks if c.name == name}
+        {
+            project: check
+            for project, part in parts.items()
+            for check in part.checks
+            if check.name == name
+        }
         for name in CHECKS
     )
     interruption = next((part.interruption for part in parts.values() if part.interruption), None)
@@ -100,9 +105,9 @@ def _old_documents(request: CheckRequest, project: Project, snapshot: Snapshot) 
         return [Document(new.path, old.text, encoding=new.encoding)]
     wanted = [resolve(path) for path in request.paths]
     named = [
-        p
-        for p in wanted
-        if p.is_file() and p.is_relative_to(project.root) and is_python(snapshot.read(p))
+        path
+        for path in wanted
+        if path.is_file() and path.is_relative_to(project.root) and is_python(snapshot.read(path))
     ]
     try:
         found = old_versions(project.root, request.against or "HEAD", snapshot.buffers, named)

@@ -52,9 +52,10 @@ def shareable_turns(project: Project, conversation: str) -> list[Answer]:
     turns = Conversations(project.root).turns(conversation)
     visibility = Visibility(project) if turns else None
     return [
-        t
-        for t in turns
-        if visibility and not any(visibility.why_withheld(c.path) for c in t.citations)
+        turn
+        for turn in turns
+        if visibility
+        and not any(visibility.why_withheld(citation.path) for citation in turn.citations)
     ]
 
 

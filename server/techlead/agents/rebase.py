@@ -15,7 +15,10 @@ from techlead.syntax.merge import carried_over
 
 
 async def rebase(proposal: Proposal, context: RunContext) -> Proposal:
-    """`proposal` for the files of `context`. Raises ConflictError if its own lines were edited."""
+    """Move `proposal` to the files of `context`.
+
+    Raises ConflictError if its own lines were edited.
+    """
     if proposal.selection:
         return await _spliced_again(proposal, proposal.selection, context)
     changes = carried_over_changes(proposal, context)

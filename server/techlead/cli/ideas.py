@@ -37,5 +37,7 @@ def _checks(idea: Idea) -> Text:
     for status, style in CHECK_STYLES.items():
         if checks := [check for check in idea.checks if check.status == status]:
             detail = f": {checks[0].detail}" if status == "failed" else ""
-            rows.append(plain(f"{', '.join(c.name for c in checks)} {status}{detail}", style))
+            rows.append(
+                plain(f"{', '.join(check.name for check in checks)} {status}{detail}", style)
+            )
     return Text("\n").join(rows)

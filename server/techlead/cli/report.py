@@ -56,7 +56,10 @@ def as_object(ended: Result) -> dict[str, Any]:
         "diff": _diff(change) if is_offered else "",
         "attempts": result.attempts,
         "checks": [check.as_object() for check in result.checks],
-        "findings": [{**asdict(f), "path": name_in(result.root, f.path)} for f in change.findings],
+        "findings": [
+            {**asdict(finding), "path": name_in(result.root, finding.path)}
+            for finding in change.findings
+        ],
         "usage": asdict(result.usage),
     }
     if result.answer:

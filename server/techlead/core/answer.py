@@ -54,7 +54,7 @@ class Answer:
     notes: tuple[str, ...] = ()
 
     def as_object(self) -> dict[str, object]:
-        """For JSON. Both front ends give this same shape."""
+        """Its JSON form, which both front ends give."""
         return {
             "conversation": self.conversation,
             "question": self.question,

@@ -35,7 +35,9 @@ def follow(span: Span, hunks: Sequence[Hunk]) -> Span | None:
     """Where the lines of `span` are after `hunks`, or None if any of them was touched."""
     if any(hunk.old.overlaps(span) for hunk in hunks):
         return None
-    return span.moved(sum(len(h.new) - len(h.old) for h in hunks if h.old.stop <= span.start))
+    return span.moved(
+        sum(len(hunk.new) - len(hunk.old) for hunk in hunks if hunk.old.stop <= span.start)
+    )
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Refinement:
         return [label for label in passing if label != self.chosen]
 
     def as_object(self) -> dict[str, object]:
-        """For JSON. Both front ends give this same shape."""
+        """Its JSON form, which both front ends give."""
         ideas = [
             {
                 "label": idea.label,

@@ -119,7 +119,7 @@ class Task:
             "after": list(self.after),
             "reason": self.reason,
             "checks": [
-                dict(zip(("name", "status", "detail"), c, strict=True)) for c in self.checks
+                dict(zip(("name", "status", "detail"), check, strict=True)) for check in self.checks
             ],
             "usage": asdict(self.usage),
             "files": list(self.files),
@@ -153,7 +153,7 @@ class Board:
     """The map's points, if the map was asked for."""
 
     def as_object(self) -> dict[str, object]:
-        """For JSON. Both front ends give this same shape."""
+        """Its JSON form, which both front ends give."""
         keys = ("id", "text", "until", "ending", "reason")
         return {
             "objectives": [

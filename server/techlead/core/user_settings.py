@@ -156,7 +156,10 @@ def load_user_settings(
     layers: list[tuple[str, Mapping[str, Any]]] = [
         (str(file), read_toml(file) if file.exists() else {}),
         ("the editor's settings", editor or {}),
-        ("the TECHLEAD_ variables", {key: os.environ.get(v) for v, key in _VARIABLES.items()}),
+        (
+            "the TECHLEAD_ variables",
+            {key: os.environ.get(variable) for variable, key in _VARIABLES.items()},
+        ),
         (_SERPAPI_VARIABLE, {"web": {"serpapi_key": os.environ.get(_SERPAPI_VARIABLE)}}),
         ("the command's flags", flags or {}),
     ]

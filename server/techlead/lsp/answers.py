@@ -53,7 +53,7 @@ def as_document(turns: Sequence[Answer], result: AgentResult | None = None) -> s
         rows += [f"- Used {step.tool}({step.arguments})" for step in turn.steps if step.tool]
         rows += [f"- {note}" for note in turn.notes]
         if result is not None:
-            rows += [f"- {c.name} {c.status}: {c.detail}" for c in result.checks]
+            rows += [f"- {check.name} {check.status}: {check.detail}" for check in result.checks]
         parts += ["---", "\n".join(rows)] if rows else []
     return "\n\n".join(parts) + "\n"
 

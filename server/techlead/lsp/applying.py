@@ -35,7 +35,7 @@ async def write_changes(
         raise InputError(
             f"{not_utf8[0].path.name} is not UTF-8: open it in its own encoding, and try again."
         )
-    if are_closed and (not_utf8 or not has_new_file or any(c.deletes for c in changes)):
+    if are_closed and (not_utf8 or not has_new_file or any(change.deletes for change in changes)):
         # No version guards an edit to a closed file, and the editor may decode it differently.
         await to_disk()
         editor.show(f"Saved the change to {names}, which is not open. `techlead undo` reverts it.")

@@ -67,7 +67,11 @@ class Diagnostics:
 
     def shown(self, uri: str, lines: Span | None = None) -> dict[Mark, types.Diagnostic]:
         shown = self._shown.get(uri, {})
-        return {m: d for m, d in shown.items() if lines is None or m.span.overlaps(lines)}
+        return {
+            mark: diagnostic
+            for mark, diagnostic in shown.items()
+            if lines is None or mark.span.overlaps(lines)
+        }
 
     def update(self, uri: str) -> None:
         """Show the marks on `uri`, where they belong in its present text."""
@@ -97,7 +101,7 @@ class Diagnostics:
             return True
         same = (mark.line, mark.rule, mark.message, mark.proposal)
         return not mark.finding and any(
-            (m.line, m.rule, m.message, m.proposal) == same for m in found
+            (other.line, other.rule, other.message, other.proposal) == same for other in found
         )
 
     def _diagnostic(self, mark: Mark, lines: list[str], bom: str, uri: str) -> types.Diagnostic:

@@ -67,7 +67,9 @@ def marked_texts(session: Session, run: Run, result: ChangeResult) -> dict[str, 
     if run.source:
         documents[run.source.path] = run.source
     is_resolved = result.refinement is not None and result.refinement.chosen == "resolution"
-    from_ruff = {f for check in result.checks if check.name == "ruff" for f in check.findings}
+    from_ruff = {
+        finding for check in result.checks if check.name == "ruff" for finding in check.findings
+    }
     texts, is_there = {}, run.applied or result.in_place
     for path in {finding.path for finding in result.findings}:
         change = changes.get(path)

@@ -67,7 +67,9 @@ async def run_with_approval(context: ToolContext, launch: ShellCommand) -> str:
     if launch.stays_open:
         return await asyncio.to_thread(_open, launch, root, environment)
     limits = Limits(context.settings.command_seconds, _MEMORY_MB, _PROCESSES)
-    concealer = Concealer({k: v for k, v in environment.items() if _is_secret(k, v)})
+    concealer = Concealer(
+        {name: value for name, value in environment.items() if _is_secret(name, value)}
+    )
     context.host.emit(Progress(f"Running the {launch.what}"))
     ending = "It was cancelled."
     try:

@@ -51,7 +51,7 @@ def _docs_of(found: Sequence[Statement]) -> Docs:
     plain = [
         statement
         for statement in found
-        if not any("overload" in d.code for d in statement.decorators)
+        if not any("overload" in decorator.code for decorator in statement.decorators)
     ]
     signatures = list(dict.fromkeys(map(_signature, plain[-1:] or found)))
     if (more := len(signatures) - _MOST_OVERLOADS) > 0:

@@ -65,7 +65,9 @@ class FilteredSandbox(Sandbox):
         if any(path.is_relative_to(kept) for kept in self._kept):
             self._granted += [path] if reason != visible.OUTSIDE else []
             return False
-        is_built = reason == visible.IGNORED and any(fnmatch(path.as_posix(), e) for e in _BUILT)
+        is_built = reason == visible.IGNORED and any(
+            fnmatch(path.as_posix(), pattern) for pattern in _BUILT
+        )
         # The sandbox itself decides what a link out of the project may reach.
         is_left_out = not is_built and reason != visible.OUTSIDE
         self.has_left_out |= is_left_out and reason in (visible.IGNORED, visible.EXCLUDED)

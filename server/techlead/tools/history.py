@@ -26,8 +26,10 @@ async def git_diff(context: ToolContext, path: str = ".", revision: str = "HEAD"
         context.unsaved,
     )
     found = await asyncio.to_thread(old_versions, context.project.root, revision, unsaved)
-    new_files = (p for p in unsaved if p.suffix in PYTHON_SUFFIXES and not p.exists())
-    old = {p: Document(p, "", exists=False) for p in new_files} | {d.path: d for d in found}
+    new_files = (file for file in unsaved if file.suffix in PYTHON_SUFFIXES and not file.exists())
+    old = {file: Document(file, "", exists=False) for file in new_files} | {
+        document.path: document for document in found
+    }
     names: list[str] = []
     rows: list[str] = []
     for file in sorted(file for file in old if file.is_relative_to(top)):

@@ -86,7 +86,9 @@ async def _symbols_anywhere(context: ToolContext, said: str) -> list[NamedPlace]
     defined = [(name, path) for path, name in await context.scan(sources, _names_in)]
     words = re.split(r"[ .]", _KIND_WORDS.sub("", said))
     ends = [" ".join(words[start:]) for start in range(min(len(words), 4))]
-    likely = await asyncio.to_thread(lambda: {p for e in ends for p in best_matches(e, defined)})
+    likely = await asyncio.to_thread(
+        lambda: {path for end in ends for path in best_matches(end, defined)}
+    )
     found = _symbols(context, said, sorted(likely))
     found = [place for place in found if place.path == here] or found
     return [place for place in found if not is_test_file(place.path)] or found

@@ -52,7 +52,7 @@ def test_a_tools_result_and_its_errors_go_back_to_the_model(ask, project, endpoi
     assert "ochre" in last_prompt(endpoint)
 
 
-def test_an_answer_that_goes_in_circles_is_stopped_and_tried_again(ask, endpoint):
+def test_an_answer_that_repeats_itself_is_stopped_and_tried_again(ask, endpoint):
     endpoint.script(Hang("It returns [" + "[3, 4], " * 40), ANSWER)
     result = ask("What does area return?")
     assert (result["answer"], result["attempts"]) == (ANSWER, 2)
@@ -79,7 +79,8 @@ def test_the_budget_ends_the_loop_with_an_answer(ask, endpoint, scratch_home):
     (scratch_home / "config" / "config.toml").write_text("budget.calls = 7\n")
     endpoint.script_structured(acting(*([("search_text", {"text": f"w{n}"})] for n in range(20))))
     result = ask("Which?")
-    assert (result["status"], result["usage"]["calls"] <= 7) == ("ok", True)
+    assert result["status"] == "ok"
+    assert result["usage"]["calls"] <= 7
     assert "budget" in result["notes"][-1]
 
 
@@ -103,7 +104,7 @@ def test_an_unreadable_plan_does_not_sink_the_run(ask, endpoint):
         (f"{ANSWER}\n\n> ```python\n> x = ((\n> ```", "shape"),
     ],
 )
-def test_unsound_advice_is_retried_refused_and_forgotten(ask, project, endpoint, answer, check):
+def test_an_unsound_answer_is_retried_refused_and_forgotten(ask, project, endpoint, answer, check):
     endpoint.script(answer)
     result = ask("How do I use area?")
     assert (result["status"], result["attempts"], result["answer"]) == ("refused", 3, "")
@@ -134,7 +135,8 @@ def test_the_judge_refuses_a_dance_in_python(ask, project, endpoint):
     endpoint.script(fenced('print("Spin the potato")\n'))
     endpoint.script_structured(acting(judge=violation("python-only", "Spin", "A dance.")))
     result = ask("How do I dance with potatoes?")
-    assert (result["status"], "A dance." in result["reason"]) == ("refused", True)
+    assert result["status"] == "refused"
+    assert "A dance." in result["reason"]
 
 
 def test_free_conversation_is_one_unchecked_call_in_the_same_memory(ask, endpoint):
@@ -153,12 +155,13 @@ def test_conversations_are_listed_resumed_and_cleared(ask, project, endpoint):
     first = ask("About otters?")["conversation"]
     second = ask("About stoats?", "--new")["conversation"]
     listed = project.run("conversations", "--json").json["conversations"]
-    assert [(each["id"], each["title"]) for each in listed] == [
+    assert [(conversation["id"], conversation["title"]) for conversation in listed] == [
         (second, "About stoats?"),
         (first, "About otters?"),
     ]
     ask("More?", "--resume", first)
-    assert ("otters" in last_prompt(endpoint), "stoats" in last_prompt(endpoint)) == (True, False)
+    assert "otters" in last_prompt(endpoint)
+    assert "stoats" not in last_prompt(endpoint)
     assert "> More?" in project.run("conversations", first).out
 
     assert first not in project.run("conversations", first, "--clear").out
@@ -201,7 +204,8 @@ def test_no_secret_reaches_the_model_by_any_path(ask, project, endpoint):
     endpoint.script_structured(acting([*steps, ("search_text", {"text": "idden"})]))
     ask("What is the area token and the db password?")
     sent = json.dumps(endpoint.requests)
-    assert ("area_db" in sent, "hidden-" in sent) == (True, False)
+    assert "area_db" in sent
+    assert "hidden-" not in sent
 
 
 def test_a_large_conversation_and_results_fit_a_small_window(ask, project, endpoint, scratch_home):
@@ -224,4 +228,6 @@ def test_a_large_conversation_and_results_fit_a_small_window(ask, project, endpo
 @pytest.mark.parametrize(("words", "said"), [([" "], "is empty"), (["x" * 20_001], "shorten it")])
 def test_bad_questions(project, endpoint, words, said):
     result = project.run("ask", *words)
-    assert (result.code, said in result.err, endpoint.received) == (2, True, [])
+    assert result.code == 2
+    assert said in result.err
+    assert endpoint.received == []

@@ -14,7 +14,7 @@ DOCUMENT = ("create_file", {"path": "UNITS.md", "text": "Metres.\n"})
 WORDS = ("edit", "app.py::area", "add a unit", "--agent", "--apply", "--json")
 
 
-def test_a_change_set_is_guarded_mended_applied_and_undone_as_one(project, endpoint):
+def test_a_change_to_several_files_is_guarded_fixed_applied_and_undone_as_one(project, endpoint):
     project.write("rooms.py", ROOMS)
     endpoint.script_structured(acting([ADD_UNIT, DOCUMENT], [], [PASS_UNIT]))
     result = project.run(*WORDS)
@@ -25,23 +25,26 @@ def test_a_change_set_is_guarded_mended_applied_and_undone_as_one(project, endpo
         "status": "skipped",
         "detail": "Unchecked, since not Python: UNITS.md.",
     }
-    assert ("unit" in project.read(), "'m'" in project.read("rooms.py")) == (True, True)
+    assert "unit" in project.read()
+    assert "'m'" in project.read("rooms.py")
     assert project.run("undo").code == 0
     assert (project.read(), project.read("rooms.py")) == (AREA, ROOMS)
     assert not (project.root / "UNITS.md").exists()
 
 
-def test_a_refused_change_set_writes_nothing(project, endpoint):
+def test_a_refused_change_to_several_files_writes_nothing(project, endpoint):
     project.write("rooms.py", ROOMS)
     endpoint.script_structured(acting([ADD_UNIT, DOCUMENT]))
     assert project.run(*WORDS).code == 1
-    assert (project.read(), (project.root / "UNITS.md").exists()) == (AREA, False)
+    assert project.read() == AREA
+    assert not (project.root / "UNITS.md").exists()
 
 
 def test_a_question_that_leads_to_a_change_only_proposes_it(project, endpoint):
     endpoint.script_structured(acting([DOCUMENT]))
     result = project.run("ask", "Write down our units.", "--json").json
-    assert (result["applied"], "+Metres." in result["diff"]) == (False, True)
+    assert result["applied"] is False
+    assert "+Metres." in result["diff"]
     assert not (project.root / "UNITS.md").exists()
 
 
@@ -74,7 +77,8 @@ def test_edits_and_questions_share_one_memory(project, endpoint):
     project.run("ask", "For us, area is for rectangles.", "--free")
     endpoint.script(fenced(RIGHT_AREA))
     project.run("fix", "app.py::area", "--apply")
-    assert (len(endpoint.requests), "rectangles only" in str(endpoint.requests[1])) == (2, True)
+    assert len(endpoint.requests) == 2
+    assert "rectangles only" in str(endpoint.requests[1])
     endpoint.script(ANSWER)
     project.run("ask", "What did you change?", "--free")
     assert "+    return w * h" in str(endpoint.requests[2])
@@ -86,7 +90,9 @@ def test_a_damaged_memory_does_not_stop_an_edit(project, endpoint):
     endpoint.script(fenced(RIGHT_AREA))
     assert project.run("fix", "app.py::area", "--apply").code == 0
     result = project.run("ask", "Why?")
-    assert (result.code, "is damaged" in result.err, store.read_bytes()) == (2, True, before)
+    assert result.code == 2
+    assert "is damaged" in result.err
+    assert store.read_bytes() == before
 
 
 def test_memory_keeps_no_secret_and_withholds_what_is_excluded_since(project, endpoint):

@@ -1,3 +1,5 @@
+"""Fixtures that script the task loop's model and run `techlead tasks`."""
+
 import pytest
 
 from tests.support.task_script import TaskScript, request_in

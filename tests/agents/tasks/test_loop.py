@@ -129,7 +129,8 @@ def test_a_command_outranks_the_models_word_and_leaving_early_is_no_pass(tasks, 
     project.write("test_x.py", "import os\n\n\ndef test_x():\n    os._exit(0)\n")
     tasks("new", "A manual", "--until", "python -m pytest")
     result = tasks("run")
-    assert (ending(result)[0], "does not pass" in result["reason"]) == ("nothing-left", True)
+    assert ending(result)[0] == "nothing-left"
+    assert "does not pass" in result["reason"]
 
 
 def test_a_spent_budget_leaves_the_task_open(tasks, script, scratch_home):
@@ -216,4 +217,5 @@ def test_a_writing_objective_exports_as_one_text_and_has_a_map(tasks, project, s
 def test_wrong_usage(tasks, words, said):
     tasks("new", "A manual", "--first", "Begin")
     result = tasks(*words)
-    assert (result["code"], said in result["reason"]) == (2, True), result["reason"]
+    assert result["code"] == 2, result["reason"]
+    assert said in result["reason"], result["reason"]

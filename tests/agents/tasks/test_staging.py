@@ -31,10 +31,12 @@ def stage(project, path, before, after):
 
 def test_a_task_is_accepted_after_its_base_and_undone_before_it(two_staged, tasks, project):
     assert "accept 1 first" in tasks("accept", 2)["reason"]
-    assert (tasks("accept", 1)["applied"], tasks("accept", 2)["applied"]) == (True, True)
+    assert tasks("accept", 1)["applied"] is True
+    assert tasks("accept", 2)["applied"] is True
     assert "undo 2 first" in tasks("undo", 1)["reason"]
     assert tasks("undo", 2)["applied"]
-    assert (project.read("export.py"), (project.root / "report.py").exists()) == (EXPORT, False)
+    assert project.read("export.py") == EXPORT
+    assert not (project.root / "report.py").exists()
     assert tasks("accept")["applied"]
     assert project.read("report.py") == REPORT
 
@@ -64,13 +66,15 @@ def test_a_task_can_be_shown_renamed_and_deleted(two_staged, tasks):
 def test_the_users_edits_elsewhere_are_kept(tasks, project):
     stage(project, "app.py", AREA, RIGHT_AREA)
     project.write("app.py", f"X = 1\n{AREA}")
-    assert (tasks("accept")["applied"], project.read()) == (True, f"X = 1\n{RIGHT_AREA}")
+    assert tasks("accept")["applied"] is True
+    assert project.read() == f"X = 1\n{RIGHT_AREA}"
 
 
 def test_an_edit_of_the_same_lines_is_a_conflict_and_stays(tasks, project):
     stage(project, "app.py", AREA, RIGHT_AREA)
     mine = project.write("app.py", AREA.replace("+", "-")).read_text()
-    assert ("nothing was overwritten" in tasks("accept")["reason"], project.read()) == (True, mine)
+    assert "nothing was overwritten" in tasks("accept")["reason"]
+    assert project.read() == mine
     tasks("add", "More")
     assert tasks("run")["objectives"][0]["ending"] == "conflict"
 
@@ -86,7 +90,8 @@ def test_an_edit_of_the_same_lines_is_a_conflict_and_stays(tasks, project):
 )
 def test_a_store_that_came_with_a_repository_is_not_believed(tasks, project, path, text, code):
     stage(project, path, None, text)
-    assert (tasks("accept")["code"], (project.root / path).exists()) == (code, False)
+    assert tasks("accept")["code"] == code
+    assert not (project.root / path).exists()
 
 
 def test_a_task_no_longer_waits_for_one_that_was_deleted(two_staged, tasks):
@@ -99,4 +104,5 @@ def test_code_that_is_excluded_since_is_not_sent(tasks, project, script, endpoin
     script.files, script.creations = {}, []
     tasks("add", "Explain it", "--about", "app.py::area")
     project.settings('exclude = ["app.py"]')
-    assert (tasks("run")["states"], "w + h" in str(endpoint.requests)) == ({1: "done"}, False)
+    assert tasks("run")["states"] == {1: "done"}
+    assert "w + h" not in str(endpoint.requests)

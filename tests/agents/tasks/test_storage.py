@@ -65,7 +65,8 @@ def test_a_second_runner_is_refused_but_may_add_and_pause(tasks, script, endpoin
         try:
             endpoint.wait_for_requests(3)
             second = tasks("run")
-            assert (second["code"], "being run already" in second["reason"]) == (2, True)
+            assert second["code"] == 2
+            assert "being run already" in second["reason"]
             assert tasks("add", "Eat")["states"] == {1: "running", 2: "open"}
             assert [tasks(*words)["code"] for words in (["reject", 1], ["pause"])] == [2, 0]
         finally:
@@ -91,7 +92,8 @@ def test_format_1_opens_whole(tasks, project):
         [2],
     )
     assert "ruff passed" in tasks("show", 1)["text"]
-    assert (tasks("accept")["applied"], project.read("export.py")) == (True, EXPORT)
+    assert tasks("accept")["applied"] is True
+    assert project.read("export.py") == EXPORT
 
 
 @pytest.mark.parametrize(
@@ -102,4 +104,6 @@ def test_a_store_that_is_not_understood_is_reported_and_kept(tasks, project, mor
     path = store_with(project, f"{FORMAT_1.read_text(encoding='utf-8')}\n{more}")
     before = path.read_bytes()
     result = tasks("new", "Another", "--first", "Begin")
-    assert (result["code"], said in result["reason"], path.read_bytes()) == (2, True, before)
+    assert result["code"] == 2
+    assert said in result["reason"]
+    assert path.read_bytes() == before

@@ -105,7 +105,7 @@ class Hub(ThreadingHTTPServer):
         return [wanted for method, _, wanted in self.requests if method == "GET"]
 
     def handle_error(self, request, client_address):
-        """Clients are killed on purpose here."""
+        """Ignore it, since clients are killed on purpose here."""
 
 
 class _Handler(BaseHTTPRequestHandler):

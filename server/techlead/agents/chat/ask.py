@@ -176,7 +176,9 @@ async def _staged_result(intent: Intent, loop: Loop, answerer: Answerer) -> Chan
     context = answerer.context
     intent = replace(intent, defers_warnings=False)  # Only a selection's verdicts can wait.
     proposal = await propose_staged(intent, loop, answerer.agent_context, context)
-    names = ", ".join(f"`{context.project.name_of(c.before.path)}`" for c in proposal.changes)
+    names = ", ".join(
+        f"`{context.project.name_of(change.before.path)}`" for change in proposal.changes
+    )
     answer = replace(answerer.so_far(f"Proposed a change to {names}."), mode="edit")
     return replace(ChangeResult.of(proposal), answer=answer)
 

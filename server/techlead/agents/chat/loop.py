@@ -62,8 +62,8 @@ class Loop:
         finally:
             steps = self._agent_context.steps
             steps[:] = [
-                replace(s, status="skipped") if s.status in ("planned", "running") else s
-                for s in steps
+                replace(step, status="skipped") if step.status in ("planned", "running") else step
+                for step in steps
             ]
 
     async def _plan(self, goal: str) -> list[Step]:
@@ -161,7 +161,7 @@ class Loop:
         edits = (
             ()
             if self._tools[tool].kind == "edit"
-            else tuple(c.after for c in self._context.changes)
+            else tuple(change.after for change in self._context.changes)
         )
         browser = self._context.browser if self._tools[tool].kind == "browser" else None
         computer_calls = frozenset(

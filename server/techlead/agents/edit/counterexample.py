@@ -20,7 +20,11 @@ async def propose_as_test(
 ) -> Proposal:
     path = example.path
     change = next(change for change in broken.changes if change.before.path == path)
-    line = next(f.line - 1 for f in broken.findings if (f.rule, f.path) == ("behavior", path))
+    line = next(
+        finding.line - 1
+        for finding in broken.findings
+        if (finding.rule, finding.path) == ("behavior", path)
+    )
     place = Cursor(line if broken.in_place else change.line_before(line))
     job = await asyncio.to_thread(
         prepare_job, EditRequest(path, place, ACTIONS["write-tests"]), context

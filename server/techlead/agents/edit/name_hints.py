@@ -32,9 +32,9 @@ async def look_up(attempt: Attempt, context: ToolContext) -> str:
             continue
         line = "".join(lines[finding.line - 1 : finding.line]).strip()
         blamed = {
-            w
+            word
             for quoted in re.findall("`(.+?)`", finding.message)
-            for w in re.findall(r"\w+", quoted)
+            for word in re.findall(r"\w+", quoted)
         }
         if finding.rule == "F821" and (modules := blamed & sys.stdlib_module_names):
             hints += [

@@ -132,7 +132,9 @@ async def _problems(job: Job) -> list[str]:
             lints = await fatal_lints(document.text, document.path, job.project.root)
         except RuffError:
             lints = []
-        problems += [KnownProblem(e.line, e.message) for e in lints if e.code != MAYBE_UNDEFINED]
+        problems += [
+            KnownProblem(lint.line, lint.message) for lint in lints if lint.code != MAYBE_UNDEFINED
+        ]
     rows = dict.fromkeys(
         f"- `{document.lines[problem.line].strip()}`: {problem.message[:300]}"
         for problem in problems

@@ -95,7 +95,7 @@ class _Code:
         repeated = [
             statement.span for statement in walk(new.statements) if statement.head_key in known
         ]
-        kept = (line for n, line in enumerate(new.lines) if not any(n in s for s in repeated))
+        kept = (line for n, line in enumerate(new.lines) if not any(n in span for span in repeated))
         return fence("".join(f"{line.text}\n" for line in kept))
 
     async def agreement(self, attempts: Sequence[Attempt]) -> Agreement | None:

@@ -64,7 +64,9 @@ async def criticize(
     )
     for candidate in shown:
         flaws: list[Flaw] = getattr(reply, f"idea_{candidate.label}")
-        points = ((f.quote, textwrap.shorten(f.problem, 300, placeholder=" ...")) for f in flaws)
+        points = (
+            (flaw.quote, textwrap.shorten(flaw.problem, 300, placeholder=" ...")) for flaw in flaws
+        )
         candidate.points = [point for point in dict.fromkeys(points) if point[1]][:_MOST_FLAWS]
     return str(vars(reply)["best"])
 

@@ -209,7 +209,9 @@ class Refiner:
         self._enter("resolution", f"Improving {best.title}")
         points = [f"- `{quote.strip()}`: {point}" for quote, point in best.points]
         points += [
-            f"- {f.message}" for check in best.attempt.evidence.checks for f in check.findings
+            f"- {finding.message}"
+            for check in best.attempt.evidence.checks
+            for finding in check.findings
         ]
         feedback = (
             "What was found in it:\n" + "\n".join(points) if points else "No flaw was found in it."
@@ -225,7 +227,9 @@ class Refiner:
         if reason := outranks(best, resolution, self._groups):
             return self._won(best, why, f"It stands against the resolution, because {reason}.")
         if resolution.origin == "resolution":
-            resolution.points = [(q, f"Said of {best.title}: {p}") for q, p in best.points]
+            resolution.points = [
+                (quote, f"Said of {best.title}: {point}") for quote, point in best.points
+            ]
         because = f"it improves on {best.title}, and did as well in the checks"
         return self._won(resolution, because, f"{best.title.capitalize()} led, because {why}.")
 
@@ -236,7 +240,7 @@ class Refiner:
         closest = max(self._candidates, key=closeness)
         result = self._result(closest)
         why = f"No idea passed. The closest is {closest.title}."
-        spent = next((f" {e}" for e in self._errors if isinstance(e, BudgetError)), "")
+        spent = next((f" {error}" for error in self._errors if isinstance(error, BudgetError)), "")
         reason = f"{why} {result.reason}" + (spent if spent.strip() != result.reason else "")
         return self._end(replace(result, reason=reason), None, why, closest)
 

@@ -53,7 +53,11 @@ class VerdictCache:
     def save(self, lines: Mapping[int, str], verdicts: Mapping[Rule, Sequence[Violation]]) -> None:
         now = time.time()
         rows = [
-            (self._key(lines, rule), json.dumps([vars(o.moved(-min(lines))) for o in found]), now)
+            (
+                self._key(lines, rule),
+                json.dumps([vars(violation.moved(-min(lines))) for violation in found]),
+                now,
+            )
             for rule, found in verdicts.items()
         ]
         try:

@@ -42,7 +42,9 @@ class Source:
 
     def unit_at(self, line: int) -> Span:
         """The unit that holds `line`. A blank line goes with the code above it."""
-        return next((u for u in reversed(self.all_units) if u.start <= line), self.all_units[0])
+        return next(
+            (unit for unit in reversed(self.all_units) if unit.start <= line), self.all_units[0]
+        )
 
 
 @dataclass

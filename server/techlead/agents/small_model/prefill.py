@@ -82,7 +82,14 @@ class Prefill:
             return self._up_to_the_examples(outline(text.removeprefix(_OPENING)))
         for block in find_blocks(text):
             new = outline(dedent(block.code))
-            function = next((e for e in new.statements if e.name == self._function.name), None)
+            function = next(
+                (
+                    statement
+                    for statement in new.statements
+                    if statement.name == self._function.name
+                ),
+                None,
+            )
             if block.is_python and function and (stop := self._end_of_part(new, function)):
                 kept = Span(self._function.head.stop, len(self.old.lines))
                 return fence(

@@ -66,7 +66,7 @@ def _code_above(target: Target, tokens: int) -> str:
     definitions = [
         statement
         for statement in above
-        if statement.bound_name and not any(e.is_stub for e in walk([statement]))
+        if statement.bound_name and not any(inner.is_stub for inner in walk([statement]))
     ]
     chosen: dict[Statement, str] = {}
     for statement in (*imports, *reversed(definitions)):

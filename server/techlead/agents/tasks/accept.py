@@ -29,7 +29,11 @@ async def accepting(
     _, tasks = await context.read()
     staged = chosen = in_finish_order([task for task in tasks if task.is_staged])
     if task_id is not None:
-        bases = [base for base in staged if any(t.id == task_id for t in built_on(base.id, tasks))]
+        bases = [
+            base
+            for base in staged
+            if any(dependent.id == task_id for dependent in built_on(base.id, tasks))
+        ]
         if bases and not with_bases:
             names = ", ".join(str(base.id) for base in bases)
             raise InputError(
@@ -53,7 +57,7 @@ async def undoing(context: TaskContext, task_id: int | None) -> ChangeResult:
     if not chosen:
         raise InputError("That has not been accepted, so there is nothing to undo.")
     if task_id is not None and (
-        later := [str(t.id) for t in built_on(task_id, tasks) if t.accepted]
+        later := [str(dependent.id) for dependent in built_on(task_id, tasks) if dependent.accepted]
     ):
         raise InputError(
             f"Accepted work is built on task {task_id}: undo {', '.join(later)} first."
@@ -72,20 +76,25 @@ def notice_undo(root: Path, paths: list[Path]) -> None:
     """After `techlead undo`, stage again each task whose files are back as they were."""
     store = TaskStore(root)
     touched = [
-        t for t in store.board().tasks if t.accepted and any(root / n in paths for n in t.files)
+        task
+        for task in store.board().tasks
+        if task.accepted and any(root / n in paths for n in task.files)
     ]
     if not touched:
         return
     changes, tasks = store.changes(touched), store.board().tasks
     for task in in_finish_order(touched):
         pairs = [
-            (c.before, read_from_disk(c.before.path))
-            for c in changes[task.id]
-            if c.before.path in paths
+            (change.before, read_from_disk(change.before.path))
+            for change in changes[task.id]
+            if change.before.path in paths
         ]
         if all((was.exists, was.text) == (now.exists, now.text) for was, now in pairs):
             with store.open(task.objective) as task_list:
-                for undone in (task, *(t for t in built_on(task.id, tasks) if t in touched)):
+                for undone in (
+                    task,
+                    *(dependent for dependent in built_on(task.id, tasks) if dependent in touched),
+                ):
                     task_list.update(undone.id, accepted=False)
 
 

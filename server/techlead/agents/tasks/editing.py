@@ -52,7 +52,7 @@ def retry(task_list: TaskList, task: Task, _request: TaskRequest) -> None:
     )
     others = [other for other in task_list.tasks if other.id != task.id]
     task_list.tasks = with_open_in_order(
-        others, [fresh, *(t for t in others if t.status == "open")]
+        others, [fresh, *(other for other in others if other.status == "open")]
     )
 
 

@@ -60,8 +60,8 @@ async def execute(
     )
     recalled = await nearest(context, task.title, succeeded, _RECALLED)
     results = [
-        f"Result of task {t.id}:\n{clipped(t.result, window // 8 // len(recalled))}"
-        for t in recalled
+        f"Result of task {earlier.id}:\n{clipped(earlier.result, window // 8 // len(recalled))}"
+        for earlier in recalled
     ]
     others = [other for other in tasks if other.id != task.id]
     preface = [

@@ -33,12 +33,12 @@ async def map_of(context: TaskContext, tasks: Sequence[Task]) -> tuple[tuple[Poi
     named = [
         *(
             (
-                str(t.id),
-                t.title,
-                t.status,
-                (*map(str, t.recalled_tasks), *(p for p, _ in t.recalled_sources)),
+                str(task.id),
+                task.title,
+                task.status,
+                (*map(str, task.recalled_tasks), *(place for place, _ in task.recalled_sources)),
             )
-            for t in tasks
+            for task in tasks
         ),
         *((place, place, "source", ()) for place in sources),
     ]
@@ -53,7 +53,10 @@ async def map_of(context: TaskContext, tasks: Sequence[Task]) -> tuple[tuple[Poi
 def drawn(points: Sequence[Point]) -> str:
     """The map as text: tasks by their numbers, sources as s1, s2 and so on, and a key."""
     sources = [point.key for point in points if point.kind == "source"]
-    tags = {p.key: f"s{sources.index(p.key) + 1}" if p.key in sources else p.key for p in points}
+    tags = {
+        point.key: f"s{sources.index(point.key) + 1}" if point.key in sources else point.key
+        for point in points
+    }
     grid = [[" "] * (_COLUMNS + 8) for _ in range(_ROWS + 1)]
     for point in points:
         row, column, tag = grid[round(point.y * _ROWS)], round(point.x * _COLUMNS), tags[point.key]
@@ -62,12 +65,12 @@ def drawn(points: Sequence[Point]) -> str:
         row += [" "] * (column + len(tag) - len(row))
         row[column : column + len(tag)] = tag
     key = [
-        f"{tags[p.key]:>5}  {p.kind:<10}  {p.label}"
+        f"{tags[point.key]:>5}  {point.kind:<10}  {point.label}"
         + (
-            f"  (recalled {', '.join(tags[k] for k in p.recalled if k in tags)})"
-            if p.recalled
+            f"  (recalled {', '.join(tags[target] for target in point.recalled if target in tags)})"
+            if point.recalled
             else ""
         )
-        for p in points
+        for point in points
     ]
     return "\n".join([*("".join(row).rstrip() for row in grid), "", *key, ""])

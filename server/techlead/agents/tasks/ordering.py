@@ -27,7 +27,8 @@ def reordered(tasks: Sequence[Task], suggested: Sequence[int]) -> list[Task]:
                 free[ready.id] = ready
 
     # What a pinned task needs cannot wait until after it.
-    for task in [*(by_id[n] for t in tasks if t.pinned for n in t.after if n in by_id), *waiting]:
+    prerequisites = [by_id[n] for task in tasks if task.pinned for n in task.after if n in by_id]
+    for task in [*prerequisites, *waiting]:
         take(task)
     movable = (task for task in free.values() if not task.pinned)
     return [task if task.pinned else next(movable) for task in tasks]

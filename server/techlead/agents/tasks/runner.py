@@ -108,7 +108,8 @@ class _Runner:
         ended = replace(ended, title=now.title, pinned=False, finished=turn)
         task_list.tasks = [ended if task.id == ended.id else task for task in task_list.tasks]
         task_list.keep_changes(
-            ended.id, {self._context.project.name_of(c.before.path): c for c in changes}
+            ended.id,
+            {self._context.project.name_of(change.before.path): change for change in changes},
         )
         task_list.note(owed="create")
 
@@ -135,7 +136,8 @@ class _Runner:
             is_trusted = (await self._context.gateway.profile("planner")).knows_when_done
             # What the user has asked for is not the model's to call needless.
             is_wanted = any(
-                t.status == "open" and (t.by_user or t.pinned or not is_trusted) for t in tasks
+                task.status == "open" and (task.by_user or task.pinned or not is_trusted)
+                for task in tasks
             )
             if is_claimed and not objective.until and not is_wanted:
                 return "The objective is met, says the model. No command has confirmed it."

@@ -42,9 +42,15 @@ async def vectors_of(context: TaskContext, texts: Sequence[str]) -> Vectors:
     stored = await asyncio.to_thread(context.store.vectors, context.objective, first.model)
     digests = [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32] for text in texts]
     size, new = first.rows[0].nbytes, {digests[0]: first.rows[0].tobytes()}
-    known = {d: v for d, v in stored.items() if isinstance(v, bytes) and len(v) == size}
+    known = {
+        digest: vector
+        for digest, vector in stored.items()
+        if isinstance(vector, bytes) and len(vector) == size
+    }
     missing = {
-        d: text for d, text in zip(digests, texts, strict=True) if d not in known and d not in new
+        digest: text
+        for digest, text in zip(digests, texts, strict=True)
+        if digest not in known and digest not in new
     }
     if missing:
         more = await embed(list(missing.values()), context.gateway, context.host)
@@ -54,7 +60,9 @@ async def vectors_of(context: TaskContext, texts: Sequence[str]) -> Vectors:
     if new.keys() - known.keys():
         await asyncio.to_thread(context.store.keep_vectors, context.objective, first.model, new)
     known |= new
-    return Vectors(np.stack([np.frombuffer(known[d], np.float32) for d in digests]), False)
+    return Vectors(
+        np.stack([np.frombuffer(known[digest], np.float32) for digest in digests]), False
+    )
 
 
 def gist(task: Task) -> str:

@@ -14,7 +14,7 @@ from tests.support.verdicts import all_pass
 MUST_PASS = ("shape", "ruff", "types", "judge")
 
 
-class Bench:
+class Harness:
     def __init__(self, folder: Path, endpoint: ScriptedEndpoint) -> None:
         self.folder = folder
         self.endpoint = endpoint
@@ -39,20 +39,20 @@ class Bench:
     def last_prompt(self, *, judge: bool = False) -> int:
         """The characters in all the messages of the last call."""
         calls = reversed(self.endpoint.requests)
-        body = next(each for each in calls if asks_for_json(each) == judge)
+        body = next(request for request in calls if asks_for_json(request) == judge)
         return sum(len(message["content"]) for message in body["messages"])
 
 
 def require(condition: object, otherwise: object) -> None:
-    """The time of something that did not work must not be reported."""
+    """Stop unless `condition` holds: the time of a step that failed must not be reported."""
     if not condition:
         raise SystemExit(f"A measured step failed: {otherwise}")
 
 
-def require_checked(outcome: dict[str, Any]) -> None:
-    statuses = {check["name"]: check["status"] for check in outcome["checks"]}
+def require_checked(result: dict[str, Any]) -> None:
+    statuses = {check["name"]: check["status"] for check in result["checks"]}
     passed = all(statuses.get(name) == "passed" for name in MUST_PASS)
-    require(outcome["status"] == "ok" and passed, (outcome["reason"], outcome["checks"]))
+    require(result["status"] == "ok" and passed, (result["reason"], result["checks"]))
 
 
 def _write(body: dict[str, Any]) -> str:
