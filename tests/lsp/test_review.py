@@ -72,6 +72,8 @@ def lone(prices):
 
 
 def test_the_fix_must_be_rid_of_the_finding(rich, lone, endpoint):
+    # Without the float it does something else, which the behavior check would mark.
+    lone.with_name("techlead.toml").write_text(f'retries = 0\nchecks.behavior = "off"\n{RULES}')
     uri, _ = reviewed(rich, lone)
     endpoint.script(fenced(lone.read_text().replace("    return", "    abs(cents)\n    return")))
     refused = run_quick_fix(rich, uri, "Fix with Tech Lead (money)")

@@ -37,6 +37,9 @@ class RecordingHost:
     def buffers(self):
         return {}
 
+    def current_buffers(self):
+        return self.buffers()
+
     @property
     def notices(self):
         return [event for event in self.events if isinstance(event, Notice)]
