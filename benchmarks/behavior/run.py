@@ -31,9 +31,10 @@ from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
 from techlead.core.project import Project, ProjectSettings
+from techlead.guard import analysis
+from techlead.guard.analysis.nodes import without_docstrings
 from techlead.guard.checks import behavior
 from techlead.guard.checks.behavior.check import check_behavior
-from techlead.guard.checks.behavior.source import without_docstrings
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.sandbox import Limits, open_sandbox
@@ -41,7 +42,7 @@ from tests.support.contexts import run_context
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 SAVED = TOOLS / "benchmarks"
-CHECK = Path(behavior.__file__).parent
+CHECK, ANALYSIS = Path(behavior.__file__).parent, Path(analysis.__file__).parent
 CROSSHAIR_SECONDS = 30
 
 
@@ -102,7 +103,8 @@ def _digest(files: list[Path]) -> str:
 
 
 async def measure(cases: list[Case], tool: str) -> list[dict[str, Any]]:
-    state = _digest(sorted(CHECK.rglob("*.py"))) if tool == "check" else "crosshair"
+    sources = sorted([*CHECK.rglob("*.py"), *ANALYSIS.rglob("*.py")])
+    state = _digest(sources) if tool == "check" else "crosshair"
     saved = SAVED / f"behavior-{state}.jsonl"
     saved.touch()
     rows = {row["key"]: row for row in map(json.loads, saved.read_text().splitlines())}

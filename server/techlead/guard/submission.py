@@ -13,6 +13,7 @@ from techlead.core.document import Span
 from techlead.core.evidence import Finding, Severity
 from techlead.core.intent import Intent
 from techlead.core.project import Project
+from techlead.guard.analysis.change import ChangeAnalysis, FileAnalysis
 from techlead.llm.gateway import Gateway
 from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import Outline, Statement, outline
@@ -44,6 +45,10 @@ class Submission:
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
     cache: CheckCache = field(default_factory=CheckCache)
+    _analyses: dict[FileChange, FileAnalysis] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+    """A field, so that copies made by `replace` analyze no file again."""
 
     @property
     def project(self) -> Project:
@@ -56,6 +61,14 @@ class Submission:
     @property
     def changes(self) -> tuple[FileChange, ...]:
         return (self.change, *self.others)
+
+    @cached_property
+    def analysis(self) -> ChangeAnalysis:
+        """What changed and who uses it. Its parts are worked out when they are first read."""
+        known = self._analyses
+        return ChangeAnalysis(
+            tuple(known.setdefault(change, FileAnalysis(change)) for change in self.changes)
+        )
 
     @cached_property
     def old_files(self) -> dict[Path, str | None]:
@@ -88,7 +101,7 @@ class Submission:
         span = self.change.old_span
         return any(
             each.span.start < span.start < each.span.stop and each.is_function
-            for _, each in outline(self.change.before.text).definitions()
+            for _, each in self.analysis.of(self.change).old.outline.definitions()
         )
 
     def finding(self, severity: Severity, line: int, message: str) -> Finding:

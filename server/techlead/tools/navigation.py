@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from techlead.core.document import Document, Span
-from techlead.guard.checks.types.source import parse
+from techlead.guard.analysis.source import parse
 from techlead.syntax.outline import in_scope, outline
 from techlead.tools.context import ToolContext
 from techlead.tools.errors import ToolError

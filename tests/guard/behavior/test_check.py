@@ -92,7 +92,7 @@ async def test_inputs_come_from_the_rest_of_the_project(source, submit, tmp_path
         write_files(tmp_path, {"door.py": "import app\n\ncode = 'open sesame'\napp.opens(code)\n"})
     else:
         call = {"path": "/stage/app.py", "function": "opens", "extra": [], "imports": {}}
-        submission.notes.recorded_calls += ["junk", call | {"named": {"code": "'open sesame'"}}]
+        submission.cache.recorded_calls += ["junk", call | {"named": {"code": "'open sesame'"}}]
     result = await check_behavior(submission)
     assert result.detail == "opens('open sesame') returned True, now returns False."
 

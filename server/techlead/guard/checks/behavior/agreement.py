@@ -1,16 +1,19 @@
 """Which of several candidate changes do the same, and an input that tells them apart."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.source import PARSE_ERRORS
+from techlead.guard.analysis.symbols import is_private
 from techlead.guard.checks.behavior.knowledge import gather
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
-from techlead.guard.checks.behavior.source import is_private
-from techlead.guard.checks.behavior.targets import find_targets
+from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
 
 _MOST_FUNCTIONS = 6
@@ -55,20 +58,24 @@ async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
     return Agreement(tuple(groups), report.inputs, report.split)
 
 
+def _plan(candidate: Submission) -> Plan | None:
+    """The candidate's plan. If it does not parse it has none, and fails at its import."""
+    change = candidate.change
+    with contextlib.suppress(*PARSE_ERRORS):
+        return plan_comparison(candidate.analysis.of(change))
+    # It may be the old text that does not parse.
+    as_new_file = replace(change, before=replace(change.before, text=""))
+    with contextlib.suppress(*PARSE_ERRORS):
+        return plan_comparison(FileAnalysis(as_new_file))
+    return None
+
+
 def _orders(candidates: Sequence[Submission]) -> dict[str, Any] | None:
-    found = []
-    for each in candidates:
-        # What does not parse is left to fail at its import, in a group of its own.
-        for before in (each.change.before.text, ""):
-            try:
-                found.append(find_targets(before, each.change.after))
-                break
-            except (SyntaxError, ValueError, RecursionError):
-                continue
-    sources = [each.new for each in found]
-    affected = dict.fromkeys(name for each in found for name in (*each.names, *each.left_out))
+    plans = [plan for candidate in candidates if (plan := _plan(candidate))]
+    tables = [each.new for each in plans]
+    affected = dict.fromkeys(name for each in plans for name in (*each.names, *each.left_out))
     shared = [
-        name for name in affected if all(name in e.functions or name in e.classes for e in sources)
+        name for name in affected if all(name in e.functions or name in e.classes for e in tables)
     ]
     # Candidates are free to divide the work among their private helpers as they like.
     names = ([name for name in shared if not is_private(name)] or shared)[:_MOST_FUNCTIONS]
@@ -78,7 +85,7 @@ def _orders(candidates: Sequence[Submission]) -> dict[str, Any] | None:
     return {
         "job": "group",
         "targets": names,
-        "known": gather(candidates[0], names, [*sources, found[0].old], texts),
-        "reworked": sorted({name for each in sources for name in each.classes}),
-        "variables": shared_variables(sources),
+        "known": gather(candidates[0], names, [*tables, plans[0].old], texts),
+        "reworked": sorted({name for each in tables for name in each.classes}),
+        "variables": shared_variables(tables),
     }

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from techlead.core.changes import FileChange
 from techlead.core.evidence import CheckResult, Finding
-from techlead.guard.checks.behavior.source import Function, without_docstrings
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.nodes import Function
 from techlead.guard.verdict import conclude
 from techlead.syntax.parsing import parse_python
 
@@ -18,17 +18,18 @@ _FIELD_MAKERS = ("dataclass", "define", "frozen", "NamedTuple", "TypedDict", "Ba
 _HOLDERS = (ast.Module, ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
-def check_ast_equivalence(change: FileChange, hints: bool) -> CheckResult:
-    """Raises SyntaxError or ValueError if either text is not Python."""
-    old, new = parse_python(change.before.text), parse_python(change.after)
+def check_ast_equivalence(file: FileAnalysis, hints: bool) -> CheckResult:
+    """Fail on any other difference. Raises one of `PARSE_ERRORS` if a text has no syntax tree."""
     if hints:
+        # Taking the hints out alters a tree, and parsing is quicker than copying the shared one.
+        old, new = parse_python(file.old.text), parse_python(file.new.text)
         hinted = _names(old) | _names(new) | _quoted_names(new) | {"annotations"}
         _WithoutHints().visit(old)
         _WithoutHints().visit(new)
         _drop_support(new, hinted, _names(new), old)
         _drop_support(old, hinted, _names(old), new)
     else:
-        old, new = without_docstrings(old), without_docstrings(new)
+        old, new = file.old.symbols.tree, file.new.symbols.tree
     allowed = "type hints" if hints else "docstrings"
     before, after = list(_rows(old, 0)), list(_rows(new, 0))
     a, b = ([row[:2] for row in rows] for rows in (before, after))
@@ -53,7 +54,7 @@ def check_ast_equivalence(change: FileChange, hints: bool) -> CheckResult:
             )
         line = after[min(j1, len(after) - 1)][2] if after else 1
         message = f"Only {allowed} may change, but {what}"
-        findings.append(Finding("behavior", "error", change.before.path, line, message))
+        findings.append(Finding("behavior", "error", file.path, line, message))
     needs = ", and what they need," if hints else ""
     return conclude(
         "behavior", findings, f"The syntax trees show that only {allowed}{needs} changed."

@@ -1,18 +1,20 @@
 """The `behavior` check: is there an input on which old and new differ?"""
 
-import ast
 import asyncio
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel
 
 from techlead.core.evidence import CheckResult, Counterexample, Finding
 from techlead.core.wording import counted
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.source import PARSE_ERRORS
+from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
 from techlead.guard.checks.behavior.knowledge import gather
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
-from techlead.guard.checks.behavior.reach import ChangedLines, changed_lines
-from techlead.guard.checks.behavior.targets import Targets, find_targets
+from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
 
 _MOST_FUNCTIONS = 40
@@ -52,18 +54,19 @@ async def check_behavior(submission: Submission) -> CheckResult:
         return _skipped("Only a file that Python can import is compared.")
     if change.deletes or not change.before.exists:
         return _skipped(f"The file is {'gone' if change.deletes else 'new'}: nothing to compare.")
+    file = submission.analysis.of(change)
     try:
         if is_inert:
-            return check_ast_equivalence(change, hints=intent.action.adds == "hints")
-        targets = await asyncio.to_thread(find_targets, change.before.text, change.after)
-    except (SyntaxError, ValueError, RecursionError) as error:
+            return check_ast_equivalence(file, hints=intent.action.adds == "hints")
+        plan = await asyncio.to_thread(plan_comparison, file)
+    except PARSE_ERRORS as error:
         return _skipped(f"Not compared, because the old or new text cannot be parsed: {error}.")
-    if not targets.changed and not targets.left_out:
-        if ast.dump(targets.old.tree) != ast.dump(targets.new.tree):
+    if not plan.changes_code:
+        if not await asyncio.to_thread(lambda: file.is_cosmetic):
             return _skipped("Only the order or framing of statements changed, which is not run.")
         detail = "The syntax trees show that only comments, docstrings or layout changed."
         return CheckResult("behavior", "passed", detail)
-    orders = await asyncio.to_thread(_orders, submission, targets)
+    orders = await asyncio.to_thread(_orders, submission, plan)
     versions = (submission.old_files, submission.new_files)
     try:
         report, where = await run_probe(submission, versions, orders, _Report)
@@ -71,11 +74,11 @@ async def check_behavior(submission: Submission) -> CheckResult:
         return _skipped(str(error))
     if report.unloaded:
         return _skipped(f"Not compared, because {report.unloaded.rstrip('.')}.")
-    lines = changed_lines(change, targets)
+    statements = await asyncio.to_thread(_statements_to_reach, file)
     if report.found is None:
-        return _without_difference(report.functions, targets, lines, where)
+        return _without_difference(report.functions, plan, statements, where)
     path, text = change.before.path, report.found.text[:1000]
-    line = _line_to_blame(submission, targets, lines, report.found)
+    line = _line_to_blame(submission, plan, statements, report.found)
     must_stay = intent.behavior == "same"
     return CheckResult(
         "behavior",
@@ -86,39 +89,55 @@ async def check_behavior(submission: Submission) -> CheckResult:
     )
 
 
-def _orders(submission: Submission, targets: Targets) -> dict[str, Any]:
-    names, sources = targets.names[:_MOST_FUNCTIONS], (targets.old, targets.new)
+def _statements_to_reach(file: FileAnalysis) -> list[ChangedStatement]:
+    """The code written in functions, or with none, the code removed from them.
+
+    The probe traces calls only, so it cannot tell of what runs when the module is imported.
+    """
+    code = [found for found in file.statements if found.kind == "code" and found.in_function]
+    return [statement for statement in code if not statement.is_removed] or code
+
+
+def _lines_of(statements: Iterable[ChangedStatement]) -> list[int]:
+    return sorted({line for statement in statements for line in statement.lines})
+
+
+def _orders(submission: Submission, plan: Plan) -> dict[str, Any]:
+    names, tables = plan.names[:_MOST_FUNCTIONS], (plan.old, plan.new)
     texts = [submission.change.before.text]
     return {
         "job": "compare",
         "targets": names,
-        "known": gather(submission, names, sources, texts) if names else {},
-        "reworked": targets.reworked,
-        "uses_hashes": targets.old.uses_hashes(targets.names),
-        "variables": shared_variables(sources),
+        "known": gather(submission, names, tables, texts) if names else {},
+        "reworked": plan.reworked,
+        "uses_hashes": plan.old.uses_hashes(plan.names),
+        "variables": shared_variables(tables),
     }
 
 
 def _without_difference(
-    tried: list[_Tried], targets: Targets, lines: ChangedLines, where: str
+    tried: list[_Tried], plan: Plan, statements: list[ChangedStatement], where: str
 ) -> CheckResult:
     compared = [each for each in tried if each.inputs]
-    reasons = targets.left_out | {each.name: each.why for each in tried if not each.inputs}
-    reasons |= dict.fromkeys(targets.names[_MOST_FUNCTIONS:], "too many functions are affected")
+    reasons = plan.left_out | {each.name: each.why for each in tried if not each.inputs}
+    reasons |= dict.fromkeys(plan.names[_MOST_FUNCTIONS:], "too many functions are affected")
     listed = _some([f"{name} ({why})" for name, why in reasons.items()], "; ")
     left_out = f" Not compared: {listed}." if reasons else ""
     if not compared:
         return _skipped(left_out.strip() or "Not compared: no function uses the changed code.")
     inputs = sum(each.inputs for each in compared)
-    ran = {n for e in compared for n in (e.old_lines if lines.are_removed else e.new_lines)}
-    reached, kind = lines.reached(ran), "removed" if lines.are_removed else "changed"
-    if lines.signs and not reached:
+    old_lines = {line for function in compared for line in function.old_lines}
+    new_lines = {line for function in compared for line in function.new_lines}
+    lines = _lines_of(statements)
+    reached = _lines_of(found for found in statements if found.was_run(new_lines, old_lines))
+    kind = "removed" if any(statement.is_removed for statement in statements) else "changed"
+    if lines and not reached:
         return _skipped(f"None of {counted(inputs, 'input')} reached the {kind} lines.{left_out}")
     names = _some([each.name for each in compared], ", ")
     detail = f"Old and new agree on {counted(inputs, 'input')} to {names}, run {where}."
-    if lines.signs:
-        detail += f" They reached {len(reached)} of {counted(len(lines.signs), f'{kind} line')}"
-        missed = [str(line) for line in lines.signs if line not in reached]
+    if lines:
+        detail += f" They reached {len(reached)} of {counted(len(lines), f'{kind} line')}"
+        missed = [str(line) for line in lines if line not in reached]
         detail += f" (not {_some(missed, ', ')})." if missed else "."
     else:
         detail += " The changed lines ran when the module was imported."
@@ -132,18 +151,19 @@ def _without_difference(
 
 
 def _line_to_blame(
-    submission: Submission, targets: Targets, lines: ChangedLines, found: _Found
+    submission: Submission, plan: Plan, statements: list[ChangedStatement], found: _Found
 ) -> int:
     """A changed line that the input ran, in a function's body if there is one."""
     change = submission.change
-    headers = {each.lineno for each in targets.new.functions.values()}
-    reached = [] if lines.are_removed else lines.reached(found.lines)
+    headers = {each.lineno for each in plan.new.functions.values()}
+    written = (statement for statement in statements if not statement.is_removed)
+    reached = _lines_of(statement for statement in written if statement.was_run(found.lines))
     if not found.name and any(found.lines):
         return found.lines[0]
     if reached:
         return min(reached, key=lambda line: (line in headers, line not in found.lines, line))
     edges = [hunk.new.start + 1 for hunk in change.hunks]
-    function = targets.new.functions.get(found.name)
+    function = plan.new.functions.get(found.name)
     span = range(function.lineno, (function.end_lineno or 0) + 2) if function else range(0)
     line = next((each for each in edges if each in span), edges[0] if edges else 1)
     return max(min(line, span.stop - 2 if line in span else change.after.count("\n")), 1)

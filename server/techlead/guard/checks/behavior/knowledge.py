@@ -6,11 +6,12 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.analysis.symbols import Symbols, is_private
 from techlead.guard.checks.behavior.examples import find_callers, find_examples, recorded_examples
 from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape
 from techlead.guard.checks.behavior.probe.shapes import NONE, slot
 from techlead.guard.checks.behavior.probe.values import Node, render
-from techlead.guard.checks.behavior.source import Function, Source, is_private
 from techlead.guard.checks.behavior.uses import find_uses, parameters
 from techlead.guard.submission import Submission
 
@@ -20,10 +21,10 @@ _FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.l
 
 
 def gather(
-    submission: Submission, names: Sequence[str], sources: Sequence[Source], texts: Sequence[str]
+    submission: Submission, names: Sequence[str], tables: Sequence[Symbols], texts: Sequence[str]
 ) -> dict[str, Any]:
-    """For the probe, by qualified name. `sources` and `texts` are versions of the module."""
-    first, path = sources[0], submission.change.before.path
+    """For the probe, by qualified name. `tables` and `texts` are versions of the module."""
+    first, path = tables[0], submission.change.before.path
     companions = {name: _companions(first, name) for name in names}
     owners = [name.rpartition(".")[0] for name in names if "." in name]
     others = [each for listed in companions.values() for each in listed]
@@ -39,7 +40,7 @@ def gather(
     known = {}
     for name in wanted:
         signed = f"{name}.__init__" if name in first.classes else name
-        uses = find_uses(signed, sources)
+        uses = find_uses(signed, tables)
         defaults = _defaults(first.functions[signed]) if signed in first.functions else {}
         usage, extras = {}, {}
         for parameter, use in uses.items():
@@ -54,28 +55,28 @@ def gather(
             "usage": usage,
             "extras": extras,
             "examples": [each.model_dump() for each in examples],
-            "constants": _constants([name, *companions[name]], sources) if name in names else [],
+            "constants": _constants([name, *companions[name]], tables) if name in names else [],
             "companions": companions.get(name, []),
             "then": _inner_signature(first.functions.get(name)),
         }
     return known
 
 
-def _companions(source: Source, name: str) -> list[str]:
+def _companions(symbols: Symbols, name: str) -> list[str]:
     """The other methods, which put an object into new states, and show the state that it is in."""
-    owner = name if name in source.classes else name.rpartition(".")[0]
-    function = source.functions.get(name)
+    owner = name if name in symbols.classes else name.rpartition(".")[0]
+    function = symbols.functions.get(name)
     decorators = set(map(ast.unparse, function.decorator_list)) if function else set()
     if not owner or decorators & {"staticmethod", "classmethod"}:
         return []
     methods = [
         each
-        for each in source.methods(owner)
+        for each in symbols.methods(owner)
         for last in [each.rpartition(".")[2]]
         if each != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
     ]
-    used = source.mentions(name)
-    return sorted(methods, key=lambda each: -len(source.mentions(each) & used))[:_COMPANIONS]
+    used = symbols.mentions(name)
+    return sorted(methods, key=lambda each: -len(symbols.mentions(each) & used))[:_COMPANIONS]
 
 
 def _defaults(function: Function) -> dict[str, Any]:
@@ -104,13 +105,13 @@ def _inner_signature(function: Function | None) -> Node | None:
     return Node("call", "", tuple(slot("positional", each, Node("unknown")) for each in names))
 
 
-def _constants(names: list[str], sources: Sequence[Source]) -> list[str]:
-    """The numbers and texts in the code of `names` and in what it uses, as source."""
+def _constants(names: list[str], tables: Sequence[Symbols]) -> list[str]:
+    """The numbers and texts in the code of `names` and in what it uses, as code."""
     found: list[Any] = []
-    for source in sources:
-        for name in source.reached_from(names)[:30]:
-            if name in source.functions or name in source.variables:
-                found += [each for part in source.parts[name] for each in _literals(part)]
+    for symbols in tables:
+        for name in symbols.reached_from(names)[:30]:
+            if name in symbols.functions or name in symbols.variables:
+                found += [each for part in symbols.parts[name] for each in _literals(part)]
         found = list(dict.fromkeys(found))
     return [render(each) for each in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
 

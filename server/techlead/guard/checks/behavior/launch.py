@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from techlead.guard.analysis.symbols import Symbols, is_private
 from techlead.guard.checks.behavior.installing import PROBE, install_probe
-from techlead.guard.checks.behavior.source import Source, is_private
 from techlead.guard.submission import Submission
 from techlead.sandbox import Limits, NoSandboxError, Sandbox, Stage, open_sandbox
 from techlead.workspace.django import django_settings
@@ -76,15 +76,15 @@ async def run_probe(
             raise NotRunError(f"The comparison ended without a result ({last}).") from error
 
 
-def shared_variables(sources: Sequence[Source]) -> list[str]:
+def shared_variables(tables: Sequence[Symbols]) -> list[str]:
     """The public variables that every version sets up alike, and that a function may alter."""
-    first = sources[0]
-    altered = {name for each in sources for name in each.altered_by_functions()}
+    first = tables[0]
+    altered = {name for each in tables for name in each.altered_by_functions()}
     return sorted(
         name
         for name in first.variables & altered
         if not is_private(name)
-        and all(each.fingerprint(name) == first.fingerprint(name) for each in sources)
+        and all(each.fingerprint(name) == first.fingerprint(name) for each in tables)
         and not re.search("cache|memo", name, re.IGNORECASE)
     )
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from techlead.guard.checks.behavior.source import Function, Source
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.analysis.symbols import Symbols
 
 _SAME_ITEMS = ("sorted", "reversed", "list", "set", "tuple", "iter", "frozenset", "deque")
 _NUMERIC = ("abs", "round", "divmod", "pow", "sqrt", "floor", "ceil", "log", "exp", "float")
@@ -41,14 +42,14 @@ def parameters(function: Function) -> list[str]:
     return [each.arg for each in listed if each]
 
 
-def find_uses(name: str, sources: Sequence[Source]) -> dict[str, Use]:
-    """For each parameter of the function `name`, as the first source that has it calls them."""
-    versions = [(each, each.functions[name]) for each in sources if name in each.functions]
+def find_uses(name: str, tables: Sequence[Symbols]) -> dict[str, Use]:
+    """For each parameter of the function `name`, as the first version that has it calls them."""
+    versions = [(each, each.functions[name]) for each in tables if name in each.functions]
     uses = {each: Use(each) for each in parameters(versions[0][1])} if versions else {}
-    for source, function in versions:
+    for symbols, function in versions:
         names = parameters(function)
         scope = dict(zip(names, uses.values(), strict=False)) if len(names) == len(uses) else {}
-        reader = _Reader(source, name, scope | {n: uses[n] for n in names if n in uses}, 2)
+        reader = _Reader(symbols, name, scope | {n: uses[n] for n in names if n in uses}, 2)
         if function.args.vararg and function.args.vararg.arg in reader.scope:
             rest = function.args.vararg.arg
             reader.scope[rest] = Use(parts={("item", None): reader.scope[rest]})
@@ -56,16 +57,16 @@ def find_uses(name: str, sources: Sequence[Source]) -> dict[str, Use]:
             reader.visit(statement)
         owner, _, last = name.rpartition(".")
         # What a constructor stores is put to use in the other methods.
-        for method in source.methods(owner) if last == "__init__" else ():
+        for method in symbols.methods(owner) if last == "__init__" else ():
             if method != name:
                 stored = {key: use for key, use in reader.scope.items() if key.startswith("self.")}
-                _Reader(source, method, stored, 0).visit(source.functions[method])
+                _Reader(symbols, method, stored, 0).visit(symbols.functions[method])
     return uses
 
 
 class _Reader(ast.NodeVisitor):
-    def __init__(self, source: Source, name: str, scope: dict[str, Use], depth: int) -> None:
-        self._source, self._name, self.scope, self._depth = source, name, scope, depth
+    def __init__(self, symbols: Symbols, name: str, scope: dict[str, Use], depth: int) -> None:
+        self._symbols, self._name, self.scope, self._depth = symbols, name, scope, depth
         self._tables: dict[str, list[Any]] = {}
         """The constants that local variables hold."""
 
@@ -125,8 +126,8 @@ class _Reader(ast.NodeVisitor):
 
     def visit(self, node: ast.AST) -> None:
         match node:
-            case ast.For(target, source) | ast.AsyncFor(target, source):
-                self._bind(target, self._item(source))
+            case ast.For(target, iterable) | ast.AsyncFor(target, iterable):
+                self._bind(target, self._item(iterable))
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 for loop in node.generators:
                     self._bind(loop.target, self._item(loop.iter))
@@ -177,8 +178,8 @@ class _Reader(ast.NodeVisitor):
                 return [each.value for each in keys if isinstance(each, ast.Constant)]
             case ast.Name(name) if name in self._tables:
                 return self._tables[name]
-            case ast.Name(name) if name in self._source.variables and name not in self.scope:
-                value = getattr(self._source.parts[name][-1], "value", None)
+            case ast.Name(name) if name in self._symbols.variables and name not in self.scope:
+                value = getattr(self._symbols.parts[name][-1], "value", None)
                 return self._literals(value) if value and not isinstance(value, ast.Name) else []
         return []
 
@@ -242,10 +243,10 @@ class _Reader(ast.NodeVisitor):
         is_method = isinstance(node.func, ast.Attribute)
         if is_method:
             name = f"{self._name.rpartition('.')[0]}.{name}"
-        helper = self._source.functions.get(name)
+        helper = self._symbols.functions.get(name)
         if helper and self._depth and name != self._name:
             given = zip(parameters(helper)[is_method:], map(self.use, node.args), strict=False)
-            _Reader(self._source, name, dict(given), self._depth - 1).visit(helper)
+            _Reader(self._symbols, name, dict(given), self._depth - 1).visit(helper)
 
 
 def _rows(columns: list[Use]) -> Use:

@@ -2,15 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from techlead.core.evidence import CheckResult, Finding, Severity, Tally
-from techlead.guard.checks.tests.changed import Changed, find_changed
+from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
 from techlead.guard.checks.tests.faults import Faults
+from techlead.guard.checks.tests.reach import lines_to_watch, reached_by, statements_to_reach
 from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import weakened_tests
 from techlead.guard.checks.tests.written import check_written_tests
@@ -26,10 +27,13 @@ _GRANT = "If the tests need a port, a variable or a file, `techlead trust` can g
 
 async def check_tests(submission: Submission) -> CheckResult:
     root = submission.project.root
-    changed = await asyncio.to_thread(_changed, submission)
+    changed = _changed_files(submission)
+    statements = await asyncio.to_thread(
+        lambda: {path: statements_to_reach(file) for path, file in changed.items()}
+    )
     findings = list(_weakened(submission))
     tests = await tests_for(submission, changed)
-    suites = [await asyncio.to_thread(examples_for, submission, changed), tests]
+    suites = [await asyncio.to_thread(examples_for, changed), tests]
     if _has_error(findings):
         return conclude(NAME, findings, "")
     if not any(suites):
@@ -41,7 +45,7 @@ async def check_tests(submission: Submission) -> CheckResult:
     if submission.subject:
         return await check_written_tests(submission, sandbox)
 
-    watched = {path: sorted(set[int]().union(*each.statements)) for path, each in changed.items()}
+    watched = {path: lines_to_watch(own) for path, own in statements.items()}
     comparisons: list[Comparison] = []
     faults = Faults(submission, changed, tests.files if tests else ())
     for suite in filter(None, suites):
@@ -52,11 +56,11 @@ async def check_tests(submission: Submission) -> CheckResult:
             hint = f" {_GRANT}" if _NEEDS_A_GRANT.search(result.detail) else ""
             return replace(result, detail=result.detail + hint, tally=_tally(comparisons))
 
-    hits = _reached(comparisons, changed)
+    hits = reached_by((comparison.new for comparison in comparisons), statements)
     reached, total = sum(map(sum, hits.values())), sum(map(len, hits.values()))
     for path in (path for path, own in hits.items() if reached and own and not any(own)):
         said = f"No test reached the change to {submission.project.name_of(path)}"
-        findings.append(Finding(NAME, "warning", path, min(changed[path].statements[0]), said))
+        findings.append(Finding(NAME, "warning", path, statements[path][0].line, said))
     summary = f"{_counts(comparisons)} {sandbox.description}"
     notes = "".join(f" {note}" for note in _notes(comparisons))
     if not reached:
@@ -69,12 +73,11 @@ async def check_tests(submission: Submission) -> CheckResult:
     return replace(result, detail=detail, tally=_tally(comparisons))
 
 
-def _changed(submission: Submission) -> dict[Path, Changed]:
-    # With nothing changed, Fix and Implement still owe the examples of the whole selection.
+def _changed_files(submission: Submission) -> dict[Path, FileAnalysis]:
     return {
-        change.before.path: find_changed(change, None if change.hunks else change.new_span)
-        for change in submission.changes
-        if change.before.path.is_relative_to(submission.project.root) and not change.deletes
+        file.path: file
+        for file in submission.analysis.files
+        if file.path.is_relative_to(submission.project.root) and not file.change.deletes
     }
 
 
@@ -95,23 +98,6 @@ def _weakened(submission: Submission) -> Iterator[Finding]:
         if is_test_file(change.before.path):
             for line, message in weakened_tests(change):
                 yield Finding(NAME, severity, change.before.path, line + 1, message)
-
-
-def _reached(
-    comparisons: list[Comparison], changed: Mapping[Path, Changed]
-) -> dict[Path, list[bool]]:
-    """For each changed statement, whether a passing test ran it."""
-    lines = set()
-    for report in (each.new for each in comparisons):
-        passing = {test for test, result in report.results.items() if result.is_pass}
-        loading = {test for test, result in report.results.items() if result.status == "imported"}
-        # What ran while loading counts for the tests that it was loaded for.
-        for test in (*passing, *loading, None) if passing else ():
-            lines |= report.lines.get(test, set())
-    return {
-        path: [any((path, line) in lines for line in statement) for statement in each.statements]
-        for path, each in changed.items()
-    }
 
 
 def _tally(comparisons: list[Comparison]) -> Tally:

@@ -8,7 +8,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from techlead.syntax.outline import Statement, definitions, names_in, outline, walk
+from techlead.guard.analysis.source import Source
+from techlead.syntax.outline import Statement, definitions, names_in, walk
 from techlead.syntax.parsing import parse_literal
 
 MODULE = "the module"
@@ -53,9 +54,9 @@ def split_id(test: str) -> tuple[str, str] | None:
     return (parts[0], parts[1]) if len(parts) == 4 else None
 
 
-def docstrings_in(path: Path, text: str) -> list[Docstring]:
-    """Those that have examples. It works on a file with a syntax error, too."""
-    statements = outline(text).statements if ">>>" in text else ()
+def docstrings_in(path: Path, source: Source) -> list[Docstring]:
+    """The docstrings that have examples. It works on a file with a syntax error, too."""
+    statements = source.outline.statements if ">>>" in source.text else ()
     found = [(MODULE, statements[0], statements[0])] if statements else []
     found += [(n, d, d.docstring) for n, d in definitions(statements, local=False) if d.docstring]
     read = (_read(path, name, owner, string) for name, owner, string in found if string.is_string)

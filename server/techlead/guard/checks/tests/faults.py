@@ -6,15 +6,18 @@ from functools import cached_property
 from pathlib import Path
 
 from techlead.core.evidence import Finding, Severity
-from techlead.guard.checks.tests.changed import Changed, with_users
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.source import Source
+from techlead.guard.analysis.users import with_possible_users
 from techlead.guard.checks.tests.comparing import Comparison
 from techlead.guard.checks.tests.docstrings import Docstring, docstrings_in, split_id
+from techlead.guard.checks.tests.reach import statements_to_reach
 from techlead.guard.checks.tests.related import RelatedFile, uses_of_tests
 from techlead.guard.checks.tests.running import Result
 from techlead.guard.checks.tests.suites import COMMAND
 from techlead.guard.checks.tests.written import failed
 from techlead.guard.submission import Submission
-from techlead.syntax.outline import outline, walk
+from techlead.syntax.outline import walk
 from techlead.workspace.tests_layout import is_test_file
 
 _NOT_THE_CODES_FAULT = ("NotImplementedError", "ImportError", "ModuleNotFoundError", "OSError")
@@ -23,7 +26,10 @@ _MOST_FINDINGS = 8
 
 class Faults:
     def __init__(
-        self, submission: Submission, changed: Mapping[Path, Changed], files: Sequence[RelatedFile]
+        self,
+        submission: Submission,
+        changed: Mapping[Path, FileAnalysis],
+        files: Sequence[RelatedFile],
     ) -> None:
         self._submission = submission
         self._intent = submission.intent
@@ -31,9 +37,9 @@ class Faults:
         self._files = files
         self._targets = {name for each in changed.values() for name in each.targets}
         self._bare_targets = {name.rpartition(".")[2] for name in self._targets}
-        changes = submission.changes
-        self._old = _examples((each.before.path, each.before.text) for each in changes)
-        self._new = _examples((each.before.path, each.after) for each in changes)
+        changes, analyses = submission.changes, submission.analysis.files
+        self._old = _examples((file.path, file.old) for file in analyses)
+        self._new = _examples((file.path, file.new) for file in analyses)
         self._deleted = "\n".join(each.before.text for each in changes if each.deletes)
 
     def of(self, comparisons: Sequence[Comparison]) -> list[Finding]:
@@ -51,9 +57,9 @@ class Faults:
     @cached_property
     def _other_stubs(self) -> frozenset[str]:
         """And what calls them. Whatever uses these fails for a reason that is not this change."""
-        statements = outline(self._submission.change.after).statements
+        statements = self._submission.analysis.of(self._submission.change).new.outline.statements
         stubs = {each.name or "" for each in walk(statements) if each.is_function and each.is_stub}
-        return with_users(stubs, statements) - self._bare_targets
+        return with_possible_users(stubs, statements) - self._bare_targets
 
     @cached_property
     def _uses(self) -> dict[str, set[str]]:
@@ -143,17 +149,21 @@ class Faults:
         for path, line in reversed(result.raised_at):
             if path in changes and changes[path].touches(line - 1):
                 return Finding("tests", severity, path, line, message)
-        places = ((path, min(s)) for path, each in self._changed.items() for s in each.statements)
+        places = (
+            (path, statement.line)
+            for path, file in self._changed.items()
+            for statement in statements_to_reach(file)
+        )
         change = self._submission.change
         path, line = next(places, (change.before.path, change.new_span.start + 1))
         return Finding("tests", severity, path, line, message)
 
 
-def _examples(texts: Iterable[tuple[Path, str]]) -> dict[str, Docstring]:
+def _examples(sources: Iterable[tuple[Path, Source]]) -> dict[str, Docstring]:
     return {
         test: docstring
-        for path, text in texts
-        for docstring in docstrings_in(path, text)
+        for path, source in sources
+        for docstring in docstrings_in(path, source)
         for test, example in zip(docstring.ids, docstring.examples, strict=True)
         if not example.is_skipped
     }

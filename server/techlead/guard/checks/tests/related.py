@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from techlead.guard.checks.tests.changed import with_users
+from techlead.guard.analysis.users import with_possible_users
 from techlead.syntax.assertions import is_test
 from techlead.syntax.outline import Statement, names_in, outline, walk
 from techlead.workspace.modules import module_name, module_stem
@@ -42,7 +42,7 @@ def find_related(
                 continue
             used = {n for p, own in sources.items() if _imports(text, p, root) for n in own}
             if used & names_in(text) and len(reach) + len(newest) < _MOST_USERS:
-                newest[path] = with_users(used, outline(text).statements)
+                newest[path] = with_possible_users(used, outline(text).statements)
         reach |= newest
     wanted = frozenset[str]().union(*reach.values())
 
@@ -78,7 +78,7 @@ def uses_of_tests(
 
 def _tests_naming(text: str, names: frozenset[str]) -> tuple[str, ...]:
     statements = outline(text).statements
-    names = with_users(set(names), [each for each in statements if not each.is_class])
+    names = with_possible_users(names, [each for each in statements if not each.is_class])
     holders = (each for each in statements if each.name and any(map(is_test, walk([each]))))
     return tuple(each.name or "" for each in holders if _uses(each) & names)
 

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.checks.behavior.recording import install_recorder
-from techlead.guard.checks.tests.changed import Changed
 from techlead.guard.checks.tests.docstrings import MODULE, Docstring, docstrings_in
 from techlead.guard.checks.tests.related import RelatedFile, find_related
 from techlead.guard.checks.tests.running import Report, run_probe, staged_name
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox, Stage
-from techlead.syntax.outline import outline
 from techlead.workspace.modules import import_base, module_name
 
 EXAMPLE_SECONDS = 10
@@ -110,47 +109,54 @@ class Tests:
         )
 
 
-def examples_for(submission: Submission, changed: Mapping[Path, Changed]) -> Examples | None:
+def examples_for(changed: Mapping[Path, FileAnalysis]) -> Examples | None:
     """The old docstrings and the new, so that rewording an example cannot hide its failure."""
     chosen = []
-    for change in submission.changes:
-        path = change.before.path
-        if path not in changed:
-            continue
-        own, old = changed[path], docstrings_in(path, change.before.text)
-        remaining = {name for name, _ in outline(change.after).definitions()}
+    for path, file in changed.items():
+        old = docstrings_in(path, file.old)
+        remaining = {name for name, _ in file.new.outline.definitions()}
         known = {(each.owner, each.examples) for each in old}
-        new = [d for d in docstrings_in(path, change.after) if (d.owner, d.examples) not in known]
+        new = [d for d in docstrings_in(path, file.new) if (d.owner, d.examples) not in known]
         found = [
             each
             for each in (*old, *new)
             if (each.owner in remaining or each.owner == MODULE)
             and (
-                each.owner in own.targets
-                or each.uses & own.names
+                each.owner in file.targets
+                or each.uses & file.entry_names
                 or each in new
-                or own.is_module_wide
+                or file.is_module_wide
             )
         ]
         if found:
-            chosen.append((path, tuple(sorted(found, key=lambda d: d.owner not in own.targets))))
+            chosen.append((path, tuple(sorted(found, key=lambda d: d.owner not in file.targets))))
     return Examples(tuple(chosen)) if chosen else None
 
 
-async def tests_for(submission: Submission, changed: Mapping[Path, Changed]) -> Tests | None:
+async def tests_for(submission: Submission, changed: Mapping[Path, FileAnalysis]) -> Tests | None:
     settings = submission.project.settings.tests
     if settings.command:
         return Tests((), tuple(changed), tuple(settings.command), settings.seconds)
+    root, overlay = submission.project.root, submission.new_files
+    files = await asyncio.to_thread(
+        lambda: find_related(root, _names_to_seek(submission, changed), overlay)
+    )
+    return Tests(tuple(files), tuple(changed), (), settings.seconds) if files else None
+
+
+def _names_to_seek(
+    submission: Submission, changed: Mapping[Path, FileAnalysis]
+) -> dict[Path, frozenset[str]]:
     # A fixture may make an object that other files then use without ever naming its module.
     names = {
-        path: each.names | {target.partition(".")[0] for target in each.targets}
-        for path, each in changed.items()
+        path: file.entry_names
+        | {found.name.partition(".")[0] for found in file.definitions if "." in found.name}
+        for path, file in changed.items()
     }
-    for gone in (change.before for change in submission.changes if change.deletes):
-        names[gone.path] = frozenset(name for name, _ in outline(gone.text).definitions())
-    root = submission.project.root
-    files = await asyncio.to_thread(find_related, root, names, submission.new_files)
-    return Tests(tuple(files), tuple(changed), (), settings.seconds) if files else None
+    for file in submission.analysis.files:
+        if file.change.deletes:
+            names[file.path] = frozenset(name for name, _ in file.old.outline.definitions())
+    return names
 
 
 def _doctest_flags(root: Path) -> list[str]:

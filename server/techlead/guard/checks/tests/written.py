@@ -11,7 +11,6 @@ from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import Sandbox
 from techlead.syntax.assertions import is_test
-from techlead.syntax.outline import outline
 
 _VERDICTS = ("AssertionError", "Failed")
 """What a test raises when it ran to its end and the code did something else."""
@@ -23,7 +22,7 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
     path, seconds = change.before.path, submission.project.settings.tests.seconds
     tests = {
         name: each.head.start
-        for name, each in outline(change.after).definitions()
+        for name, each in submission.analysis.of(change).new.outline.definitions()
         if is_test(each) and change.new_span.overlaps(each.span)
     }
     # The file's other tests may be many, and adding to it changes none of them.

@@ -6,9 +6,11 @@ import re
 from pathlib import Path
 
 from techlead.analyzers.ty.server import Diagnostic, Location
+from techlead.guard.analysis.nodes import Function, end_of, last_name, start_of
+from techlead.guard.analysis.source import Source
 from techlead.guard.checks.types import dynamism
 from techlead.guard.checks.types.dynamism import Class
-from techlead.guard.checks.types.source import FUNCTIONS, Source, end_of, last_name, start_of
+from techlead.guard.checks.types.precautions import precaution
 from techlead.guard.checks.types.triage_context import Ruling, TriageContext, nearest
 from techlead.workspace.modules import module_stem
 
@@ -26,7 +28,7 @@ async def weigh_attribute(
 ) -> Ruling:
     doubt = (
         ("the code sets it here" if isinstance(node.ctx, ast.Store) else None)
-        or source.precaution(node, ("AttributeError",))
+        or precaution(source, node, ("AttributeError",))
         or await _doubt(context, path, source, node, diagnostic)
     )
     if doubt:
@@ -114,7 +116,7 @@ async def _doubt(
         if doubt := await _class_doubt(context, path, each, node.attr):
             return doubt
     # A proxy is declared as the class that it stands for, and has more.
-    if node.attr in context.impact.altered or all(each.node.name in _SEALED for each in known):
+    if node.attr in context.interface.altered or all(each.node.name in _SEALED for each in known):
         return None
     phrase = f"{'' if node.attr.startswith('_') else last_name(receiver)}.{node.attr}"
     use = re.compile(rf"\b(?<!self){re.escape(phrase)}\b")
@@ -152,7 +154,7 @@ async def _class_doubt(
     family = await context.texts_around(owner.path)
     names = [each.node.name for each in lineage]
     # Plain objects are assigned to all over, which must not excuse taking their attribute away.
-    is_removed = name in context.impact.altered and owner.path in context.overlay
+    is_removed = name in context.interface.altered and owner.path in context.overlay
     return await asyncio.to_thread(
         lambda: (
             dynamism.in_subclass(name, title, family, mixes=is_inside)
@@ -164,6 +166,6 @@ async def _class_doubt(
 def _leans_on_a_host(context: TriageContext, owner: Class) -> bool:
     """A class with no base and no constructor whose old code reads attributes it never had."""
     node = owner.node
-    if node.bases or any(isinstance(n, FUNCTIONS) and n.name == "__init__" for n in node.body):
+    if node.bases or any(isinstance(n, Function) and n.name == "__init__" for n in node.body):
         return False
     return dynamism.borrows_attributes(node.name, context.old_texts.get(owner.path, ""))

@@ -4,9 +4,11 @@ import ast
 from pathlib import Path
 
 from techlead.analyzers.ty.server import Diagnostic
+from techlead.guard.analysis.nodes import Function, end_of, last_name, start_of
+from techlead.guard.analysis.source import Source, parse
 from techlead.guard.checks.types import dynamism
 from techlead.guard.checks.types.attributes import is_mixin
-from techlead.guard.checks.types.source import FUNCTIONS, Source, end_of, last_name, parse, start_of
+from techlead.guard.checks.types.precautions import precaution
 from techlead.guard.checks.types.triage_context import Ruling, TriageContext
 
 _LONGEST_HINT = 400
@@ -29,7 +31,7 @@ async def weigh_call(
 async def _doubt(
     context: TriageContext, path: Path, source: Source, call: ast.Call, diagnostic: Diagnostic
 ) -> str | None:
-    if doubt := source.precaution(call, ("TypeError",)):
+    if doubt := precaution(source, call, ("TypeError",)):
         return doubt
     if "nion variant" in diagnostic.notes or "ntersection element" in diagnostic.notes:
         return "it is only one of the things that may be called here"
@@ -80,7 +82,7 @@ def _may_fit_the_body(context: TriageContext, call: ast.Call, diagnostic: Diagno
     for place in diagnostic.related:
         source = parse(context.text_of(place.path)) if place.path.suffix == ".py" else None
         for node in source.nodes if source else ():
-            if isinstance(node, FUNCTIONS) and node.name in (last_name(call), "__init__"):
+            if isinstance(node, Function) and node.name in (last_name(call), "__init__"):
                 known = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
                 if node.args.kwarg or _keywords(call) <= known:
                     return True

@@ -15,8 +15,8 @@ from techlead.context import RunContext
 from techlead.core.changes import FileChange
 from techlead.core.errors import InputError
 from techlead.core.evidence import CheckResult, Finding
-from techlead.guard.checks.types.source import parse
-from techlead.guard.checks.types.surface import impact_of
+from techlead.guard.analysis.interface import combined
+from techlead.guard.analysis.source import parse
 from techlead.guard.checks.types.triage import is_worth_showing, weigh
 from techlead.guard.checks.types.triage_context import TriageContext
 from techlead.guard.introduced import introduced
@@ -72,8 +72,9 @@ async def _check(
     root = submission.project.root
     changed = {each.before.path: each for each in changes}
     await server.begin(_setup(root, list(changed), interpreter), submission.new_files)
-    impact = await asyncio.to_thread(impact_of, changes)
-    users = await asyncio.to_thread(impact.users, dict(server.mirror.texts))
+    files = [submission.analysis.of(change) for change in changes]
+    interface = await asyncio.to_thread(lambda: combined([file.interface for file in files]))
+    users = await asyncio.to_thread(interface.users, dict(server.mirror.texts))
     users = [path for path in users if path not in changed]
     after = {path: await server.diagnose(path) for path in changed}
     # A common name leads to many files, which must not use up the whole check's time.
@@ -92,7 +93,7 @@ async def _check(
         before = {path: await server.diagnose(path) for path in suspects}
         await server.lay(submission.new_files)
         context = TriageContext(
-            server, root, old_texts, submission.new_files, impact, interpreter.is_own
+            server, root, old_texts, submission.new_files, interface, interpreter.is_own
         )
         for path in suspects:
             for each in _new_among(before[path], after[path], changed.get(path)):

@@ -11,8 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from techlead.guard.analysis.nodes import Function, last_name
+from techlead.guard.analysis.source import Source, parse
 from techlead.guard.checks.types.dependencies import read_text
-from techlead.guard.checks.types.source import FUNCTIONS, Source, last_name, parse
 
 _PLAIN_METACLASSES = {"ABCMeta", "EnumMeta", "EnumType", "type"}
 _PLAIN_DECORATORS = {"dataclass", "total_ordering", "final", "unique", "runtime_checkable"}
@@ -50,7 +51,7 @@ def rebuilt(lineage: Sequence[Class]) -> str | None:
         if not each.is_stub and set(map(last_name, node.decorator_list)) - _PLAIN_DECORATORS:
             return f"a decorator may alter `{node.name}`"
         for method in node.body:
-            is_hook = isinstance(method, FUNCTIONS) and method.name == "__init_subclass__"
+            is_hook = isinstance(method, Function) and method.name == "__init_subclass__"
             if is_hook and _sets_by_name(method):
                 return f"`{node.name}` alters its subclasses"
     return None
@@ -61,7 +62,7 @@ def self_made(lineage: Sequence[Class]) -> str | None:
     for each in lineage:
         if each.is_stub:
             continue
-        methods = {member.name for member in each.node.body if isinstance(member, FUNCTIONS)}
+        methods = {member.name for member in each.node.body if isinstance(member, Function)}
         if methods & _HOOKS or _sets_by_name(each.node):
             return f"`{each.node.name}` makes attributes as it runs"
     return None
@@ -203,7 +204,7 @@ def _sets_by_name(scope: ast.AST) -> bool:
 def _members(node: ast.ClassDef) -> set[str]:
     names = set()
     for each in ast.walk(node):
-        if isinstance(each, (*FUNCTIONS, ast.ClassDef)):
+        if isinstance(each, Function | ast.ClassDef):
             names.add(each.name)
         elif isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
             names.add(each.attr)

@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 
 from techlead.analyzers.ty.server import Diagnostic, Location
+from techlead.guard.analysis.nodes import start_of
+from techlead.guard.analysis.source import Source, parse
 from techlead.guard.checks.types import dynamism
 from techlead.guard.checks.types.attributes import holds, module_doubt
 from techlead.guard.checks.types.dependencies import declares
-from techlead.guard.checks.types.source import Source, parse, start_of
+from techlead.guard.checks.types.precautions import precaution
 from techlead.guard.checks.types.triage_context import Ruling, TriageContext, nearest
 from techlead.workspace.modules import import_base, module_stem
 
@@ -28,7 +30,7 @@ async def weigh_member(
     found: Diagnostic,
 ) -> Ruling:
     """On `from module import name`, where the module exists."""
-    if doubt := source.precaution(node, _ERRORS):
+    if doubt := precaution(source, node, _ERRORS):
         return Ruling(doubt)
     line, column = start_of(node)
     head = re.match(rb"from\s+[^\s\\]+", source.text.split("\n")[line].encode()[column:])
@@ -53,7 +55,7 @@ async def weigh_module(
     node: ast.Import | ast.ImportFrom,
     found: Diagnostic,
 ) -> Ruling:
-    if doubt := source.precaution(node, _ERRORS):
+    if doubt := precaution(source, node, _ERRORS):
         return Ruling(doubt)
     module = found.message.split("`")[1]
     if isinstance(node, ast.ImportFrom) and not node.module:

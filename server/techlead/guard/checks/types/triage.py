@@ -7,11 +7,12 @@ from pathlib import Path
 
 from techlead.analyzers.ty.server import Diagnostic
 from techlead.core.evidence import Finding, Severity
+from techlead.guard.analysis.nodes import end_of, last_name, start_of
+from techlead.guard.analysis.source import Source, parse
 from techlead.guard.checks.types.attributes import weigh_attribute
 from techlead.guard.checks.types.calls import weigh_call
 from techlead.guard.checks.types.imports import weigh_member, weigh_module
 from techlead.guard.checks.types.overloads import fits_no_overload
-from techlead.guard.checks.types.source import Source, end_of, last_name, parse, start_of
 from techlead.guard.checks.types.triage_context import Ruling, TriageContext
 
 _ARGUMENT_CODES = {
@@ -92,7 +93,7 @@ def _old_doubt(
     names = {last_name(node)}
     if isinstance(node, ast.Call):
         names.update(re.findall(r"\w+", diagnostic.message.rpartition(" `")[2]))
-    if names & context.impact.altered or not context.impact.changes_hints:
+    if names & context.interface.altered or not context.interface.changes_hints:
         return None
     old, code = parse(context.old_texts.get(path, "")), ast.dump(node)
     if old and any(type(each) is type(node) and ast.dump(each) == code for each in old.nodes):
@@ -112,7 +113,7 @@ async def _rule(
             return await weigh_member(context, path, source, node, name, diagnostic)
         case ast.Import() | ast.ImportFrom():
             return await weigh_module(context, path, source, node, diagnostic)
-        case ast.Name(id=name) if name in context.impact.altered:
+        case ast.Name(id=name) if name in context.interface.altered:
             return Ruling(hint="This change removes it.")
         case ast.Call() if diagnostic.code != "no-matching-overload" or fits_no_overload(
             node, diagnostic.message, diagnostic.notes

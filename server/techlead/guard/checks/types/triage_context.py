@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from techlead.analyzers.ty.server import Location, TyServer
+from techlead.guard.analysis.interface import InterfaceChange
+from techlead.guard.analysis.source import parse
 from techlead.guard.checks.types.dependencies import declares, read_text
 from techlead.guard.checks.types.dynamism import Class, is_standard, library_of, library_texts
-from techlead.guard.checks.types.source import parse
-from techlead.guard.checks.types.surface import Impact
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class TriageContext:
     root: Path
     old_texts: Mapping[Path, str]
     overlay: Mapping[Path, str | None]
-    impact: Impact
+    interface: InterfaceChange
     is_borrowed: bool
     """The interpreter is Tech Lead's own, so the project may really run on another."""
     _libraries: dict[Path, dict[Path, str]] = field(default_factory=dict)

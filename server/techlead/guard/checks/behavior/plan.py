@@ -1,41 +1,39 @@
-"""Which functions a change can have affected, from the two syntax trees."""
+"""Which of the definitions that a change affects can be run and compared, and which cannot."""
 
 import ast
 from dataclasses import dataclass
 
-from techlead.guard.checks.behavior.source import Function, Source, is_private, read_source
-
-_CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols, is_private
+from techlead.guard.analysis.users import refers_to
 
 
 @dataclass(frozen=True)
-class Targets:
-    old: Source
-    new: Source
-    changed: tuple[str, ...]
-    """The names whose own code differs."""
+class Plan:
+    """What to compare in one file."""
+
+    old: Symbols
+    new: Symbols
     names: tuple[str, ...]
     """What to run, nearest to the change first. A class stands for its constructor."""
     left_out: dict[str, str]
     """What changed and cannot be run, with why."""
     reworked: tuple[str, ...]
     """Classes that set up their private attributes differently now."""
+    changes_code: bool
+    """Some definition or top-level statement differs, and not only in its place."""
 
 
-def find_targets(old_text: str, new_text: str) -> Targets:
-    """Raises SyntaxError or ValueError if either text is not Python."""
-    old, new = read_source(old_text), read_source(new_text)
-    everything = dict.fromkeys([*old.parts, *new.parts])
-    changed = [name for name in everything if old.fingerprint(name) != new.fingerprint(name)]
-    mentions = {name: old.mentions(name) | new.mentions(name) for name in everything}
-    affected = list(changed)
-    for cause in affected:
-        affected += [
-            name
-            for name in everything
-            if name not in affected and _uses(name, mentions[name], cause)
-        ]
-    names = [each for name in affected if (each := _runnable(name, old, new))]
+def plan_comparison(file: FileAnalysis) -> Plan:
+    """The plan for `file`. Raises one of `PARSE_ERRORS` if either text has no syntax tree."""
+    old, new, references = file.old.symbols, file.new.symbols, file.references
+    changed = [
+        found.name
+        for found in file.definitions
+        if not found.is_cosmetic and found.name in references
+    ]
+    names = [runnable for name in file.affected if (runnable := _runnable(name, old, new))]
     # Constants come last, because a call shows better what a changed one does.
     names.sort(key=lambda name: name in old.variables)
     left_out = {
@@ -43,7 +41,9 @@ def find_targets(old_text: str, new_text: str) -> Targets:
         for name in changed
         if name in new.functions
         and name not in old.parts
-        and not any(_uses(other, mentions[other], name) for other in everything if other != name)
+        and not any(
+            refers_to(user, used, name) for user, used in references.items() if user != name
+        )
     }
     if list(map(ast.dump, old.loose)) != list(map(ast.dump, new.loose)):
         left_out["the module's top level"] = "it is only run as far as importing runs it"
@@ -52,22 +52,13 @@ def find_targets(old_text: str, new_text: str) -> Targets:
         for owner in old.classes
         if _private_attributes(old, owner) != _private_attributes(new, owner)
     ]
-    return Targets(old, new, tuple(changed), tuple(dict.fromkeys(names)), left_out, tuple(reworked))
+    changes_code = bool(changed or left_out)
+    return Plan(old, new, tuple(dict.fromkeys(names)), left_out, tuple(reworked), changes_code)
 
 
-def _uses(user: str, mentions: set[str], name: str) -> bool:
+def _runnable(name: str, old: Symbols, new: Symbols) -> str | None:
     owner, _, last = name.rpartition(".")
-    if not owner:
-        return name in mentions
-    if last in _CONSTRUCTORS:
-        return user == owner
-    is_implicit = last.endswith("__") and owner.rpartition(".")[2] in mentions
-    return f".{last}" in mentions or is_implicit
-
-
-def _runnable(name: str, old: Source, new: Source) -> str | None:
-    owner, _, last = name.rpartition(".")
-    if owner and last in _CONSTRUCTORS:
+    if owner and last in CONSTRUCTORS:
         return _runnable(owner, old, new)
     if name in old.variables and name not in old.functions:
         is_shown = not is_private(name) and not owner and not name.startswith("__")
@@ -91,7 +82,7 @@ def _signature(function: Function | None) -> object:
     return type(function), names, len(given.defaults), len(given.kwonlyargs), kinds
 
 
-def _private_attributes(source: Source, owner: str) -> tuple[set[str], list[str]]:
+def _private_attributes(symbols: Symbols, owner: str) -> tuple[set[str], list[str]]:
     """Their names, and how the constructor and the class body set them."""
 
     def named(node: ast.AST) -> set[str]:
@@ -102,11 +93,11 @@ def _private_attributes(source: Source, owner: str) -> tuple[set[str], list[str]
         )
         return {each for each in found if is_private(each)}
 
-    names = {each for method in source.methods(owner) for each in named(source.functions[method])}
+    names = {each for method in symbols.methods(owner) for each in named(symbols.functions[method])}
     setup = [
         ast.dump(node)
-        for name in (owner, *(f"{owner}.{each}" for each in _CONSTRUCTORS))
-        for part in source.parts.get(name, ())
+        for name in (owner, *(f"{owner}.{each}" for each in CONSTRUCTORS))
+        for part in symbols.parts.get(name, ())
         for node in ast.walk(part)
         if isinstance(node, ast.Assign | ast.AnnAssign) and named(node)
     ]

@@ -1,22 +1,24 @@
-"""A module's text, taken apart into the things that have names."""
+"""A module's symbol table: its syntax tree, taken apart into the things that have names."""
 
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from techlead.syntax.parsing import parse_python
+from techlead.guard.analysis.nodes import Function, without_docstrings
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 
 
 @dataclass
-class Source:
-    """All are by qualified name. A name may be bound more than once."""
+class Symbols:
+    """A module's definitions by dotted name. A name may be bound more than once."""
 
     tree: ast.Module
+    """The module without its docstrings."""
     functions: dict[str, Function] = field(default_factory=dict)
     classes: dict[str, ast.ClassDef] = field(default_factory=dict)
     variables: set[str] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)
     parts: dict[str, list[ast.AST]] = field(default_factory=dict)
     """The code that makes each name what it is. For a class, that leaves out its methods."""
     loose: list[ast.AST] = field(default_factory=list)
@@ -67,20 +69,11 @@ class Source:
         return [name for name in self.functions if name.rpartition(".")[0] == owner]
 
 
-def read_source(text: str) -> Source:
-    """Raises SyntaxError or ValueError. Docstrings are left out, as they do nothing."""
-    source = Source(without_docstrings(parse_python(text)))
-    _collect(source, source.tree.body, "", ())
-    return source
-
-
-def without_docstrings(tree: ast.Module) -> ast.Module:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | Function) and node.body:
-            match node.body[0]:
-                case ast.Expr(ast.Constant(str())):
-                    del node.body[0]
-    return tree
+def read_symbols(tree: ast.Module) -> Symbols:
+    """The symbol table of `tree`. Docstrings are left out, as they do nothing."""
+    symbols = Symbols(without_docstrings(tree))
+    _collect(symbols, symbols.tree.body, "", ())
+    return symbols
 
 
 def is_private(name: str) -> bool:
@@ -88,41 +81,42 @@ def is_private(name: str) -> bool:
 
 
 def _collect(
-    source: Source, body: list[ast.stmt], prefix: str, guards: tuple[ast.AST, ...]
+    symbols: Symbols, body: list[ast.stmt], prefix: str, guards: tuple[ast.AST, ...]
 ) -> None:
     def bind(name: str, *parts: ast.AST) -> None:
-        source.parts.setdefault(name, []).extend((*guards, *parts))
+        symbols.parts.setdefault(name, []).extend((*guards, *parts))
 
     for node in body:
         if isinstance(node, Function):
             if not any("overload" in ast.unparse(each) for each in node.decorator_list):
-                source.functions[prefix + node.name] = node
+                symbols.functions[prefix + node.name] = node
                 bind(prefix + node.name, node)
         elif isinstance(node, ast.ClassDef):
-            source.classes[prefix + node.name] = node
+            symbols.classes[prefix + node.name] = node
             bind(prefix + node.name, *node.bases, *node.keywords, *node.decorator_list)
-            _collect(source, node.body, f"{prefix}{node.name}.", ())
+            _collect(symbols, node.body, f"{prefix}{node.name}.", ())
         elif isinstance(node, ast.Import | ast.ImportFrom):
             origin = "." * getattr(node, "level", 0) + (getattr(node, "module", "") or "")
             for alias in node.names:
                 name = alias.asname or alias.name.partition(".")[0]
+                symbols.imports.add(prefix + name)
                 bind(prefix + name, ast.Constant(f"{origin}:{alias.name}"))
         elif isinstance(node, ast.If) and "__name__" not in ast.unparse(node.test):
-            _collect(source, node.body + node.orelse, prefix, (*guards, node.test))
+            _collect(symbols, node.body + node.orelse, prefix, (*guards, node.test))
         elif isinstance(node, ast.Try):
             rescues = [each for handler in node.handlers for each in handler.body]
-            _collect(source, node.body + rescues + node.orelse + node.finalbody, prefix, guards)
+            _collect(symbols, node.body + rescues + node.orelse + node.finalbody, prefix, guards)
         elif not isinstance(node, ast.Pass):
             names = [] if isinstance(node, ast.If) else list(dict.fromkeys(_altered(node)))
-            names = [n for n in names if prefix + n in source.parts or _stores(node, n)]
+            names = [n for n in names if prefix + n in symbols.parts or _stores(node, n)]
             for name in names:
                 bind(prefix + name, node)
                 if isinstance(node, ast.Assign | ast.AnnAssign) and _stores(node, name):
-                    source.variables.add(prefix + name)
+                    symbols.variables.add(prefix + name)
             if prefix:
                 bind(prefix[:-1], node)
-            elif not any(name in source.variables for name in names):
-                source.loose.append(node)
+            elif not any(name in symbols.variables for name in names):
+                symbols.loose.append(node)
 
 
 def _stores(statement: ast.stmt, name: str) -> bool:

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from techlead.core.changes import FileChange
-from techlead.guard.checks.types.source import FUNCTIONS, Source, last_name, parse
+from techlead.guard.analysis.nodes import Function, last_name
+from techlead.guard.analysis.source import Source
 from techlead.workspace.modules import module_stem
 
-_CONSTRUCTORS = {"__init__", "__new__", "__call__"}
+_CALLED_THROUGH_THE_CLASS = {"__init__", "__new__", "__call__"}
 
 
 @dataclass(frozen=True)
-class Impact:
+class InterfaceChange:
+    """How the names that a change's files offer differ afterwards."""
+
     altered: frozenset[str]
     """Names that are gone, or that are called differently now."""
     retyped: frozenset[str]
@@ -40,33 +43,39 @@ class Impact:
         return sorted((path for path, text in texts.items() if mentions(text)), key=rank)
 
 
-def impact_of(changes: Sequence[FileChange]) -> Impact:
-    altered, retyped, modules, changes_hints = set[str](), set[str](), set[str](), False
-    for change in changes:
-        path = change.before.path
-        module = module_stem(path)
-        modules.add(module)
-        old, new = parse(change.before.text), parse("" if change.deletes else change.after)
-        if change.deletes:
-            altered.add(module)
-        if old is None or new is None:
-            retyped.add(module)
-            continue
-        changes_hints |= _hints(_may_have_hints(old.tree)) != _hints(_may_have_hints(new.tree))
-        before, after = _surface(old), _surface(new)
-        for key, forms in before.items():
-            name = key[-2] if key[-1] in _CONSTRUCTORS and len(key) > 1 else key[-1]
-            now = after.get(key, set())
-            if {shape for shape, _ in forms} != {shape for shape, _ in now}:
-                altered.add(name)
-            elif forms != now:
-                retyped.add(name)
-        added = after.keys() - before.keys()
-        altered |= {key[-2] for key in added if key[-1] in _CONSTRUCTORS and key[:-1] in before}
-        # These bring in or let out names that the file does not spell.
-        if "*" in altered or "__all__" in altered:
-            altered = altered - {"*", "__all__"} | {module}
-    return Impact(frozenset(altered), frozenset(retyped), frozenset(modules), changes_hints)
+def interface_change(change: FileChange, old: Source, new: Source) -> InterfaceChange:
+    """The change to one file's interface. Without both trees, any user of the module may break."""
+    module = module_stem(change.before.path)
+    modules = frozenset({module})
+    altered, retyped = {module} if change.deletes else set(), set()
+    if not (old.parses and new.parses):
+        return InterfaceChange(frozenset(altered), modules, modules, changes_hints=False)
+    before, after = _surface(old), _surface(new)
+    for key, forms in before.items():
+        name = key[-2] if key[-1] in _CALLED_THROUGH_THE_CLASS and len(key) > 1 else key[-1]
+        now = after.get(key, set())
+        if {shape for shape, _ in forms} != {shape for shape, _ in now}:
+            altered.add(name)
+        elif forms != now:
+            retyped.add(name)
+    for key in after.keys() - before.keys():
+        if key[-1] in _CALLED_THROUGH_THE_CLASS and key[:-1] in before:
+            altered.add(key[-2])
+    # These bring in or let out names that the file does not spell.
+    if "*" in altered or "__all__" in altered:
+        altered = altered - {"*", "__all__"} | {module}
+    changes_hints = _hints(_may_have_hints(old.tree)) != _hints(_may_have_hints(new.tree))
+    return InterfaceChange(frozenset(altered), frozenset(retyped), modules, changes_hints)
+
+
+def combined(changes: Sequence[InterfaceChange]) -> InterfaceChange:
+    """The changes to several files' interfaces, as one."""
+    return InterfaceChange(
+        frozenset(name for change in changes for name in change.altered),
+        frozenset(name for change in changes for name in change.retyped),
+        frozenset(name for change in changes for name in change.modules),
+        any(change.changes_hints for change in changes),
+    )
 
 
 def _any_of(names: frozenset[str]) -> re.Pattern[str]:
@@ -98,7 +107,7 @@ def _definitions(
     parent: ast.AST, scope: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], str, str]]:
     for node in ast.iter_child_nodes(parent):
-        if isinstance(node, FUNCTIONS):
+        if isinstance(node, Function):
             yield (*scope, node.name), _call_shape(node), str(_hints([node, *ast.walk(node.args)]))
             for each in ast.walk(node) if scope else ():
                 if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
