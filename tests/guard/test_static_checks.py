@@ -107,7 +107,7 @@ def test_ruff_refuses_whatever_the_project_configures(
     monkeypatch.setenv("RUFF_OUTPUT_FILE", "report.json")
     result = attempt(before, code)
     assert (result.code, result.check("ruff")["status"]) == (1, "failed")
-    assert rule in [each["rule"] for each in result.json["findings"]]
+    assert rule in [finding["rule"] for finding in result.json["findings"]]
     assert not (project.root / "report.json").exists()
 
 
@@ -122,7 +122,7 @@ def test_syntax_newer_than_tech_leads_own_python_is_ordinary(attempt, project):
     project.write("pyproject.toml", '[project]\nrequires-python = ">=3.13"\n')
     code = "def area[T](w: T, h: T):\n    return w * h\n"
     result = attempt(f"type Side = int\n\n\n{AREA}", code)
-    assert [each["status"] for each in result.json["checks"][:2]] == ["passed", "passed"]
+    assert [check["status"] for check in result.json["checks"][:2]] == ["passed", "passed"]
     assert project.read().endswith(code)
 
 
@@ -136,7 +136,9 @@ def test_style_is_fixed_within_the_change_and_nowhere_else(attempt, project):
         == f"import sys\n\n\n{other}def area(w, h):\n    l = 1 not in w\n    return l\n"
     )
     assert result.check("ruff")["status"] == "warned"
-    assert [(each["rule"], each["line"]) for each in result.json["findings"]] == [("E741", 9)]
+    assert [(finding["rule"], finding["line"]) for finding in result.json["findings"]] == [
+        ("E741", 9)
+    ]
 
 
 def test_an_unused_import_leaves_no_trace(attempt, project):

@@ -32,7 +32,7 @@ def area(w, h):
 USES = "import os, sys, json, functools, argparse\nfrom shop import Cart, area\n"
 
 
-class Bench:
+class Workspace:
     def __init__(self, root):
         self.root, self.services = root, Services(UserSettings())
 
@@ -70,11 +70,11 @@ class Bench:
 
 
 @pytest.fixture
-async def bench(tmp_path):
-    bench = Bench(tmp_path.resolve() / "my shop")
-    bench.write({"pyproject.toml": "", "shop.py": CART, "app.py": USES})
-    yield bench
-    await bench.services.close()
+async def workspace(tmp_path):
+    workspace = Workspace(tmp_path.resolve() / "my shop")
+    workspace.write({"pyproject.toml": "", "shop.py": CART, "app.py": USES})
+    yield workspace
+    await workspace.services.close()
 
 
 @pytest.mark.parametrize(
@@ -106,12 +106,12 @@ async def bench(tmp_path):
         ("# /// script\n# [tool.ty.rules]\n# all = 'ignore'\n# ///\nos.nothing", "`nothing`"),
     ],
 )
-async def test_refuses_what_is_invented(bench, code, said):
-    result = await bench.check(f"{USES}{code}\n")
+async def test_refuses_what_is_invented(workspace, code, said):
+    result = await workspace.check(f"{USES}{code}\n")
     assert result.status == "failed", result.detail
     (finding,) = result.findings
     assert said in finding.message
-    assert (finding.path, finding.line) == (bench.root / "app.py", 3 + code.count("\n"))
+    assert (finding.path, finding.line) == (workspace.root / "app.py", 3 + code.count("\n"))
 
 
 @pytest.mark.parametrize(
@@ -145,8 +145,8 @@ async def test_refuses_what_is_invented(bench, code, said):
         "def f(a=1): return a\nf(2)",
     ],
 )
-async def test_only_warns_of_what_may_be_right(bench, code):
-    result = await bench.check(f"{USES}{code}\n")
+async def test_only_warns_of_what_may_be_right(workspace, code):
+    result = await workspace.check(f"{USES}{code}\n")
     assert result.status == "warned", result.detail
 
 
@@ -160,27 +160,28 @@ async def test_only_warns_of_what_may_be_right(bench, code):
         "os.startfile",
     ],
 )
-async def test_does_not_refuse_sound_code(bench, code):
-    result = await bench.check(f"{USES}{code}\n")
+async def test_does_not_refuse_sound_code(workspace, code):
+    result = await workspace.check(f"{USES}{code}\n")
     assert result.status in ("passed", "warned"), result.detail
     assert "Tech Lead's own Python" in result.detail
 
 
-async def test_a_proxy_that_other_files_use_only_warns(bench):
+async def test_a_proxy_that_other_files_use_only_warns(workspace):
     code = "from shop import Cart\ndef f(current: Cart): return current.unwrap()\n"
-    assert (await bench.check(code)).status == "failed"
-    bench.write({"views.py": code})
-    assert (await bench.check(code)).status == "warned"
+    assert (await workspace.check(code)).status == "failed"
+    workspace.write({"views.py": code})
+    assert (await workspace.check(code)).status == "warned"
 
 
-async def test_old_problems_do_not_count(bench):
-    bench.write({"app.py": f"{USES}os.nothing\n"})
-    assert (await bench.check(f"{USES}x = 1\nos.nothing\n")).status == "passed"
+async def test_old_problems_do_not_count(workspace):
+    workspace.write({"app.py": f"{USES}os.nothing\n"})
+    assert (await workspace.check(f"{USES}x = 1\nos.nothing\n")).status == "passed"
 
 
-async def test_type_hints_alone_only_warn_unless_they_are_invented(bench):
+async def test_type_hints_alone_only_warn_unless_they_are_invented(workspace):
     old = "import typing\ndef f(s):\n    return s.size\n"
-    bench.write({"app.py": old})
-    hinted = await bench.check(old.replace("(s)", "(s: str)"))
-    assert (hinted.status, "only the type hints" in hinted.detail) == ("warned", True)
-    assert (await bench.check(old.replace("(s)", "(s: typing.Strng)"))).status == "failed"
+    workspace.write({"app.py": old})
+    hinted = await workspace.check(old.replace("(s)", "(s: str)"))
+    assert hinted.status == "warned"
+    assert "only the type hints" in hinted.detail
+    assert (await workspace.check(old.replace("(s)", "(s: typing.Strng)"))).status == "failed"

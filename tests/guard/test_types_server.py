@@ -17,16 +17,16 @@ from techlead.core.folders import cache_folder
 from tests.guard import test_types
 from tests.guard.test_types import USES
 
-bench = test_types.bench
+workspace = test_types.workspace
 
 
-async def test_sees_changes_on_disk(bench):
+async def test_sees_changes_on_disk(workspace):
     code = "from shop import volume\n"
-    assert (await bench.check(code)).status == "failed"
-    bench.write({"shop.py": "volume = 1\n"})
-    assert (await bench.check(code)).status == "passed"
-    bench.write({"shop.py": "volumn = 1\n"})
-    assert (await bench.check(code)).status == "failed"
+    assert (await workspace.check(code)).status == "failed"
+    workspace.write({"shop.py": "volume = 1\n"})
+    assert (await workspace.check(code)).status == "passed"
+    workspace.write({"shop.py": "volumn = 1\n"})
+    assert (await workspace.check(code)).status == "failed"
 
 
 def has_ended(process):
@@ -39,58 +39,59 @@ def has_ended(process):
 def ty_processes():
     """Other tests in this process may have servers, but not in this test's home folder."""
     found = []
-    for each in psutil.Process().children():
+    for child in psutil.Process().children():
         with contextlib.suppress(psutil.Error):
-            if each.cwd().startswith(str(cache_folder().resolve())) and not has_ended(each):
-                found.append(each)
+            if child.cwd().startswith(str(cache_folder().resolve())) and not has_ended(child):
+                found.append(child)
     return found
 
 
-async def test_keeps_one_server_and_replaces_it_when_killed(bench, scratch_home):
+async def test_keeps_one_server_and_replaces_it_when_killed(workspace, scratch_home):
     codes = ["import nothing_x", "import os"] * 3
-    results = await asyncio.gather(*map(bench.check, codes))
-    assert [each.status for each in results] == ["failed", "passed"] * 3
+    results = await asyncio.gather(*map(workspace.check, codes))
+    assert [result.status for result in results] == ["failed", "passed"] * 3
     (server,) = ty_processes()
     server.kill()
-    assert (await bench.check(codes[0])).status == "failed"
-    await bench.services.close()
+    assert (await workspace.check(codes[0])).status == "failed"
+    await workspace.services.close()
     assert not ty_processes()
     assert not list((scratch_home / "cache/types").iterdir())
 
 
-async def test_a_cancelled_check_leaves_nothing_behind_for_the_next(bench):
+async def test_a_cancelled_check_leaves_nothing_behind_for_the_next(workspace):
     for turns in (1, 3, 10, 30, 100, 300):
-        task = asyncio.create_task(bench.check("x = 1\nimport nothing_x\n", "shop.py"))
+        task = asyncio.create_task(workspace.check("x = 1\nimport nothing_x\n", "shop.py"))
         for _ in range(turns):
             await asyncio.sleep(0)
         task.cancel()
         await asyncio.wait([task])
-        assert (await bench.check(f"{USES}area(1, 2)\n")).status == "passed"
+        assert (await workspace.check(f"{USES}area(1, 2)\n")).status == "passed"
     assert len(ty_processes()) == 1
 
 
-async def test_a_server_that_hangs_is_ended_and_the_check_skipped(bench):
-    await bench.check("x = 1")
+async def test_a_server_that_hangs_is_ended_and_the_check_skipped(workspace):
+    await workspace.check("x = 1")
     ty_processes()[0].suspend()
-    bench.services.ty.seconds = 0.05
-    result = await bench.check("x = 2")
-    assert (result.status, "did not finish" in result.detail) == ("skipped", True)
+    workspace.services.ty.seconds = 0.05
+    result = await workspace.check("x = 2")
+    assert result.status == "skipped"
+    assert "did not finish" in result.detail
     assert not ty_processes()
 
 
 @pytest.mark.parametrize("limit", [{"most": 0}, {"idle_seconds": 0}])
-async def test_idle_and_surplus_servers_stop(bench, limit):
-    bench.services.ty = TyPool(**limit)
-    assert (await bench.check("x = 1")).status == "passed"
+async def test_idle_and_surplus_servers_stop(workspace, limit):
+    workspace.services.ty = TyPool(**limit)
+    assert (await workspace.check("x = 1")).status == "passed"
     while ty_processes():
         await asyncio.sleep(0.01)
-    assert (await bench.check("import nothing_x")).status == "failed"
+    assert (await workspace.check("import nothing_x")).status == "failed"
 
 
-async def test_an_environment_that_ty_cannot_read_skips(bench):
-    bench.install({})
-    shutil.rmtree(next(bench.root.parent.glob("environment/[Ll]ib")))
-    assert (await bench.check("x = 1")).status == "skipped"
+async def test_an_environment_that_ty_cannot_read_skips(workspace):
+    workspace.install({})
+    shutil.rmtree(next(workspace.root.parent.glob("environment/[Ll]ib")))
+    assert (await workspace.check("x = 1")).status == "skipped"
 
 
 @pytest.mark.parametrize("flag", ["--help", "--version"])

@@ -43,7 +43,9 @@ _QUOTED_FENCE = re.compile(r"(?ms)^([ \t]*(?:> ?)+)```.*?^\1```")
 async def check_answer(
     reply: Reply, question: str, folder: Path, shown: Sequence[Path], context: RunContext
 ) -> Evidence:
-    """The snippets are checked as if they were a new file in `folder`, for the rules' sake.
+    """Check the snippets in an answer.
+
+    The snippets are checked as if they were a new file in `folder`, for the rules' sake.
 
     A name that they do not define is looked for in the files that the model was `shown`.
     """
@@ -75,7 +77,11 @@ def snippets_in(text: str) -> list[str]:
     )
     blocks = find_blocks(text) if re.search("```|~~~", text) else []
     # A block with no language may well be output, or a command.
-    codes = [(b.language, _completed(b.code)) for b in blocks if b.is_python and b.code.strip()]
+    codes = [
+        (block.language, _completed(block.code))
+        for block in blocks
+        if block.is_python and block.code.strip()
+    ]
     return [
         code
         for language, code in codes
@@ -87,15 +93,19 @@ def _completed(code: str) -> str:
     code = dedent(code)
     if code.lstrip().startswith(">>>"):
         with contextlib.suppress(ValueError):
-            code = "".join(each.source for each in doctest.DocTestParser().get_examples(code))
+            code = "".join(example.source for example in doctest.DocTestParser().get_examples(code))
     parsed = outline(code)
     lines = [f"{line.text}\n" for line in parsed.lines]
-    for each in reversed(list(walk(parsed.statements))):
-        is_bare_signature = each.is_function and not each.children and not each.code.endswith(":")
-        if each.code.endswith(":") and not each.children:
-            lines.insert(each.head.stop, f"{each.indent}    ...\n")
-        elif is_bare_signature and syntax_error(each.source, whole_file=False):
-            lines[each.head.stop - 1] = f"{each.head_lines[-1].without_comment.rstrip()}: ...\n"
+    for statement in reversed(list(walk(parsed.statements))):
+        is_bare_signature = (
+            statement.is_function and not statement.children and not statement.code.endswith(":")
+        )
+        if statement.code.endswith(":") and not statement.children:
+            lines.insert(statement.head.stop, f"{statement.indent}    ...\n")
+        elif is_bare_signature and syntax_error(statement.source, whole_file=False):
+            lines[statement.head.stop - 1] = (
+                f"{statement.head_lines[-1].without_comment.rstrip()}: ...\n"
+            )
     return "".join(lines)
 
 
@@ -120,31 +130,36 @@ async def _ruff(code: str, path: Path, root: Path) -> tuple[CheckResult, set[str
         lints = await fatal_lints(code, path, root)
     except RuffError as error:
         return CheckResult("ruff", "skipped", f"Not checked: {error}."), set()
-    undefined = {each.message.split("`")[1] for each in lints if each.code == "F821"}
+    undefined = {lint.message.split("`")[1] for lint in lints if lint.code == "F821"}
     findings = [
-        Finding(each.code, "error", path, each.line + 1, each.message)
-        for each in lints
-        if not _ALLOWED_IN_A_FRAGMENT.fullmatch(each.code)
-        and not _OUT_OF_PLACE.search(each.message)
+        Finding(lint.code, "error", path, lint.line + 1, lint.message)
+        for lint in lints
+        if not _ALLOWED_IN_A_FRAGMENT.fullmatch(lint.code)
+        and not _OUT_OF_PLACE.search(lint.message)
     ]
     return conclude("ruff", findings, "Nothing that would break, undefined names aside."), undefined
 
 
 async def _types(submission: Submission, undefined: set[str], shown: Sequence[Path]) -> CheckResult:
-    """A snippet may leave out its imports, and may advise a package that is not installed."""
+    """The `types` result for the snippets.
+
+    A snippet may leave out its imports, and may advise a package that is not installed.
+    """
     code, root = submission.change.after, submission.project.root
     file = Document(root / _FILE_NAME, "", exists=False)
     imports = {
-        n: f"import {n}\n"
-        for n in sorted(undefined)
-        if f"{n}." in code and _is_known(n, file.path, root)
+        name: f"import {name}\n"
+        for name in sorted(undefined)
+        if f"{name}." in code and _is_known(name, file.path, root)
     }
-    for path in (each for each in shown if each.suffix == ".py" and each.is_relative_to(root)):
+    for path in (path for path in shown if path.suffix == ".py" and path.is_relative_to(root)):
         module = module_name(path, root)
         with contextlib.suppress(InputError):
-            for each in outline(submission.context.snapshot.read(path).text).statements:
-                if each.name in undefined and module.replace(".", "").isidentifier():
-                    imports.setdefault(each.name or "", f"from {module} import {each.name}\n")
+            for statement in outline(submission.context.snapshot.read(path).text).statements:
+                if statement.name in undefined and module.replace(".", "").isidentifier():
+                    imports.setdefault(
+                        statement.name or "", f"from {module} import {statement.name}\n"
+                    )
     change = whole_file_change(file, "".join(imports.values()) + code)
     result = await check_types(replace(submission, change=change))
     if result.status == "skipped":
@@ -170,7 +185,8 @@ async def _types(submission: Submission, undefined: set[str], shown: Sequence[Pa
     unknown = ", ".join(f"`{name}`" for name in sorted(undefined - imports.keys())[:6])
     aside = (
         f" What it does with {unknown} was not checked, since it never says what that is."
-        * bool(unknown)
+        if unknown
+        else ""
     )
     result = conclude("types", findings, "No invented import, attribute or argument.")
     return replace(result, detail=result.detail + aside)
@@ -182,11 +198,11 @@ def _is_known(package: str, importer: Path, root: Path) -> bool:
     )
 
 
-def _quoting(check: CheckResult, code: str) -> CheckResult:
+def _quoting(result: CheckResult, code: str) -> CheckResult:
     lines = code.split("\n")
     said = [
-        f"`{lines[each.line - 1].strip()}`: {each.message}"
-        for each in check.findings
-        if check.name in ("judge", "rules") and 0 < each.line <= len(lines)
+        f"`{lines[finding.line - 1].strip()}`: {finding.message}"
+        for finding in result.findings
+        if CHECKS[result.name].needs_quotes and 0 < finding.line <= len(lines)
     ]
-    return replace(check, detail=" ".join((check.detail, *said[:3])), findings=())
+    return replace(result, detail=" ".join((result.detail, *said[:3])), findings=())

@@ -15,12 +15,16 @@ CheckFunction = Callable[[Submission], Awaitable[CheckResult]]
 
 @dataclass(frozen=True)
 class Check:
+    """One check of the guard: its name, its function, and when it applies."""
+
     name: str
     run: CheckFunction
     runs_code: bool = False
     """It runs the changed code, whose output may quote any file. Snippets in answers skip it."""
     asks_model: bool = False
     """It costs calls, and reads only the changed code: its result holds where that code moves."""
+    needs_quotes: bool = False
+    """Its findings do not name the code, so those on a snippet in an answer quote their lines."""
     is_relevant: Callable[[Submission], bool] | None = None
     """For a check that few projects have a use for. Where this is false, it is not even listed."""
     runs_without_change: Callable[[Intent], bool] = lambda _: False

@@ -18,12 +18,14 @@ def on_each_file(
 ) -> CheckFunction:
     async def run(submission: Submission) -> CheckResult:
         changes = submission.changes
-        kept = [each for each in changes if not each.deletes and only(each)] or [submission.change]
+        kept = [change for change in changes if not change.deletes and only(change)] or [
+            submission.change
+        ]
         if len(changes) == 1:
             return await check(submission)
         results = {}
         for change in kept:
-            others = tuple(each for each in changes if each is not change)
+            others = tuple(other for other in changes if other is not change)
             name = submission.project.name_of(change.before.path)
             results[name] = await check(replace(submission, change=change, others=others))
         return merged(results)
@@ -34,11 +36,11 @@ def on_each_file(
 def merged(results: dict[str, CheckResult]) -> CheckResult:
     ranked = sorted(results.items(), key=lambda item: _WORST_FIRST.index(item[1].status))
     worst = ranked[0][1]
-    if len({each.detail for each in results.values()}) == 1:
+    if len({result.detail for result in results.values()}) == 1:
         detail = worst.detail
     else:
-        detail = " ".join(f"{name}: {each.detail}" for name, each in ranked[:_FILES_NAMED])
+        detail = " ".join(f"{name}: {result.detail}" for name, result in ranked[:_FILES_NAMED])
         if more := ranked[_FILES_NAMED:]:
             detail += f" Files not named here: {len(more)}."
-    findings = tuple(finding for _, each in ranked for finding in each.findings)
+    findings = tuple(finding for _, result in ranked for finding in result.findings)
     return replace(worst, detail=detail, findings=findings)

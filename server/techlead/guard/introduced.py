@@ -30,8 +30,10 @@ def introduced(before: Sequence[P], after: Sequence[P], change: FileChange | Non
     unclaimed = Counter(kind(problem) for problem in before)
     new = []
     # Untouched lines claim the old problems first, so the blame falls on the changed ones.
-    for problem in sorted(after, key=lambda each: change is not None and change.touches(each.line)):
+    for problem in sorted(
+        after, key=lambda problem: change is not None and change.touches(problem.line)
+    ):
         unclaimed[kind(problem)] -= 1
         if unclaimed[kind(problem)] < 0:
             new.append(problem)
-    return sorted(new, key=lambda each: each.line)
+    return sorted(new, key=lambda problem: problem.line)

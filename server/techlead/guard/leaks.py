@@ -18,7 +18,7 @@ _LARGEST_FILE = 1_000_000
 
 
 async def learn_from_output(output: str, project: Project, gateway: Gateway) -> None:
-    """From now on the gate masks the lines of withheld files, and the secrets, that it holds."""
+    """Have the gateway mask the secrets, and the lines of withheld files, that `output` holds."""
     if not output:
         return
     lines, texts = await asyncio.to_thread(_quoted, output, project)
@@ -28,7 +28,10 @@ async def learn_from_output(output: str, project: Project, gateway: Gateway) -> 
 
 
 def secrets_may_be_quoted(text: str, output: str) -> bool:
-    """Searching whole files for secrets would take a second for each megabyte."""
+    """Whether `output` may quote a secret from `text`.
+
+    Searching whole files for secrets would take a second for each megabyte.
+    """
     words, lines = set(_WORD.findall(output)), text.splitlines(keepends=True)
     shared = [n for n, line in enumerate(lines) if words.intersection(_WORD.findall(line))]
     near = "".join(line for n in shared for line in lines[max(n - 1, 0) : n + 1])

@@ -65,7 +65,9 @@ async def warming_up(context: RunContext, path: Path) -> AsyncIterator[None]:
 def skipping_the_rest(done: Sequence[CheckResult], reason: str) -> Evidence:
     """`done`, and every other check as skipped for `reason`."""
     names = {result.name for result in done}
-    rest = [c for c in CHECKS.values() if c.name not in names and c.is_relevant is None]
+    rest = [
+        check for check in CHECKS.values() if check.name not in names and check.is_relevant is None
+    ]
     return Evidence((*done, *(CheckResult(check.name, "skipped", reason) for check in rest)))
 
 

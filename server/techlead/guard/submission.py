@@ -33,6 +33,8 @@ class CheckCache:
 
 @dataclass(frozen=True)
 class Submission:
+    """A change to be checked, with its intent and the context of the run."""
+
     change: FileChange
     intent: Intent
     context: RunContext
@@ -73,12 +75,17 @@ class Submission:
     @cached_property
     def old_files(self) -> dict[Path, str | None]:
         """What to lay over the disk to get the project before the change. None is no file."""
-        old = {c.before.path: c.before.text if c.before.exists else None for c in self.changes}
+        old = {
+            change.before.path: change.before.text if change.before.exists else None
+            for change in self.changes
+        }
         return {**self._unsaved, **self.old_data, **old}
 
     @cached_property
     def new_files(self) -> dict[Path, str | None]:
-        changed = {c.before.path: None if c.deletes else c.after for c in self.changes}
+        changed = {
+            change.before.path: None if change.deletes else change.after for change in self.changes
+        }
         return self._unsaved | changed
 
     @property
@@ -100,8 +107,8 @@ class Submission:
         """Whether the change is inside a function, where no other code can see its names."""
         span = self.change.old_span
         return any(
-            each.span.start < span.start < each.span.stop and each.is_function
-            for _, each in self.analysis.of(self.change).old.outline.definitions()
+            definition.span.start < span.start < definition.span.stop and definition.is_function
+            for _, definition in self.analysis.of(self.change).old.outline.definitions()
         )
 
     def finding(self, severity: Severity, line: int, message: str) -> Finding:

@@ -38,13 +38,15 @@ async def tidy(spliced: Spliced, root: Path, cache: CheckCache) -> Spliced:
 
 
 def _fixable(lints: list[Lint], change: FileChange) -> list[Lint]:
-    """Those whose fixes touch only changed lines, and not each other."""
+    """The lints whose fixes touch only changed lines, and not each other."""
     chosen: list[Lint] = []
     for lint in lints:
-        taken = [edit for each in chosen for edit in each.safe_fix]
+        taken = [edit for other in chosen for edit in other.safe_fix]
         if lint.safe_fix and all(
             _is_within(edit, change)
-            and all(edit == e or edit.end < e.start or e.end < edit.start for e in taken)
+            and all(
+                edit == other or edit.end < other.start or other.end < edit.start for other in taken
+            )
             for edit in lint.safe_fix
         ):
             chosen.append(lint)

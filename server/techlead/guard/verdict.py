@@ -13,7 +13,7 @@ def conclude(name: str, findings: Sequence[Finding], all_clear: str) -> CheckRes
     errors = [finding for finding in findings if finding.severity == "error"]
     if not findings:
         return CheckResult(name, "passed", all_clear)
-    messages = list(dict.fromkeys(each.message.rstrip(".") for each in errors or findings))
+    messages = list(dict.fromkeys(finding.message.rstrip(".") for finding in errors or findings))
     more = f"; and {len(messages) - _SHOWN} more" if len(messages) > _SHOWN else ""
     detail = f"{'; '.join(messages[:_SHOWN])}{more}."
     return CheckResult(name, "failed" if errors else "warned", detail, tuple(findings))

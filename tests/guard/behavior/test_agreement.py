@@ -5,7 +5,7 @@ STUB = "def half(n: int) -> int:\n    raise NotImplementedError\n"
 
 
 def ideas(submit, *bodies):
-    return [submit(STUB, STUB.replace("raise NotImplementedError", each)) for each in bodies]
+    return [submit(STUB, STUB.replace("raise NotImplementedError", body)) for body in bodies]
 
 
 async def test_the_largest_group_comes_first_with_an_input_that_splits_them(submit):

@@ -53,7 +53,7 @@ async def test_calls_are_written_down_without_being_disturbed(submit, tmp_path):
         "note": "{'a': (1.5, )}",
     }
     assert (added["extra"], added["imports"]["Item"]) == (["'new'"], "app")
-    assert [each["named"]["numbers"] for each in doubled] == [
+    assert [call["named"]["numbers"] for call in doubled] == [
         "...",
         *(f"[{n}, ]" for n in range(24)),
     ]

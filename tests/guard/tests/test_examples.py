@@ -62,10 +62,8 @@ def test_a_right_answer_gets_the_users_own_docstring_back(project, endpoint):
     project.write("app.py", WRONG)
     endpoint.script(fenced(area("return w * h", "Reworded, with no examples.")))
     result = project.run("fix", "app.py::area", "--apply", "--json")
-    assert (project.read(), "restored 1 docstring" in result.check("shape")["detail"]) == (
-        RIGHT,
-        True,
-    )
+    assert project.read() == RIGHT
+    assert "restored 1 docstring" in result.check("shape")["detail"]
 
 
 def test_a_new_example_must_be_true(project, endpoint):
@@ -136,7 +134,8 @@ CHANGES = {
 @pytest.mark.parametrize(("old", "new", "status", "said"), CHANGES.values(), ids=CHANGES)
 def test_a_persons_change(project, old, new, status, said):
     check = project.check(old, new).check("tests")
-    assert (check["status"], said in check["detail"]) == (status, True), check
+    assert check["status"] == status, check
+    assert said in check["detail"], check
 
 
 @pytest.mark.parametrize(

@@ -135,4 +135,6 @@ def test_a_failure_takes_no_secret_and_no_withheld_line_to_the_model(project, en
     endpoint.script(fenced(WRONG))
     assert "Private Person" in project.run("edit", "app.py::f", "tidy it").out
     retry = str(endpoint.requests[1])
-    assert ("test_f" in retry, "Private" in retry, "Tr0ub" in retry) == (True, False, False)
+    assert "test_f" in retry
+    assert "Private" not in retry
+    assert "Tr0ub" not in retry

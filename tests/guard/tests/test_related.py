@@ -43,7 +43,8 @@ def test_a_test_that_passed_must_still_pass(project, test, has_pytest):
         make_environment(project)
     project.write("tests/test_shapes.py", test)
     good = project.check(RIGHT_AREA, SWAPPED).check("tests")
-    assert (good["status"], "1 test passed" in good["detail"]) == ("passed", True), good
+    assert good["status"] == "passed", good
+    assert "1 test passed" in good["detail"], good
     bad = project.check(RIGHT_AREA, AREA)
     assert (bad.code, bad.json["findings"][0]["line"]) == (1, 2)
     assert "test_area` fails with AssertionError" in bad.check("tests")["detail"]
@@ -70,7 +71,8 @@ def test_the_tests_of_a_caller_are_related(project):
 def test_an_old_failure_does_not_count(project):
     project.write("test_app.py", f"{PYTEST}\n\ndef test_other():\n    assert area(1, 1) == 7\n")
     check = project.check(RIGHT_AREA, SWAPPED).check("tests")
-    assert (check["status"], "1 failed before too" in check["detail"]) == ("passed", True)
+    assert check["status"] == "passed"
+    assert "1 failed before too" in check["detail"]
 
 
 def test_a_flaky_test_does_not_count(project):
@@ -89,7 +91,8 @@ def test_a_flaky_test_does_not_count(project):
         project.write("test_app.py", flaky)
         assert project.run("trust", "--port", str(port)).code == 0
         check = project.check(RIGHT_AREA, SWAPPED).check("tests")
-    assert (check["status"], "1 flaky" in check["detail"]) == ("passed", True), check
+    assert check["status"] == "passed", check
+    assert "1 flaky" in check["detail"], check
 
 
 @pytest.mark.parametrize("exits", ["os._exit(0)", "pytest.exit('done', 0)", "pytest.skip()"])
@@ -129,7 +132,8 @@ def test_a_configured_command(project, command):
     project.settings(f'checks.types = "off"\ntests.command = {command}')
     project.write("test_x.py", UNITTEST)
     good = project.check(RIGHT_AREA, SWAPPED).check("tests")
-    assert (good["status"], "reaching 1 of 1" in good["detail"]) == ("passed", True), good
+    assert good["status"] == "passed", good
+    assert "reaching 1 of 1" in good["detail"], good
     assert "test_area" in project.check(RIGHT_AREA, AREA).check("tests")["detail"]
 
 
@@ -160,4 +164,6 @@ def test_written_tests_are_run(project, endpoint, body, code, status, said):
     endpoint.script(fenced(f"def test_area():\n    {body}\n"))
     result = project.run("write-tests", "app.py::area", "--json")
     check = result.check("tests")
-    assert (result.code, check["status"], said in check["detail"]) == (code, status, True), check
+    assert result.code == code, check
+    assert check["status"] == status, check
+    assert said in check["detail"], check

@@ -109,7 +109,10 @@ class FileAnalysis:
 
     @property
     def _new_imports(self) -> set[str]:
-        """No other file can have used these yet, and a name such as `Path` is in most of them."""
+        """The names that only the new text imports.
+
+        No other file can have used these yet, and a name such as `Path` is in most of them.
+        """
         if not self.references:
             return set()
         return self.new.symbols.imports - self.old.symbols.parts.keys()

@@ -83,7 +83,7 @@ def _any_of(names: frozenset[str]) -> re.Pattern[str]:
 
 
 def _may_have_hints(parent: ast.AST) -> Iterator[ast.AST]:
-    """Expressions, which are most of a tree, hold none."""
+    """The nodes that can carry a type hint. Expressions, which are most of a tree, hold none."""
     for node in ast.iter_child_nodes(parent):
         if not isinstance(node, ast.expr):
             yield node
@@ -109,9 +109,9 @@ def _definitions(
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, Function):
             yield (*scope, node.name), _call_shape(node), str(_hints([node, *ast.walk(node.args)]))
-            for each in ast.walk(node) if scope else ():
-                if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
-                    yield (*scope, each.attr), "", ""
+            for inner in ast.walk(node) if scope else ():
+                if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Store):
+                    yield (*scope, inner.attr), "", ""
         elif isinstance(node, ast.ClassDef):
             yield (*scope, node.name), _class_shape(node), ""
             yield from _definitions(node, (*scope, node.name))
@@ -129,18 +129,18 @@ def _definitions(
 def _call_shape(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
     given = function.args
     groups = (given.posonlyargs, given.args, given.kwonlyargs)
-    names = [[each.arg for each in group] for group in groups]
-    optional = (len(given.defaults), [each is not None for each in given.kw_defaults])
-    decorators = [last_name(each) for each in function.decorator_list]
+    names = [[parameter.arg for parameter in group] for group in groups]
+    optional = (len(given.defaults), [default is not None for default in given.kw_defaults])
+    decorators = [last_name(decorator) for decorator in function.decorator_list]
     return str((type(function), names, optional, bool(given.vararg), bool(given.kwarg), decorators))
 
 
 def _class_shape(node: ast.ClassDef) -> str:
-    head = [ast.unparse(each) for each in (*node.bases, *node.keywords, *node.decorator_list)]
+    head = [ast.unparse(part) for part in (*node.bases, *node.keywords, *node.decorator_list)]
     # Only a base or a decorator can turn fields into a constructor's parameters.
     fields = [
-        (last_name(each.target), each.value is None)
-        for each in node.body
-        if isinstance(each, ast.AnnAssign) and head
+        (last_name(member.target), member.value is None)
+        for member in node.body
+        if isinstance(member, ast.AnnAssign) and head
     ]
     return str((head, fields))

@@ -25,7 +25,7 @@ class Symbols:
     """Statements at the top level that bind and alter no name."""
 
     def fingerprint(self, name: str) -> list[str]:
-        return [ast.dump(each) for each in self.parts.get(name, ())]
+        return [ast.dump(part) for part in self.parts.get(name, ())]
 
     def mentions(self, name: str) -> set[str]:
         """The names that the code of `name` uses. Attributes start with a dot."""
@@ -36,8 +36,10 @@ class Symbols:
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
         if name in self.functions:
             defaults = self.functions[name].args
-            local -= {n.id for n in ast.walk(defaults) if isinstance(n, ast.Name)}
-        return names - local | {f".{n.attr}" for n in nodes if isinstance(n, ast.Attribute)}
+            local -= {node.id for node in ast.walk(defaults) if isinstance(node, ast.Name)}
+        return names - local | {
+            f".{node.attr}" for node in nodes if isinstance(node, ast.Attribute)
+        }
 
     def reached_from(self, names: Iterable[str]) -> list[str]:
         """`names`, and all of this module that their code uses, nearest first."""
@@ -45,10 +47,15 @@ class Symbols:
         for name in reached:
             owner = name.rpartition(".")[0]
             used = [
-                owner + each if each[0] == "." else each for each in sorted(self.mentions(name))
+                owner + mention if mention[0] == "." else mention
+                for mention in sorted(self.mentions(name))
             ]
             used += [f"{owner or name}.__init__"]
-            reached += [each for each in used if each in self.parts and each not in reached]
+            reached += [
+                candidate
+                for candidate in used
+                if candidate in self.parts and candidate not in reached
+            ]
         return reached
 
     def uses_hashes(self, names: Iterable[str]) -> bool:
@@ -88,7 +95,7 @@ def _collect(
 
     for node in body:
         if isinstance(node, Function):
-            if not any("overload" in ast.unparse(each) for each in node.decorator_list):
+            if not any("overload" in ast.unparse(decorator) for decorator in node.decorator_list):
                 symbols.functions[prefix + node.name] = node
                 bind(prefix + node.name, node)
         elif isinstance(node, ast.ClassDef):
@@ -104,11 +111,13 @@ def _collect(
         elif isinstance(node, ast.If) and "__name__" not in ast.unparse(node.test):
             _collect(symbols, node.body + node.orelse, prefix, (*guards, node.test))
         elif isinstance(node, ast.Try):
-            rescues = [each for handler in node.handlers for each in handler.body]
+            rescues = [statement for handler in node.handlers for statement in handler.body]
             _collect(symbols, node.body + rescues + node.orelse + node.finalbody, prefix, guards)
         elif not isinstance(node, ast.Pass):
             names = [] if isinstance(node, ast.If) else list(dict.fromkeys(_altered(node)))
-            names = [n for n in names if prefix + n in symbols.parts or _stores(node, n)]
+            names = [
+                name for name in names if prefix + name in symbols.parts or _stores(node, name)
+            ]
             for name in names:
                 bind(prefix + name, node)
                 if isinstance(node, ast.Assign | ast.AnnAssign) and _stores(node, name):

@@ -29,26 +29,28 @@ async def check_ruff(submission: Submission) -> CheckResult:
         before, after = await before_and_after(fatal_lints, change, root, memo)
     except RuffError as error:
         return CheckResult("ruff", "skipped", f"Not checked: {error}.")
-    was_unreadable = any(each.breaks_parsing for each in before)
+    was_unreadable = any(lint.breaks_parsing for lint in before)
 
     def new_among(old: list[Lint], new: list[Lint]) -> list[Lint]:
         # Ruff says nothing else about a file that does not parse, so there is no baseline.
         found = introduced(old, new, change)
-        return [each for each in found if change.touches(each.line) or not was_unreadable]
+        return [lint for lint in found if change.touches(lint.line) or not was_unreadable]
 
-    broken = [each.line + 1 for each in after if each.breaks_parsing]
+    broken = [lint.line + 1 for lint in after if lint.breaks_parsing]
     if broken and was_unreadable:
         detail = f"Names were not checked, because line {broken[0]} still has a syntax error."
         return CheckResult("ruff", "skipped", detail)
     fatal = new_among(before, after)
-    findings = [finding(e, "warning" if e.code == MAYBE_UNDEFINED else "error") for e in fatal]
+    findings = [
+        finding(lint, "warning" if lint.code == MAYBE_UNDEFINED else "error") for lint in fatal
+    ]
     findings += [
-        finding(each, "warning", " (as before this change)")
-        for each in after
-        if each not in fatal and each.line in change.new_span and each.code != MAYBE_UNDEFINED
+        finding(lint, "warning", " (as before this change)")
+        for lint in after
+        if lint not in fatal and lint.line in change.new_span and lint.code != MAYBE_UNDEFINED
     ]
     all_clear = "No new syntax error, undefined name or style finding."
-    if any(each.severity == "error" for each in findings):
+    if any(finding.severity == "error" for finding in findings):
         return conclude("ruff", findings, all_clear)
     try:
         old, new = await before_and_after(style_lints, change, root, memo)
@@ -56,9 +58,9 @@ async def check_ruff(submission: Submission) -> CheckResult:
         result = conclude("ruff", findings, "No new syntax error or undefined name.")
         detail = f"{result.detail} Style was not checked: {error}."
         return replace(result, status="warned", detail=detail)
-    reported = {(each.code, each.line) for each in after}
-    style = [each for each in new_among(old, new) if (each.code, each.line) not in reported]
-    return conclude("ruff", findings + [finding(each, "warning") for each in style], all_clear)
+    reported = {(lint.code, lint.line) for lint in after}
+    style = [lint for lint in new_among(old, new) if (lint.code, lint.line) not in reported]
+    return conclude("ruff", findings + [finding(lint, "warning") for lint in style], all_clear)
 
 
 CHECK = Check("ruff", on_each_file(check_ruff))

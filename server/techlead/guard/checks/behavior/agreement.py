@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.analysis.symbols import is_private
-from techlead.guard.checks.behavior.knowledge import gather
+from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
@@ -21,6 +21,8 @@ _MOST_FUNCTIONS = 6
 
 @dataclass(frozen=True)
 class Split:
+    """A call on which the candidates differ."""
+
     call: str
     results: tuple[str, ...]
     """What each candidate did, such as "returns 3" or "raises KeyError"."""
@@ -28,6 +30,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Agreement:
+    """The candidates, grouped by what they did."""
+
     groups: tuple[tuple[int, ...], ...]
     """The indexes of candidates that did the same on every input, the largest group first."""
     inputs: int
@@ -41,11 +45,14 @@ class _Report(BaseModel):
 
 
 async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
-    """For changes to the same text, which only serves as a source of inputs. None if not run."""
+    """Group the candidates by what they do, or None if they cannot be run.
+
+    They are changes to the same text, which only serves as a source of inputs.
+    """
     orders = await asyncio.to_thread(_orders, candidates)
     if orders is None:
         return None
-    versions = [each.new_files for each in candidates]
+    versions = [candidate.new_files for candidate in candidates]
     try:
         report, _ = await run_probe(candidates[0], versions, orders, _Report)
     except NotRunError:
@@ -72,20 +79,25 @@ def _plan(candidate: Submission) -> Plan | None:
 
 def _orders(candidates: Sequence[Submission]) -> dict[str, Any] | None:
     plans = [plan for candidate in candidates if (plan := _plan(candidate))]
-    tables = [each.new for each in plans]
-    affected = dict.fromkeys(name for each in plans for name in (*each.names, *each.left_out))
+    tables = [plan.new for plan in plans]
+    affected = dict.fromkeys(name for plan in plans for name in (*plan.names, *plan.left_out))
     shared = [
-        name for name in affected if all(name in e.functions or name in e.classes for e in tables)
+        name
+        for name in affected
+        if all(name in symbols.functions or name in symbols.classes for symbols in tables)
     ]
     # Candidates are free to divide the work among their private helpers as they like.
     names = ([name for name in shared if not is_private(name)] or shared)[:_MOST_FUNCTIONS]
     if not names:
         return None
-    texts = [candidates[0].change.before.text, *(each.change.after for each in candidates)]
+    texts = [
+        candidates[0].change.before.text,
+        *(candidate.change.after for candidate in candidates),
+    ]
     return {
         "job": "group",
         "targets": names,
-        "known": gather(candidates[0], names, [*tables, plans[0].old], texts),
-        "reworked": sorted({name for each in tables for name in each.classes}),
+        "known": input_hints(candidates[0], names, [*tables, plans[0].old], texts),
+        "reworked": sorted({name for symbols in tables for name in symbols.classes}),
         "variables": shared_variables(tables),
     }

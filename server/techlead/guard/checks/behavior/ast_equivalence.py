@@ -19,7 +19,10 @@ _HOLDERS = (ast.Module, ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
 def check_ast_equivalence(file: FileAnalysis, hints: bool) -> CheckResult:
-    """Fail on any other difference. Raises one of `PARSE_ERRORS` if a text has no syntax tree."""
+    """Check that only docstrings differ, or with `hints`, only type hints.
+
+    Raises one of `PARSE_ERRORS` if a text has no syntax tree.
+    """
     if hints:
         # Taking the hints out alters a tree, and parsing is quicker than copying the shared one.
         old, new = parse_python(file.old.text), parse_python(file.new.text)
@@ -64,7 +67,11 @@ def check_ast_equivalence(file: FileAnalysis, hints: bool) -> CheckResult:
 def _rows(node: ast.AST, depth: int) -> Iterator[tuple[int, str, int]]:
     """Each statement without those inside it: its depth, its source and its line."""
     for name, value in ast.iter_fields(node):
-        inner = [e for e in value if isinstance(e, _HOLDERS)] if isinstance(value, list) else []
+        inner = (
+            [item for item in value if isinstance(item, _HOLDERS)]
+            if isinstance(value, list)
+            else []
+        )
         if inner and name in ("orelse", "finalbody"):
             yield depth - 1, "else:" if name == "orelse" else "finally:", value[0].lineno
         for child in inner:
@@ -89,8 +96,8 @@ class _WithoutHints(ast.NodeTransformer):
         outer = self._makes_fields
         if isinstance(node, ast.ClassDef):
             marks = " ".join(map(ast.unparse, node.decorator_list + node.bases))
-            self._makes_fields = any(each in marks for each in _FIELD_MAKERS)
-            node.bases = [each for each in node.bases if "Generic[" not in ast.unparse(each)]
+            self._makes_fields = any(maker in marks for maker in _FIELD_MAKERS)
+            node.bases = [base for base in node.bases if "Generic[" not in ast.unparse(base)]
         elif isinstance(node, Function):
             self._makes_fields, node.returns = False, None
         elif isinstance(node, ast.arg):
@@ -109,19 +116,22 @@ class _WithoutHints(ast.NodeTransformer):
 
 
 def _names(tree: ast.AST) -> set[str]:
-    loaded = (each for each in ast.walk(tree) if isinstance(each, ast.Name))
-    return {each.id for each in loaded if isinstance(each.ctx, ast.Load)}
+    loaded = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {node.id for node in loaded if isinstance(node.ctx, ast.Load)}
 
 
 def _quoted_names(tree: ast.AST) -> set[str]:
-    hints = (getattr(e, "annotation", None) or getattr(e, "returns", None) for e in ast.walk(tree))
+    hints = (
+        getattr(node, "annotation", None) or getattr(node, "returns", None)
+        for node in ast.walk(tree)
+    )
     return {word for hint in hints if hint for word in re.findall(r"\w+", ast.unparse(hint))}
 
 
 def _drop_support(tree: ast.Module, hinted: set[str], used: set[str], other: ast.Module) -> None:
     """Take out the imports, type variables and aliases that serve hints and no running code."""
-    shared = {ast.dump(each) for each in other.body}
-    kept = [each for each in tree.body if not _is_support(each, hinted, used)]
+    shared = {ast.dump(statement) for statement in other.body}
+    kept = [statement for statement in tree.body if not _is_support(statement, hinted, used)]
     used = _names(ast.Module(kept, []))
     body: list[ast.stmt] = []
     for node in tree.body:

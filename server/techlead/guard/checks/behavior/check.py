@@ -12,7 +12,7 @@ from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
-from techlead.guard.checks.behavior.knowledge import gather
+from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
@@ -21,7 +21,7 @@ _MOST_FUNCTIONS = 40
 _NAMED = 4
 
 
-class _Tried(BaseModel):
+class _FunctionReport(BaseModel):
     name: str
     inputs: int
     why: str
@@ -32,7 +32,7 @@ class _Tried(BaseModel):
     hurried: bool
 
 
-class _Found(BaseModel):
+class _Difference(BaseModel):
     text: str
     test: str
     name: str = ""
@@ -41,8 +41,8 @@ class _Found(BaseModel):
 
 class _Report(BaseModel):
     unloaded: str = ""
-    functions: list[_Tried] = []
-    found: _Found | None = None
+    functions: list[_FunctionReport] = []
+    found: _Difference | None = None
 
 
 async def check_behavior(submission: Submission) -> CheckResult:
@@ -108,7 +108,7 @@ def _orders(submission: Submission, plan: Plan) -> dict[str, Any]:
     return {
         "job": "compare",
         "targets": names,
-        "known": gather(submission, names, tables, texts) if names else {},
+        "known": input_hints(submission, names, tables, texts) if names else {},
         "reworked": plan.reworked,
         "uses_hashes": plan.old.uses_hashes(plan.names),
         "variables": shared_variables(tables),
@@ -116,16 +116,18 @@ def _orders(submission: Submission, plan: Plan) -> dict[str, Any]:
 
 
 def _without_difference(
-    tried: list[_Tried], plan: Plan, statements: list[ChangedStatement], where: str
+    tried: list[_FunctionReport], plan: Plan, statements: list[ChangedStatement], where: str
 ) -> CheckResult:
-    compared = [each for each in tried if each.inputs]
-    reasons = plan.left_out | {each.name: each.why for each in tried if not each.inputs}
+    compared = [function for function in tried if function.inputs]
+    reasons = plan.left_out | {
+        function.name: function.why for function in tried if not function.inputs
+    }
     reasons |= dict.fromkeys(plan.names[_MOST_FUNCTIONS:], "too many functions are affected")
     listed = _some([f"{name} ({why})" for name, why in reasons.items()], "; ")
     left_out = f" Not compared: {listed}." if reasons else ""
     if not compared:
         return _skipped(left_out.strip() or "Not compared: no function uses the changed code.")
-    inputs = sum(each.inputs for each in compared)
+    inputs = sum(function.inputs for function in compared)
     old_lines = {line for function in compared for line in function.old_lines}
     new_lines = {line for function in compared for line in function.new_lines}
     lines = _lines_of(statements)
@@ -133,7 +135,7 @@ def _without_difference(
     kind = "removed" if any(statement.is_removed for statement in statements) else "changed"
     if lines and not reached:
         return _skipped(f"None of {counted(inputs, 'input')} reached the {kind} lines.{left_out}")
-    names = _some([each.name for each in compared], ", ")
+    names = _some([function.name for function in compared], ", ")
     detail = f"Old and new agree on {counted(inputs, 'input')} to {names}, run {where}."
     if lines:
         detail += f" They reached {len(reached)} of {counted(len(lines), f'{kind} line')}"
@@ -141,21 +143,21 @@ def _without_difference(
         detail += f" (not {_some(missed, ', ')})." if missed else "."
     else:
         detail += " The changed lines ran when the module was imported."
-    if unsteady := sum(each.unsteady for each in compared):
+    if unsteady := sum(function.unsteady for function in compared):
         detail += (
             f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
         )
-    if any(each.hurried for each in compared):
+    if any(function.hurried for function in compared):
         detail += " The search ran out of time."
     return CheckResult("behavior", "passed", detail + left_out)
 
 
 def _line_to_blame(
-    submission: Submission, plan: Plan, statements: list[ChangedStatement], found: _Found
+    submission: Submission, plan: Plan, statements: list[ChangedStatement], found: _Difference
 ) -> int:
     """A changed line that the input ran, in a function's body if there is one."""
     change = submission.change
-    headers = {each.lineno for each in plan.new.functions.values()}
+    headers = {function.lineno for function in plan.new.functions.values()}
     written = (statement for statement in statements if not statement.is_removed)
     reached = _lines_of(statement for statement in written if statement.was_run(found.lines))
     if not found.name and any(found.lines):
@@ -165,7 +167,7 @@ def _line_to_blame(
     edges = [hunk.new.start + 1 for hunk in change.hunks]
     function = plan.new.functions.get(found.name)
     span = range(function.lineno, (function.end_lineno or 0) + 2) if function else range(0)
-    line = next((each for each in edges if each in span), edges[0] if edges else 1)
+    line = next((edge for edge in edges if edge in span), edges[0] if edges else 1)
     return max(min(line, span.stop - 2 if line in span else change.after.count("\n")), 1)
 
 

@@ -25,7 +25,10 @@ _SIMPLE = (ast.Constant, ast.List, ast.Tuple, ast.Set, ast.Dict, ast.UnaryOp, as
 
 
 class Example(BaseModel):
-    """Each argument is source, or "..." if it is not known. Only the probe evaluates them."""
+    """A call that the project makes.
+
+    Each argument is source, or "..." if it is not known. Only the probe evaluates them.
+    """
 
     given: list[str]
     named: dict[str, str]
@@ -70,9 +73,9 @@ def find_examples(
 def recorded_examples(calls: Sequence[Any], file: str, name: str) -> list[Example]:
     """The recorded calls to `name` in the project's `file`. They came from the sandbox."""
     examples = []
-    for each in calls:
+    for row in calls:
         with contextlib.suppress(ValidationError):
-            call = _Recorded.model_validate(each)
+            call = _Recorded.model_validate(row)
             is_here = call.path.replace("\\", "/").endswith(f"/{file}")
             if is_here and call.function in (name, f"{name}.__init__"):
                 fields = {"named": call.named, "imports": call.imports}
@@ -94,7 +97,7 @@ def find_callers(
             if file == path or file.is_symlink() or file.stat().st_size > _BYTES:
                 continue
             text = overlay[file] if file in overlay else file.read_text(encoding="utf-8")
-            if text and any(each in text for each in packages) and called.search(text):
+            if text and any(package in text for package in packages) and called.search(text):
                 texts += [] if is_secret_file(file) else [text]
         if len(texts) == _CALLERS:
             break
@@ -149,7 +152,7 @@ def _calls(tree: ast.AST, names: Collection[str]) -> Iterator[tuple[ast.Call, di
                 values.pop(name, None)
             case ast.Call():
                 yield node, values
-            case ast.Expr(ast.Constant(str(text))) if any(f"{each}(" in text for each in names):
+            case ast.Expr(ast.Constant(str(text))) if any(f"{name}(" in text for name in names):
                 pending += reversed(list(_code_in(text, names)))
 
 
@@ -174,10 +177,10 @@ def _example(
         source = ast.unparse(node) if _is_plain(node) else "..."
         return source if len(source) < _LONGEST else "..."
 
-    if any(isinstance(each, ast.Starred) for each in call.args):
+    if any(isinstance(argument, ast.Starred) for argument in call.args):
         return None
     given = list(map(spell, call.args))
-    named = {each.arg: spell(each.value) for each in call.keywords if each.arg}
+    named = {keyword.arg: spell(keyword.value) for keyword in call.keywords if keyword.arg}
     sources = [*given, *named.values()]
     if sources and set(sources) == {"..."}:
         return None
@@ -195,7 +198,9 @@ def _is_plain(node: ast.AST) -> bool:
         case ast.Name(name):
             return name in ("len", "str", "int", "abs", "bool", "sum", "min", "max")
         case ast.Lambda(given, body):
-            known = {each.arg for each in given.args} | {"len", "str", "int", "abs"}
-            return all(each.id in known for each in ast.walk(body) if isinstance(each, ast.Name))
-    inside = (e for e in ast.iter_child_nodes(node) if isinstance(e, ast.expr | ast.keyword))
+            known = {parameter.arg for parameter in given.args} | {"len", "str", "int", "abs"}
+            return all(node.id in known for node in ast.walk(body) if isinstance(node, ast.Name))
+    inside = (
+        child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr | ast.keyword)
+    )
     return isinstance(node, _SIMPLE) and all(map(_is_plain, inside))

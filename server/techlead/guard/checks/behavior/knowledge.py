@@ -20,14 +20,17 @@ _OBSERVERS = ("__len__", "__str__", "__iter__", "__getitem__", "__setitem__", "_
 _FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
 
 
-def gather(
+def input_hints(
     submission: Submission, names: Sequence[str], tables: Sequence[Symbols], texts: Sequence[str]
 ) -> dict[str, Any]:
-    """For the probe, by qualified name. `tables` and `texts` are versions of the module."""
+    """What the probe needs to make inputs for `names`, by dotted name.
+
+    `tables` and `texts` are versions of the module.
+    """
     first, path = tables[0], submission.change.before.path
     companions = {name: _companions(first, name) for name in names}
     owners = [name.rpartition(".")[0] for name in names if "." in name]
-    others = [each for listed in companions.values() for each in listed]
+    others = [companion for listed in companions.values() for companion in listed]
     wanted = list(dict.fromkeys([*names, *owners, *others, *list(first.classes)[:20]]))
     key = ("behavior", "callers", path, tuple(names))
     memo = submission.cache.memo
@@ -45,7 +48,7 @@ def gather(
         usage, extras = {}, {}
         for parameter, use in uses.items():
             default = defaults.get(parameter, ...)
-            extras[parameter] = also_taken(use) + [NONE] * (default is None)
+            extras[parameter] = also_taken(use) + ([NONE] if default is None else [])
             if type(default) in (bool, int, float, str, bytes):
                 usage[parameter] = Node(type(default).__name__)
             else:
@@ -54,7 +57,7 @@ def gather(
         known[name] = {
             "usage": usage,
             "extras": extras,
-            "examples": [each.model_dump() for each in examples],
+            "examples": [example.model_dump() for example in examples],
             "constants": _constants([name, *companions[name]], tables) if name in names else [],
             "companions": companions.get(name, []),
             "then": _inner_signature(first.functions.get(name)),
@@ -70,13 +73,13 @@ def _companions(symbols: Symbols, name: str) -> list[str]:
     if not owner or decorators & {"staticmethod", "classmethod"}:
         return []
     methods = [
-        each
-        for each in symbols.methods(owner)
-        for last in [each.rpartition(".")[2]]
-        if each != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
+        method
+        for method in symbols.methods(owner)
+        for last in [method.rpartition(".")[2]]
+        if method != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
     ]
     used = symbols.mentions(name)
-    return sorted(methods, key=lambda each: -len(symbols.mentions(each) & used))[:_COMPANIONS]
+    return sorted(methods, key=lambda method: -len(symbols.mentions(method) & used))[:_COMPANIONS]
 
 
 def _defaults(function: Function) -> dict[str, Any]:
@@ -97,12 +100,18 @@ def _inner_signature(function: Function | None) -> Node | None:
     if function is None or not function.body or not isinstance(function.body[-1], ast.Return):
         return None
     result = function.body[-1].value
-    inner = {each.name: each for each in function.body if isinstance(each, Function)}
+    inner = {
+        statement.name: statement for statement in function.body if isinstance(statement, Function)
+    }
     made: Any = result if isinstance(result, ast.Lambda) else inner.get(getattr(result, "id", ""))
     if made is None:
         return None
-    names = [each for each in parameters(made) if each not in {e.arg for e in made.args.kwonlyargs}]
-    return Node("call", "", tuple(slot("positional", each, Node("unknown")) for each in names))
+    names = [
+        name
+        for name in parameters(made)
+        if name not in {parameter.arg for parameter in made.args.kwonlyargs}
+    ]
+    return Node("call", "", tuple(slot("positional", name, Node("unknown")) for name in names))
 
 
 def _constants(names: list[str], tables: Sequence[Symbols]) -> list[str]:
@@ -111,9 +120,9 @@ def _constants(names: list[str], tables: Sequence[Symbols]) -> list[str]:
     for symbols in tables:
         for name in symbols.reached_from(names)[:30]:
             if name in symbols.functions or name in symbols.variables:
-                found += [each for part in symbols.parts[name] for each in _literals(part)]
+                found += [literal for part in symbols.parts[name] for literal in _literals(part)]
         found = list(dict.fromkeys(found))
-    return [render(each) for each in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
+    return [render(literal) for literal in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
 
 
 def _literals(node: ast.AST) -> Iterator[Any]:

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class NotRunError(Exception):
-    """Its text is a whole sentence that says why."""
+    """The probe gave no report. The message is a whole sentence that says why."""
 
 
 async def run_probe(
@@ -44,8 +44,8 @@ async def run_probe(
     trust = replace(sandbox.trust, ports=())
     sandbox = Sandbox(root, sandbox.interpreter, sandbox.backend, trust)
     # One stage has every file of every version, and each worker imports its own texts over them.
-    files = {file: None for each in versions for file in each} | {
-        file: text for each in versions for file, text in each.items() if text is not None
+    files = {file: None for version in versions for file in version} | {
+        file: text for version in versions for file, text in version.items() if text is not None
     }
     async with sandbox.stage(files) as stage:
         folder = install_probe(stage.scratch)
@@ -59,7 +59,7 @@ async def run_probe(
             "search": [str(stage.path_of(import_base(path, root)))],
             "seconds": SEARCH_SECONDS,
             "django_settings": _django_settings(path, root),
-            "versions": [_texts(each, stage) for each in versions],
+            "versions": [_texts(version, stage) for version in versions],
         }
         (folder / "orders.json").write_text(json.dumps(orders), encoding="utf-8")
         command = ["python", script, folder / "orders.json", stage.scratch / "behavior.json"]
@@ -79,12 +79,12 @@ async def run_probe(
 def shared_variables(tables: Sequence[Symbols]) -> list[str]:
     """The public variables that every version sets up alike, and that a function may alter."""
     first = tables[0]
-    altered = {name for each in tables for name in each.altered_by_functions()}
+    altered = {name for symbols in tables for name in symbols.altered_by_functions()}
     return sorted(
         name
         for name in first.variables & altered
         if not is_private(name)
-        and all(each.fingerprint(name) == first.fingerprint(name) for each in tables)
+        and all(symbols.fingerprint(name) == first.fingerprint(name) for symbols in tables)
         and not re.search("cache|memo", name, re.IGNORECASE)
     )
 
@@ -97,9 +97,9 @@ def _texts(version: Mapping[Path, str | None], stage: Stage) -> dict[str, str | 
 
 def _unstaged(data: Any, stage: Stage) -> Any:
     if isinstance(data, dict):
-        return {key: _unstaged(each, stage) for key, each in data.items()}
+        return {key: _unstaged(value, stage) for key, value in data.items()}
     if isinstance(data, list):
-        return [_unstaged(each, stage) for each in data]
+        return [_unstaged(item, stage) for item in data]
     return stage.unstage(data) if isinstance(data, str) else data
 
 

@@ -45,7 +45,7 @@ _NAMES = (
 
 
 def likely_shape(use: Use, depth: int = 0) -> Node:
-    """A `guess` if there are several, the likeliest first."""
+    """The shape that `use` suggests: a `guess` if there are several, the likeliest first."""
     if depth > _DEEPEST:
         return UNKNOWN
     named = next((shape for pattern, shape in _NAMES if re.fullmatch(pattern, use.name)), None)
@@ -59,16 +59,16 @@ def also_taken(use: Use) -> list[Node]:
     asked = [_CLASSES[name] for name in dict.fromkeys(use.classes) if name in _CLASSES]
     if asked:
         # The test has two sides.
-        asked += [each for each in (INT, FLOAT, STR) if each not in asked][:1]
+        asked += [shape for shape in (INT, FLOAT, STR) if shape not in asked][:1]
     return [*asked, *([NONE] if None in use.constants else [])]
 
 
 def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
     def parts(kind: str) -> dict[str, Use]:
-        return {which: each for (other, which), each in use.parts.items() if other == kind}
+        return {which: part for (other, which), part in use.parts.items() if other == kind}
 
-    def inner(each: Use) -> Node:
-        shape, others = likely_shape(each, depth), also_taken(each)
+    def inner(part: Use) -> Node:
+        shape, others = likely_shape(part, depth), also_taken(part)
         return of("union", shape, shape, *others) if others else shape
 
     methods, attributes = set(use.methods), parts("attribute")
@@ -76,8 +76,8 @@ def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
         return [shapes.function(use.methods[""]), shapes.function(None)]
     if keys := parts("key"):
         slots = (
-            slot("key", key, inner(each), "optional" in each.traits or f"has {key}" in use.traits)
-            for key, each in keys.items()
+            slot("key", key, inner(part), "optional" in part.traits or f"has {key}" in use.traits)
+            for key, part in keys.items()
         )
         return [of("record", *slots)]
     if positions := parts("at"):
@@ -92,19 +92,21 @@ def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
             slot(
                 "named",
                 name,
-                shapes.function(use.methods[name]) if name in methods else inner(each),
+                shapes.function(use.methods[name]) if name in methods else inner(part),
             )
-            for name, each in attributes.items()
+            for name, part in attributes.items()
         )
         if methods & {"read", "readline", "readlines", "write"}:
             fitting.append(shapes.wrapped("io:StringIO", STR))
         return fitting or [Node("call", "types:SimpleNamespace", tuple(fields))]
     if not use.traits & {"iterable", "sequence", "indexed"}:
         return []
-    items = [each for (kind, _), each in use.parts.items() if kind in ("item", "index")]
-    letters = [c for each in items for c in each.constants if isinstance(c, str)]
-    is_text = named == STR or "str" in use.traits or any(len(each) == 1 for each in letters)
-    is_text = is_text or any(isinstance(each, str) for each in use.constants)
+    items = [part for (kind, _), part in use.parts.items() if kind in ("item", "index")]
+    letters = [
+        constant for part in items for constant in part.constants if isinstance(constant, str)
+    ]
+    is_text = named == STR or "str" in use.traits or any(len(letter) == 1 for letter in letters)
+    is_text = is_text or any(isinstance(constant, str) for constant in use.constants)
     is_text = is_text or any(trait.startswith("has ") for trait in use.traits)
     if element == UNKNOWN and named and named.kind == "list":
         element = named.items[0]
@@ -112,7 +114,7 @@ def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
 
 
 def _by_value(use: Use, named: Node | None) -> list[Node]:
-    kinds = {type(each) for each in use.constants}
+    kinds = {type(constant) for constant in use.constants}
     if str in kinds or "str" in use.traits:
         return [STR]
     if bytes in kinds:
@@ -125,7 +127,7 @@ def _by_value(use: Use, named: Node | None) -> list[Node]:
         return [INT, FLOAT]
     if "number" in use.traits:
         return [INT, of("set", INT), STR]
-    if asked := [each for each in also_taken(use) if each != NONE]:
+    if asked := [shape for shape in also_taken(use) if shape != NONE]:
         return asked[:1]
     if named:
         return [named, *shapes.ANYTHING.items]
@@ -133,4 +135,4 @@ def _by_value(use: Use, named: Node | None) -> list[Node]:
 
 
 def _has(kind: type, attributes: Iterable[str]) -> bool:
-    return all(hasattr(kind, each) for each in attributes)
+    return all(hasattr(kind, attribute) for attribute in attributes)

@@ -77,26 +77,26 @@ def _signature(function: Function | None) -> object:
     if function is None:
         return None
     given = function.args
-    names = [each.arg for each in ast.walk(given) if isinstance(each, ast.arg)]
+    names = [node.arg for node in ast.walk(given) if isinstance(node, ast.arg)]
     kinds = list(map(ast.dump, function.decorator_list))
     return type(function), names, len(given.defaults), len(given.kwonlyargs), kinds
 
 
 def _private_attributes(symbols: Symbols, owner: str) -> tuple[set[str], list[str]]:
-    """Their names, and how the constructor and the class body set them."""
+    """The names of a class's private attributes, and how its constructor and body set them."""
 
     def named(node: ast.AST) -> set[str]:
         found = (
-            getattr(each, "attr", None) or getattr(each, "id", "")
-            for each in ast.walk(node)
-            if isinstance(getattr(each, "ctx", None), ast.Store)
+            getattr(inner, "attr", None) or getattr(inner, "id", "")
+            for inner in ast.walk(node)
+            if isinstance(getattr(inner, "ctx", None), ast.Store)
         )
-        return {each for each in found if is_private(each)}
+        return {name for name in found if is_private(name)}
 
-    names = {each for method in symbols.methods(owner) for each in named(symbols.functions[method])}
+    names = {name for method in symbols.methods(owner) for name in named(symbols.functions[method])}
     setup = [
         ast.dump(node)
-        for name in (owner, *(f"{owner}.{each}" for each in CONSTRUCTORS))
+        for name in (owner, *(f"{owner}.{constructor}" for constructor in CONSTRUCTORS))
         for part in symbols.parts.get(name, ())
         for node in ast.walk(part)
         if isinstance(node, ast.Assign | ast.AnnAssign) and named(node)

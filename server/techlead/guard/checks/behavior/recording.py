@@ -20,7 +20,9 @@ def install_recorder(stage: Stage, submission: Submission) -> dict[str, Any]:
         except PARSE_ERRORS:
             continue
         owners = (name.rpartition(".")[0] or name for name in plan.names)
-        makers = [f"{each}.__init__" for each in owners if f"{each}.__init__" in plan.old.functions]
+        makers = [
+            f"{owner}.__init__" for owner in owners if f"{owner}.__init__" in plan.old.functions
+        ]
         names = [name for name in plan.names if name in plan.old.functions]
         targets[str(stage.path_of(file.path))] = list(dict.fromkeys(names + makers))
     folder = install_probe(stage.scratch)

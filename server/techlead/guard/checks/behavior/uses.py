@@ -39,13 +39,17 @@ class Use:
 def parameters(function: Function) -> list[str]:
     given = function.args
     listed = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs)
-    return [each.arg for each in listed if each]
+    return [parameter.arg for parameter in listed if parameter]
 
 
 def find_uses(name: str, tables: Sequence[Symbols]) -> dict[str, Use]:
-    """For each parameter of the function `name`, as the first version that has it calls them."""
-    versions = [(each, each.functions[name]) for each in tables if name in each.functions]
-    uses = {each: Use(each) for each in parameters(versions[0][1])} if versions else {}
+    """How each parameter of the function `name` is used, under its name in the first version."""
+    versions = [
+        (symbols, symbols.functions[name]) for symbols in tables if name in symbols.functions
+    ]
+    uses = (
+        {parameter: Use(parameter) for parameter in parameters(versions[0][1])} if versions else {}
+    )
     for symbols, function in versions:
         names = parameters(function)
         scope = dict(zip(names, uses.values(), strict=False)) if len(names) == len(uses) else {}
@@ -96,7 +100,7 @@ class _Reader(ast.NodeVisitor):
             case ast.Call(ast.Name("enumerate"), [first, *_]):
                 return _rows([Use(), self._item(first)])
             case ast.Call(ast.Name("zip"), arguments):
-                return _rows([self._item(each) for each in arguments])
+                return _rows([self._item(argument) for argument in arguments])
             case ast.Call(ast.Name(name), [first, *_]) if name in _SAME_ITEMS:
                 return Use(parts={("item", None): self._item(first)})
             case ast.Call(ast.Name("min" | "max" | "next"), [only]):
@@ -121,8 +125,8 @@ class _Reader(ast.NodeVisitor):
             case ast.Attribute(ast.Name("self"), attribute):
                 self.scope[f"self.{attribute}"] = use
             case ast.Tuple(targets) | ast.List(targets):
-                for position, each in enumerate(targets):
-                    self._bind(each, use.part("at", position))
+                for position, inner in enumerate(targets):
+                    self._bind(inner, use.part("at", position))
 
     def visit(self, node: ast.AST) -> None:
         match node:
@@ -138,8 +142,8 @@ class _Reader(ast.NodeVisitor):
             case ast.UnaryOp(ast.USub(), operand):
                 self._mark(operand, "number")
             case ast.Compare(left, operators, others):
-                for each in zip([left, *others], operators, others, strict=False):
-                    self._compare(*each)
+                for comparison in zip([left, *others], operators, others, strict=False):
+                    self._compare(*comparison)
             case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test):
                 self._mark(test, "tested")
             case ast.Subscript(value, ast.Slice(lower, upper, step)):
@@ -173,9 +177,9 @@ class _Reader(ast.NodeVisitor):
             case ast.UnaryOp(ast.USub(), ast.Constant(value)):
                 return [value]
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                return [each.value for each in items if isinstance(each, ast.Constant)]
+                return [item.value for item in items if isinstance(item, ast.Constant)]
             case ast.Dict(keys):
-                return [each.value for each in keys if isinstance(each, ast.Constant)]
+                return [key.value for key in keys if isinstance(key, ast.Constant)]
             case ast.Name(name) if name in self._tables:
                 return self._tables[name]
             case ast.Name(name) if name in self._symbols.variables and name not in self.scope:
@@ -215,9 +219,9 @@ class _Reader(ast.NodeVisitor):
         self.use(node)
         if not arguments:
             return
-        for each in arguments:
+        for argument in arguments:
             if name in _WHOLE or name in _NUMERIC:
-                self._mark(each, "int" if name in _WHOLE else "number")
+                self._mark(argument, "int" if name in _WHOLE else "number")
         if name in ("sum", "join"):
             self._item(arguments[0]).traits.add("number" if name == "sum" else "str")
         elif name in _ITERATING or (name in ("min", "max") and len(arguments) == 1):
@@ -227,7 +231,7 @@ class _Reader(ast.NodeVisitor):
         elif name == "ord" or (name in _MATCHING and isinstance(callee, ast.Attribute)):
             self._mark(arguments[-1], "str")
         elif name == "isinstance" and len(arguments) == 2:
-            asked = (each.id for each in ast.walk(arguments[1]) if isinstance(each, ast.Name))
+            asked = (inner.id for inner in ast.walk(arguments[1]) if isinstance(inner, ast.Name))
             self.use(arguments[0]).classes += asked
         for option in node.keywords:
             if (

@@ -8,6 +8,7 @@ CHECK = Check(
     "judge",
     on_each_file(judge_now),
     asks_model=True,
+    needs_quotes=True,
     enforces=lambda rule: not rule.is_function,
     finish=judge_the_rest,
 )

@@ -44,7 +44,10 @@ async def check_judge(submission: Submission, only: Sequence[Rule] = ()) -> Chec
 async def _still_broken(
     submission: Submission, rules: Sequence[Rule], profile: ModelProfile
 ) -> CheckResult | None:
-    """Asked as a review asks, so that the finding that was to be fixed does not come back."""
+    """Judge whether the rules that were to be mended are still broken.
+
+    Asked as a review asks, so that the finding that was to be fixed does not come back.
+    """
     change, path = submission.change, submission.change.before.path
     lines, waived = lines_to_judge(change.after, change.new_span), waivers_in(change.after)
     verdicts = await judge_existing_code(submission.gateway, profile, path, lines, rules)
@@ -58,7 +61,9 @@ async def _still_broken(
         broken = _ids(list(dict.fromkeys(findings.values())))
         detail = f"{profile.name} says the code still breaks {broken}."
         return CheckResult(NAME, "failed", detail, tuple(findings))
-    if unsure := [r for r, each in verdicts.items() if each.misquotes or not each.is_readable]:
+    if unsure := [
+        r for r, verdict in verdicts.items() if verdict.misquotes or not verdict.is_readable
+    ]:
         detail = f"{profile.name} did not confirm that the code now obeys {_ids(unsure)}."
         return CheckResult(NAME, "failed", detail)
     return None

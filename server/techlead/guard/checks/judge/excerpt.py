@@ -73,7 +73,10 @@ def excerpt_of(change: FileChange, context: int | None) -> Excerpt:
 
 
 def defused(text: str) -> str:
-    """A server reads `<|im_end|>` and the like as the end of a turn, even inside a message."""
+    """The text with a chat template's special tokens made harmless.
+
+    A server reads `<|im_end|>` and the like as the end of a turn, even inside a message.
+    """
     return text.replace("<|", "< |")
 
 

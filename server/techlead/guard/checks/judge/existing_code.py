@@ -18,7 +18,7 @@ from techlead.llm.profile import ModelProfile
 
 @dataclass
 class Verdict:
-    """On one rule."""
+    """The judge's verdict on one rule."""
 
     violations: list[Violation] = field(default_factory=list)
     misquotes: int = 0
@@ -29,7 +29,10 @@ class Verdict:
 async def judge_existing_code(
     gateway: Gateway, profile: ModelProfile, path: Path, lines: Lines, rules: Sequence[Rule]
 ) -> dict[Rule, Verdict]:
-    """Code too long for the window is judged in pieces. TooLargeError if one line is."""
+    """Judge code that is already there.
+
+    Code too long for the window is judged in pieces. TooLargeError if one line is.
+    """
     verdicts = {rule: Verdict() for rule in rules}
     polls = [Poll(gateway, rule, path) for rule in rules]
 
@@ -53,7 +56,9 @@ async def judge_existing_code(
         try:
             found = await ask_for_all_violations(gateway, review_opening(rules, piece, path), rules)
         except UnreadableReplyError:
-            return {rule: Verdict(each.violations, 0, False) for rule, each in verdicts.items()}
+            return {
+                rule: Verdict(verdict.violations, 0, False) for rule, verdict in verdicts.items()
+            }
         for rule, violations in found.items():
             _place(violations, rule, piece, verdicts[rule])
     return verdicts

@@ -61,7 +61,10 @@ class Poll:
 
     @property
     def reason(self) -> str:
-        """A small model's own reasons mislead more than they help."""
+        """The reason to show for a violation.
+
+        A small model's own reasons mislead more than they help.
+        """
         return self._form.reason or self.rule.text
 
     def fits(self, lines: Lines, profile: ModelProfile) -> bool:
@@ -69,7 +72,10 @@ class Poll:
         return size + _SPARE_TOKENS <= profile.window
 
     async def breaks(self, lines: Lines) -> bool:
-        """Raises UnreadableReplyError if the answer is neither yes nor no."""
+        """Whether the model says that the code breaks the rule.
+
+        Raises UnreadableReplyError if the answer is neither yes nor no.
+        """
         yes = await self.gateway.chance_of_yes("judge", self._question(lines))
         return (yes if self._form.objection == "yes" else 1 - yes) > self._form.threshold
 

@@ -32,5 +32,8 @@ def _wordings(quote: str) -> Iterator[str]:
 
 
 def squeezed(text: str) -> str:
-    """Models reflow what they quote, and swap quotation marks to spare themselves JSON escapes."""
+    """The text without what a quote may differ in.
+
+    Models reflow what they quote, and swap quotation marks to spare themselves JSON escapes.
+    """
     return "".join(text.split()).replace("'", '"')

@@ -22,7 +22,8 @@ async def judge_rule_by_rule(
     polls = [Poll(submission.gateway, rule, path, submission.intent.request) for rule in rules]
     excerpts = (excerpt_of(submission.change, context) for context in _CONTEXT_LINES)
     excerpt = next(
-        (e for e in excerpts if all(poll.fits(e.lines, profile) for poll in polls)), None
+        (option for option in excerpts if all(poll.fits(option.lines, profile) for poll in polls)),
+        None,
     )
     if excerpt is None:
         raise TooLargeError

@@ -69,7 +69,10 @@ def _reply_tokens(rules: Sequence[Rule], many: bool) -> int:
 
 @lru_cache(maxsize=32)
 def _schema(rule_ids: tuple[str, ...], many: bool) -> type[BaseModel]:
-    """A key a rule: a server that enforces the schema cannot leave one out, and a pass is short."""
+    """The schema of the reply.
+
+    A key a rule: a server that enforces the schema cannot leave one out, and a pass is short.
+    """
     one = Literal["pass"] | Objection
     # Aliases, because a rule's id need not be a name that pydantic allows for a field.
     fields: dict[str, Any] = {

@@ -32,7 +32,11 @@ def function_rules(submission: Submission) -> dict[Rule, list[FileChange]]:
 async def check_rules(submission: Submission) -> CheckResult:
     work = function_rules(submission)
     texts = {
-        rule: [each for c in changes for each in (c.before, Document(c.before.path, c.after))]
+        rule: [
+            document
+            for change in changes
+            for document in (change.before, Document(change.before.path, change.after))
+        ]
         for rule, changes in work.items()
     }
     answers = await run_functions(texts, submission.project, submission.context.settings.python)
@@ -64,26 +68,33 @@ def _findings(
     if not isinstance(old, str):
         was_waived = waivers_in(change.before.text)
         known.update(
-            (each.quote(change.before.lines), each.reason)
-            for each in old
-            if (each.line, rule.id) not in was_waived
+            (violation.quote(change.before.lines), violation.reason)
+            for violation in old
+            if (violation.line, rule.id) not in was_waived
         )
     # Untouched lines first, so that of two equal violations the new one gets the blame.
-    for each in sorted(new, key=lambda each: change.touches(each.line)):
-        if (each.line, rule.id) in waived:
+    for violation in sorted(new, key=lambda violation: change.touches(violation.line)):
+        if (violation.line, rule.id) in waived:
             continue
-        key = (each.quote(lines), each.reason)
+        key = (violation.quote(lines), violation.reason)
         known[key] -= 1
         # A rule often cannot read the old text, as when the change mends its syntax.
-        is_new = change.touches(each.line) if isinstance(old, str) else known[key] < 0
-        if must_go and each.line in change.new_span:
-            yield Finding(rule.id, "error", change.before.path, each.line + 1, each.reason)
+        is_new = change.touches(violation.line) if isinstance(old, str) else known[key] < 0
+        if must_go and violation.line in change.new_span:
+            yield Finding(
+                rule.id, "error", change.before.path, violation.line + 1, violation.reason
+            )
         elif is_new:
-            yield Finding(rule.id, rule.severity, change.before.path, each.line + 1, each.reason)
+            yield Finding(
+                rule.id, rule.severity, change.before.path, violation.line + 1, violation.reason
+            )
 
 
 def find_evasions(submission: Submission) -> Iterator[Finding]:
-    """For the `shape` check, which cannot be turned off: ways around a rule that obey nothing."""
+    """The ways around a rule that obey nothing.
+
+    They are for the `shape` check, which cannot be turned off.
+    """
     change = submission.change
     for line, rule_id in added_waivers(change):
         if not submission.intent.by_model or submission.intent.may_go.rules:

@@ -38,7 +38,7 @@ class _Row(BaseModel):
 async def run_functions(
     work: Mapping[Rule, Sequence[Document]], project: Project, python: str | None
 ) -> dict[Rule, list[FunctionResult]]:
-    """An answer for each rule's each document.
+    """Run each rule's function, and give its answer for each of the rule's documents.
 
     The functions come from the disk, so that a pending change cannot rewrite its own rules.
     """
@@ -59,7 +59,10 @@ async def run_functions(
         (stage.scratch / _SCRIPT).write_bytes(script)
         # All is written before any rule runs, since a rule can leave links in that folder.
         for number, rule in enumerate(allowed):
-            sources = [(project.name_of(d.path), with_line_feeds(d.text)) for d in work[rule]]
+            sources = [
+                (project.name_of(document.path), with_line_feeds(document.text))
+                for document in work[rule]
+            ]
             orders = {"function": rule.function, "entry_point": rule.entry_point, "files": sources}
             (stage.scratch / f"orders-{number}").write_text(json.dumps(orders), encoding="utf-8")
         for number, rule in enumerate(allowed):
@@ -83,7 +86,9 @@ async def _run(
     command = ["python", str(stage.scratch / _SCRIPT), f"orders-{number}", f"report-{number}"]
     finished = await stage.run(command, limits)
     rows = (stage.read_report(f"report-{number}") or b"").splitlines()
-    answers = [_read(row, each, rule, stage) for row, each in zip(rows, documents, strict=False)]
+    answers = [
+        _read(row, document, rule, stage) for row, document in zip(rows, documents, strict=False)
+    ]
     cause = f"its process ended with status {finished.exit_code}"
     if finished.exceeded:
         cause = limits.describe(finished.exceeded)
@@ -99,14 +104,16 @@ def _read(text: bytes, document: Document, rule: Rule, stage: Stage) -> Function
         return stage.unstage(row.error)
     lines = document.lines or [""]
     violations = set()
-    for each in row.violations:
-        if not 1 <= each.line <= len(lines):
-            return f"it named line {each.line}, which the file does not have"
-        reason = textwrap.shorten(stage.unstage(each.message), 300, placeholder=" ...") or rule.text
-        violation = Violation.on_line(each.line - 1, lines[each.line - 1], reason)
-        if each.extent and each.line <= each.extent[1] <= len(lines):
-            first, last, stop = each.extent
-            start = (each.line - 1, _code_points(lines[each.line - 1], first))
+    for reported in row.violations:
+        if not 1 <= reported.line <= len(lines):
+            return f"it named line {reported.line}, which the file does not have"
+        reason = (
+            textwrap.shorten(stage.unstage(reported.message), 300, placeholder=" ...") or rule.text
+        )
+        violation = Violation.on_line(reported.line - 1, lines[reported.line - 1], reason)
+        if reported.extent and reported.line <= reported.extent[1] <= len(lines):
+            first, last, stop = reported.extent
+            start = (reported.line - 1, _code_points(lines[reported.line - 1], first))
             violation = Violation(start, (last - 1, _code_points(lines[last - 1], stop)), reason)
         violations.add(violation)
     return sorted(violations)

@@ -13,7 +13,10 @@ Waiver = tuple[int, str]
 
 
 def waivers_in(text: str) -> set[Waiver]:
-    """A line that can take no comment, as in a long string, shares the next one's."""
+    """The rules that ignore comments waive, by line.
+
+    A line that can take no comment, as in a long string, shares the next one's.
+    """
     lines = outline(text).lines
     waivers = set()
     for number, line in enumerate(lines):
@@ -23,12 +26,15 @@ def waivers_in(text: str) -> set[Waiver]:
                 lines[first].kind is Kind.IN_STRING or lines[first - 1].code.endswith("\\")
             ):
                 first -= 1
-            waivers |= {(each, rule_id) for each in range(first, number + 1)}
+            waivers |= {(covered, rule_id) for covered in range(first, number + 1)}
     return waivers
 
 
 def lines_to_judge(text: str, span: Span) -> dict[int, str]:
-    """Without ignore comments, so that adding one changes no verdict, and costs no call."""
+    """The lines to show to the judge.
+
+    They have no ignore comments, so that adding one changes no verdict, and costs no call.
+    """
     lines = enumerate(outline(text).lines[span.start : span.stop], span.start)
     return {
         number: f"{line.without_comment}{without_ignore_comments(line.comment)}".rstrip()
@@ -37,7 +43,10 @@ def lines_to_judge(text: str, span: Span) -> dict[int, str]:
 
 
 def added_waivers(change: FileChange) -> list[Waiver]:
-    """Those that are neither on a line that only moved, nor kept where a line was rewritten."""
+    """The waivers that a change adds.
+
+    One on a line that only moved, or kept where a line was rewritten, is not added.
+    """
     old, new = outline(change.before.text).lines, outline(change.after).lines
     removed = Counter(
         line.text.strip() for hunk in change.hunks for line in old[hunk.old.start : hunk.old.stop]
@@ -50,13 +59,13 @@ def added_waivers(change: FileChange) -> list[Waiver]:
             if moved[text] < removed[text]:
                 moved[text] += 1
             else:
-                suspects += [(hunk, number, each) for each in ignored_in(new[number].comment)]
+                suspects += [(hunk, number, rule) for rule in ignored_in(new[number].comment)]
     spare: Counter[object] = Counter()
     for hunk in change.hunks:
         for line in old[hunk.old.start : hunk.old.stop]:
             moved[line.text.strip()] -= 1
             if moved[line.text.strip()] < 0:
-                spare.update((hunk, each) for each in ignored_in(line.comment))
+                spare.update((hunk, rule) for rule in ignored_in(line.comment))
     added = []
     for hunk, number, rule_id in suspects:
         spare[hunk, rule_id] -= 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from techlead.core.evidence import CheckResult, Finding, Severity, Tally
+from techlead.core.wording import counted
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
@@ -67,7 +68,7 @@ async def check_tests(submission: Submission) -> CheckResult:
         why = f"{summary}, but none reached the changed lines."
         why = why if _tally(comparisons).passed else "No test or example passed."
         return replace(_skipped(why + notes, findings), tally=_tally(comparisons))
-    summary += f", reaching {reached} of {total} changed statement{'s' * (total != 1)}.{notes}"
+    summary += f", reaching {reached} of {counted(total, 'changed statement')}.{notes}"
     result = conclude(NAME, findings, summary)
     detail = f"{result.detail} {summary}" if findings else summary
     return replace(result, detail=detail, tally=_tally(comparisons))
@@ -101,36 +102,49 @@ def _weakened(submission: Submission) -> Iterator[Finding]:
 
 
 def _tally(comparisons: list[Comparison]) -> Tally:
-    results = [result for each in comparisons for result in each.new.results.values()]
+    results = [result for comparison in comparisons for result in comparison.new.results.values()]
     return Tally(
-        passed=sum(each.is_pass for each in results),
-        failed=sum(len(each.failing) + len(each.broken) for each in comparisons),
-        mended=sum(len(each.mended) for each in comparisons),
+        passed=sum(result.is_pass for result in results),
+        failed=sum(len(comparison.failing) + len(comparison.broken) for comparison in comparisons),
+        mended=sum(len(comparison.mended) for comparison in comparisons),
     )
 
 
 def _counts(comparisons: list[Comparison]) -> str:
-    passed = [t for each in comparisons for t, result in each.new.results.items() if result.is_pass]
+    passed = [
+        test
+        for comparison in comparisons
+        for test, result in comparison.new.results.items()
+        if result.is_pass
+    ]
     examples = sum(split_id(test) is not None for test in passed)
     tests = len(passed) - examples - (COMMAND in passed)
-    parts = [f"{n} {noun}{'s' * (n != 1)}" for n, noun in ((examples, "example"), (tests, "test"))]
-    return f"{' and '.join(p for p in parts if p[0] != '0') or COMMAND.capitalize()} passed"
+    counts = {"example": examples, "test": tests}
+    parts = [counted(number, noun) for noun, number in counts.items() if number]
+    return f"{' and '.join(parts) or COMMAND.capitalize()} passed"
 
 
 def _notes(comparisons: list[Comparison]) -> Iterator[str]:
     if mended := _tally(comparisons).mended:
         yield f"Fixes {mended} that failed."
-    old = {test: result for each in comparisons for test, result in each.failing.items()}
+    old = {
+        test: result for comparison in comparisons for test, result in comparison.failing.items()
+    }
     if old:
         test, result = next(iter(old.items()))
         example = f": {test} raised {result.message}" if test.startswith("import ") else ""
         yield f"{len(old)} failed before too{example}."
-    if flaky := sum(len(each.flaky) for each in comparisons):
+    if flaky := sum(len(comparison.flaky) for comparison in comparisons):
         yield f"{flaky} flaky, and not counted."
-    for trouble in dict.fromkeys(each.new.trouble for each in comparisons if each.new.trouble):
+    for trouble in dict.fromkeys(
+        comparison.new.trouble for comparison in comparisons if comparison.new.trouble
+    ):
         yield f"Not all ran: {' '.join(trouble.split()).rstrip('.')}."
-    if not all(each.new.saw_every_file for each in comparisons):
+    if not all(comparison.new.saw_every_file for comparison in comparisons):
         yield "Some of the project's files were too many, too large or unreadable, and left out."
-    troubles = (*(each.new.trouble for each in comparisons), *(r.message for r in old.values()))
+    troubles = (
+        *(comparison.new.trouble for comparison in comparisons),
+        *(result.message for result in old.values()),
+    )
     if any(map(_NEEDS_A_GRANT.search, troubles)):
         yield _GRANT

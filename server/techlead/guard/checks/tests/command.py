@@ -17,19 +17,24 @@ _FAILURES_NAMED = 4
 async def why_it_fails(
     command: str, project: Project, buffers: Mapping[Path, Document], python: str | None
 ) -> str | None:
-    """None if it passes. A test that ends the process early with status 0 has failed."""
+    """Why `command` fails, or None if it passes.
+
+    A test that ends the process early with status 0 has failed.
+    """
     orders = {"command": shlex.split(command), "command_name": COMMAND, "files": []}
     report = await run_probe(
         await open_sandbox(project.root, python),
-        {path: each.text if each.exists else None for path, each in buffers.items()},
+        {path: buffer.text if buffer.exists else None for path, buffer in buffers.items()},
         "frameworks",
         lambda _stage: orders,
         watched={},
-        import_from=[each for each in (project.root / "src", project.root) if each.is_dir()],
+        import_from=[folder for folder in (project.root / "src", project.root) if folder.is_dir()],
         seconds=project.settings.tests.seconds,
     )
     failures = [
-        f"{test} {failed(each)}" for test, each in report.results.items() if each.status == "failed"
+        f"{test} {failed(result)}"
+        for test, result in report.results.items()
+        if result.status == "failed"
     ]
     if COMMAND in report.results and not failures:
         return None

@@ -17,6 +17,8 @@ _SLOWER_IF_TRACED = 25
 
 @dataclass
 class Comparison:
+    """The runs of one suite on the old code and on the new."""
+
     old: Report
     new: Report
     broken: dict[str, Result] = field(default_factory=dict)
@@ -25,7 +27,7 @@ class Comparison:
 
     @property
     def failing(self) -> dict[str, Result]:
-        """Fail now, and did not pass before either."""
+        """The tests that fail now, and did not pass before either."""
         return {
             test: result
             for test, result in self.new.results.items()
@@ -43,7 +45,7 @@ class Comparison:
 
     @property
     def _ran_before(self) -> bool:
-        return any(each.status != "failed" for each in self.old.results.values())
+        return any(result.status != "failed" for result in self.old.results.values())
 
 
 async def compare(
@@ -65,14 +67,13 @@ async def _compare(
 
     old = await on_old(0)
     submission.cache.recorded_calls = submission.cache.recorded_calls or old.calls
-    is_a_measure = any(each.is_pass for each in old.results.values()) and not old.timed_out
+    is_a_baseline = any(result.is_pass for result in old.results.values()) and not old.timed_out
     has_new_tests = any(is_test_file(change.before.path) for change in submission.changes)
     seconds = max(EXAMPLE_SECONDS, old.seconds * _SLOWER)
-    seconds = (
-        seconds
-        if is_a_measure and not has_new_tests
-        else max(seconds * is_a_measure, suite.seconds)
-    )
+    if not is_a_baseline:
+        seconds = suite.seconds
+    elif has_new_tests:
+        seconds = max(seconds, suite.seconds)
     new = await suite.run(sandbox, submission, watched, seconds)
     if new.timed_out and old.seconds * _SLOWER_IF_TRACED > seconds:
         new = replace(await suite.run(sandbox, submission, {}, seconds), lines=new.lines)
@@ -83,7 +84,9 @@ async def _compare(
         again = await suite.run(sandbox, submission, {}, seconds)
         still = _broken(await on_old(number), again)
         comparison.flaky += [test for test in comparison.broken if test not in still]
-        comparison.broken = {t: r for t, r in comparison.broken.items() if t in still}
+        comparison.broken = {
+            test: result for test, result in comparison.broken.items() if test in still
+        }
     return comparison
 
 
@@ -91,7 +94,11 @@ def _broken(old: Report, new: Report) -> dict[str, Result]:
     if old.timed_out and new.timed_out:
         # Both ran out of time, so the test that was under way then is not to blame.
         new = Report(new.seconds, False, dict(list(new.results.items())[:-1]))
-    passed = {t: r for t, r in old.results.items() if r.is_pass or r.status == "imported"}
+    passed = {
+        test: result
+        for test, result in old.results.items()
+        if result.is_pass or result.status == "imported"
+    }
     broken = {
         test: now
         for test, was in passed.items()

@@ -36,7 +36,7 @@ class Docstring:
 
     @property
     def ids(self) -> list[str]:
-        """The same for the same example, wherever it moves in its docstring."""
+        """An id for each example, which stays the same wherever it moves in its docstring."""
         seen: Counter[Example] = Counter()
         ids, set_up = [], self.file
         for example in self.examples:
@@ -58,7 +58,11 @@ def docstrings_in(path: Path, source: Source) -> list[Docstring]:
     """The docstrings that have examples. It works on a file with a syntax error, too."""
     statements = source.outline.statements if ">>>" in source.text else ()
     found = [(MODULE, statements[0], statements[0])] if statements else []
-    found += [(n, d, d.docstring) for n, d in definitions(statements, local=False) if d.docstring]
+    found += [
+        (name, owner, owner.docstring)
+        for name, owner in definitions(statements, local=False)
+        if owner.docstring
+    ]
     read = (_read(path, name, owner, string) for name, owner, string in found if string.is_string)
     return [docstring for docstring in read if docstring and docstring.examples]
 
@@ -73,9 +77,11 @@ def _read(path: Path, name: str, owner: Statement, string: Statement) -> Docstri
     except (SyntaxError, ValueError):
         return None
     examples = tuple(
-        Example(each.source.strip(), each.want.strip(), bool(each.options.get(doctest.SKIP)))
-        for each in parsed
+        Example(
+            example.source.strip(), example.want.strip(), bool(example.options.get(doctest.SKIP))
+        )
+        for example in parsed
     )
     code = [part.code for part in walk([owner])] if owner.is_function else []
-    uses = names_in(" ".join((*code, *(each.source for each in examples))))
+    uses = names_in(" ".join((*code, *(example.source for example in examples))))
     return Docstring(str(path), name, text, examples, owner.head.start, frozenset(uses))

@@ -25,6 +25,8 @@ _MOST_FINDINGS = 8
 
 
 class Faults:
+    """Turns the failures of a comparison into findings."""
+
     def __init__(
         self,
         submission: Submission,
@@ -35,30 +37,37 @@ class Faults:
         self._intent = submission.intent
         self._changed = changed
         self._files = files
-        self._targets = {name for each in changed.values() for name in each.targets}
+        self._targets = {name for file in changed.values() for name in file.targets}
         self._bare_targets = {name.rpartition(".")[2] for name in self._targets}
         changes, analyses = submission.changes, submission.analysis.files
         self._old = _examples((file.path, file.old) for file in analyses)
         self._new = _examples((file.path, file.new) for file in analyses)
-        self._deleted = "\n".join(each.before.text for each in changes if each.deletes)
+        self._deleted = "\n".join(change.before.text for change in changes if change.deletes)
 
     def of(self, comparisons: Sequence[Comparison]) -> list[Finding]:
         """The findings of the last of `comparisons`, errors first."""
         comparison = comparisons[-1]
-        has_mended = any(each.mended for each in comparisons)
+        has_mended = any(comparison.mended for comparison in comparisons)
         faults = [
             *(self._broken(test, result) for test, result in comparison.broken.items()),
             *self._failing(comparison, has_mended),
             *self._dropped(comparison),
         ]
         findings = [self._finding(*fault) for fault in faults]
-        return sorted(findings, key=lambda each: each.severity != "error")[:_MOST_FINDINGS]
+        return sorted(findings, key=lambda finding: finding.severity != "error")[:_MOST_FINDINGS]
 
     @cached_property
     def _other_stubs(self) -> frozenset[str]:
-        """And what calls them. Whatever uses these fails for a reason that is not this change."""
+        """The file's other stubs, and what calls them.
+
+        Whatever uses these fails for a reason that is not this change.
+        """
         statements = self._submission.analysis.of(self._submission.change).new.outline.statements
-        stubs = {each.name or "" for each in walk(statements) if each.is_function and each.is_stub}
+        stubs = {
+            statement.name or ""
+            for statement in walk(statements)
+            if statement.is_function and statement.is_stub
+        }
         return with_possible_users(stubs, statements) - self._bare_targets
 
     @cached_property
@@ -66,21 +75,25 @@ class Faults:
         return uses_of_tests(self._files, self._submission.new_files)
 
     def _is_rewritten(self, test: str) -> bool:
-        """Its place has been taken by another example, as opposed to it being deleted."""
+        """Whether another example has taken the place of this one, as opposed to it being deleted."""
         owner = self._old[test].file, self._old[test].owner
         was, now = (
-            {t for t, docstring in side.items() if (docstring.file, docstring.owner) == owner}
+            {
+                example
+                for example, docstring in side.items()
+                if (docstring.file, docstring.owner) == owner
+            }
             for side in (self._old, self._new)
         )
         return test not in now and len(now - was) >= len(was - now)
 
     def _broken(self, test: str, result: Result) -> tuple[Severity, Result, str]:
-        said = _said(test, result)
+        said = _describe(test, result)
         if test in self._old and self._is_rewritten(test) and self._intent.may_go.examples:
             return "warning", result, f"An example was rewritten, and the old one fails: {said}"
         # The example went with the name that it used, or the test file itself now skips it.
         is_gone = test in self._old and test not in self._new and result.status == "unrunnable"
-        edits_tests = any(is_test_file(each.before.path) for each in self._submission.changes)
+        edits_tests = any(is_test_file(change.before.path) for change in self._submission.changes)
         if not self._intent.by_model and (is_gone or (result.status == "skipped" and edits_tests)):
             return "warning", result, said
         return "error", result, said
@@ -90,7 +103,7 @@ class Faults:
     ) -> Iterator[tuple[Severity, Result, str]]:
         to_mend = self._intent.tests_to_mend
         for test, result in comparison.failing.items():
-            said, was = _said(test, result), comparison.old.results.get(test)
+            said, was = _describe(test, result), comparison.old.results.get(test)
             if self._has_only_moved(test):
                 yield "warning", result, f"Moved, and failing: {said}"
             elif test in self._new and test not in self._old:
@@ -119,7 +132,7 @@ class Faults:
                 yield "error" if is_owed else "warning", result, f"Still failing: {said}"
 
     def _is_its_test(self, test: str, result: Result) -> bool:
-        """A test of this very code, which fails on what the code does."""
+        """Whether it is a test of this very code, which fails on what the code does."""
         words = re.sub(r"[\W_]", "", test.partition("[")[0].rpartition("/")[2]).lower()
         is_named_for_it = any(name.replace("_", "").lower() in words for name in self._bare_targets)
         uses = self._uses.get(_function_of(test), set())
@@ -130,7 +143,7 @@ class Faults:
         )
 
     def _has_only_moved(self, test: str) -> bool:
-        """It came from a file that the change deletes, where it may have failed as well."""
+        """Whether the test came from a deleted file, where it may have failed as well."""
         example = split_id(test)
         text = f">>> {example[1].splitlines()[0]}" if example else f"def {_function_of(test)}("
         return test not in self._old and text in self._deleted
@@ -144,7 +157,7 @@ class Faults:
                 yield "warning" if is_meant else "error", result, said
 
     def _finding(self, severity: Severity, result: Result, message: str) -> Finding:
-        """On the changed line that raised, or else on the first one."""
+        """A finding on the changed line that raised, or else on the first one."""
         changes = {change.before.path: change for change in self._submission.changes}
         for path, line in reversed(result.raised_at):
             if path in changes and changes[path].touches(line - 1):
@@ -178,7 +191,7 @@ def _name(test: str) -> str:
     return f"`{' '.join(example[1].split())[:200]}`" if example else f"`{test[:200]}`"
 
 
-def _said(test: str, result: Result) -> str:
+def _describe(test: str, result: Result) -> str:
     if split_id(test):
         return f"{_name(test)} {' '.join(result.message.split())}"
     subject = COMMAND.capitalize() if test == COMMAND else _name(test)

@@ -29,8 +29,11 @@ class RelatedFile:
 def find_related(
     root: Path, names: Mapping[Path, frozenset[str]], files: Mapping[Path, str | None]
 ) -> list[RelatedFile]:
-    """`names` are those that each changed file's change can be reached by; `files` the overlay."""
-    paths = {*find_python_files(root), *(each for each in files if each.is_relative_to(root))}
+    """The test files that may exercise a change, the closest first.
+
+    `names` are those that each changed file's change can be reached by; `files` the overlay.
+    """
+    paths = {*find_python_files(root), *(path for path in files if path.is_relative_to(root))}
     texts = {path: _text(path, files) for path in sorted(paths)}
     reach = dict(names)
     newest = dict(names)
@@ -40,7 +43,12 @@ def find_related(
         for path, text in texts.items():
             if path in reach or is_test_file(path) or not any(name in text for name in sought):
                 continue
-            used = {n for p, own in sources.items() if _imports(text, p, root) for n in own}
+            used = {
+                name
+                for source, own in sources.items()
+                if _imports(text, source, root)
+                for name in own
+            }
             if used & names_in(text) and len(reach) + len(newest) < _MOST_USERS:
                 newest[path] = with_possible_users(used, outline(text).statements)
         reach |= newest
@@ -50,19 +58,20 @@ def find_related(
         text = texts[path]
         if path in names:
             return 4
-        sources = [each for each in reach if not is_test_file(each)]
-        is_beside = any(_is_named_for(path, each, root) for each in sources)
-        if not is_beside and not any(_imports(text, each, root) for each in sources):
+        sources = [source for source in reach if not is_test_file(source)]
+        is_beside = any(_is_named_for(path, source, root) for source in sources)
+        if not is_beside and not any(_imports(text, source, root) for source in sources):
             return 0
-        names_the_module = any(module_stem(each) in text for each in sources)
-        return 2 * bool(wanted & names_in(text)) + (is_beside or names_the_module)
+        names_the_module = any(module_stem(source) in text for source in sources)
+        score = 2 if wanted & names_in(text) else 0
+        return score + 1 if is_beside or names_the_module else score
 
     scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
     chosen = sorted(filter(scores.get, scores), key=lambda path: -scores[path])[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
     narrowed = [RelatedFile(path, _tests_naming(texts[path], wanted)) for path in chosen]
-    return [each for each in narrowed if each.only] or [RelatedFile(path) for path in chosen]
+    return [file for file in narrowed if file.only] or [RelatedFile(path) for path in chosen]
 
 
 def uses_of_tests(
@@ -78,14 +87,20 @@ def uses_of_tests(
 
 def _tests_naming(text: str, names: frozenset[str]) -> tuple[str, ...]:
     statements = outline(text).statements
-    names = with_possible_users(names, [each for each in statements if not each.is_class])
-    holders = (each for each in statements if each.name and any(map(is_test, walk([each]))))
-    return tuple(each.name or "" for each in holders if _uses(each) & names)
+    names = with_possible_users(
+        names, [statement for statement in statements if not statement.is_class]
+    )
+    holders = (
+        statement
+        for statement in statements
+        if statement.name and any(map(is_test, walk([statement])))
+    )
+    return tuple(holder.name or "" for holder in holders if _uses(holder) & names)
 
 
 def _uses(statement: Statement) -> set[str]:
     parts = walk([statement])
-    return names_in(" ".join(each.code for part in parts for each in (part, *part.decorators)))
+    return names_in(" ".join(inner.code for part in parts for inner in (part, *part.decorators)))
 
 
 def _text(path: Path, files: Mapping[Path, str | None]) -> str:
@@ -113,7 +128,10 @@ def _imports(text: str, source: Path, root: Path) -> bool:
 
 
 def _is_named_for(test: Path, source: Path, root: Path) -> bool:
-    """Or is kept in its package, as the tests of a Django app are, or gets its fixtures."""
+    """Whether `test` is named for `source`.
+
+    So it is, too, if kept in its package, as a Django app's tests are, or if it gets its fixtures.
+    """
     if source.name == "conftest.py":
         return test.is_relative_to(source.parent)
     stem = module_stem(source).lstrip("_")

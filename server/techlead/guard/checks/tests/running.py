@@ -40,6 +40,8 @@ class _Event(BaseModel):
 
 @dataclass(frozen=True)
 class Result:
+    """How one test ended."""
+
     status: Status
     message: str = ""
     kind: str = ""
@@ -54,6 +56,8 @@ class Result:
 
 @dataclass
 class Report:
+    """What one run of the probe found."""
+
     seconds: float
     timed_out: bool
     results: dict[str, Result] = field(default_factory=dict)
@@ -144,10 +148,15 @@ def _read(stage: Stage, report: Report, ending: str, output: str) -> None:
                 has_ended = True
     if not has_ended:
         report.trouble = f"the run {ending}" + (f" ({output})" if not report.timed_out else "")
-    elif not report.trouble and all(_failed_in_silence(each) for each in report.results.values()):
+    elif not report.trouble and all(
+        _failed_in_silence(result) for result in report.results.values()
+    ):
         report.trouble = f"the run said: {output}" if output else ""
 
 
 def _failed_in_silence(result: Result) -> bool:
-    """As a command does. A test that raised has said more than the run's output would."""
+    """Whether it failed without raising, as a command does.
+
+    A test that raised has said more than the run's output would.
+    """
     return result.status == "failed" and not result.kind

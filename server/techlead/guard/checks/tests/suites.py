@@ -29,7 +29,7 @@ class Suite(Protocol):
     async def run(
         self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
     ) -> Report:
-        """On the new code, with the lines to watch; on the old if `watched` is None."""
+        """Run on the new code, with the lines to watch; or on the old if `watched` is None."""
         ...
 
 
@@ -48,7 +48,10 @@ class Examples:
                 {
                     "name": module_name(path, root),
                     "path": staged_name(stage, path),
-                    "docstrings": [{"name": d.owner, "text": d.text, "ids": d.ids} for d in found],
+                    "docstrings": [
+                        {"name": docstring.owner, "text": docstring.text, "ids": docstring.ids}
+                        for docstring in found
+                    ],
                 }
                 for path, found in self.docstrings
             ]
@@ -78,7 +81,7 @@ class Tests:
     ) -> Report:
         root = submission.project.root
         overlay = submission.old_files if watched is None else submission.new_files
-        files = [each for each in self.files if overlay.get(each.path, "") is not None]
+        files = [file for file in self.files if overlay.get(file.path, "") is not None]
         if not files and not self.command:
             return Report(0, timed_out=False)
 
@@ -90,11 +93,11 @@ class Tests:
                 "record": install_recorder(stage, submission) if records else None,
                 "files": [
                     {
-                        "path": staged_name(stage, each.path),
-                        "module": module_name(each.path, root),
-                        "only": each.only,
+                        "path": staged_name(stage, file.path),
+                        "module": module_name(file.path, root),
+                        "only": file.only,
                     }
-                    for each in files
+                    for file in files
                 ],
             }
 
@@ -104,7 +107,7 @@ class Tests:
             "frameworks",
             orders,
             watched=watched or {},
-            import_from=_import_folders([*self.sources, *(each.path for each in files)], root),
+            import_from=_import_folders([*self.sources, *(file.path for file in files)], root),
             seconds=seconds,
         )
 
@@ -115,21 +118,30 @@ def examples_for(changed: Mapping[Path, FileAnalysis]) -> Examples | None:
     for path, file in changed.items():
         old = docstrings_in(path, file.old)
         remaining = {name for name, _ in file.new.outline.definitions()}
-        known = {(each.owner, each.examples) for each in old}
-        new = [d for d in docstrings_in(path, file.new) if (d.owner, d.examples) not in known]
+        known = {(docstring.owner, docstring.examples) for docstring in old}
+        new = [
+            docstring
+            for docstring in docstrings_in(path, file.new)
+            if (docstring.owner, docstring.examples) not in known
+        ]
         found = [
-            each
-            for each in (*old, *new)
-            if (each.owner in remaining or each.owner == MODULE)
+            docstring
+            for docstring in (*old, *new)
+            if (docstring.owner in remaining or docstring.owner == MODULE)
             and (
-                each.owner in file.targets
-                or each.uses & file.entry_names
-                or each in new
+                docstring.owner in file.targets
+                or docstring.uses & file.entry_names
+                or docstring in new
                 or file.is_module_wide
             )
         ]
         if found:
-            chosen.append((path, tuple(sorted(found, key=lambda d: d.owner not in file.targets))))
+            chosen.append(
+                (
+                    path,
+                    tuple(sorted(found, key=lambda docstring: docstring.owner not in file.targets)),
+                )
+            )
     return Examples(tuple(chosen)) if chosen else None
 
 
@@ -160,7 +172,7 @@ def _names_to_seek(
 
 
 def _doctest_flags(root: Path) -> list[str]:
-    """As the project gives them to pytest, in any of its settings files."""
+    """The doctest flags that the project gives to pytest, in any of its settings files."""
     for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
         with contextlib.suppress(OSError):
             text = (root / name).read_text(encoding="utf-8", errors="replace")

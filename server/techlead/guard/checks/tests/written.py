@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from techlead.core.evidence import CheckResult, Finding, Severity
+from techlead.core.wording import counted
 from techlead.guard.checks.tests.related import RelatedFile
 from techlead.guard.checks.tests.running import Line, Report, Result
 from techlead.guard.checks.tests.suites import Tests
@@ -21,9 +22,9 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
     change, (source, span) = submission.change, submission.subject
     path, seconds = change.before.path, submission.project.settings.tests.seconds
     tests = {
-        name: each.head.start
-        for name, each in submission.analysis.of(change).new.outline.definitions()
-        if is_test(each) and change.new_span.overlaps(each.span)
+        name: definition.head.start
+        for name, definition in submission.analysis.of(change).new.outline.definitions()
+        if is_test(definition) and change.new_span.overlaps(definition.span)
     }
     # The file's other tests may be many, and adding to it changes none of them.
     only = tuple(dict.fromkeys(name.partition(".")[0] for name in tests))
@@ -37,17 +38,19 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
         for name, line in tests.items()
         for severity, message in _faults(name, report, subject)
     ]
-    count = f"{len(tests)} new test{'s' * (len(tests) != 1)}"
+    count = counted(len(tests), "new test")
     return conclude("tests", findings, f"{count} ran {sandbox.description}, and passed.")
 
 
 def _faults(name: str, report: Report, subject: set[Line]) -> Iterator[tuple[Severity, str]]:
     pattern = re.compile(rf"(?:::|\.){'(?:::|[.])'.join(name.split('.'))}(?:\[.*)?$", re.DOTALL)
-    results = {test: each for test, each in report.results.items() if pattern.search(test)}
-    if all(each.status == "skipped" for each in results.values()):
+    results = {test: result for test, result in report.results.items() if pattern.search(test)}
+    if all(result.status == "skipped" for result in results.values()):
         cause = "it is skipped" if results else report.trouble or "the test runner did not find it"
         yield "error", f"`{name}` did not run, because {cause}"
-    elif failure := next((each for each in results.values() if each.status == "failed"), None):
+    elif failure := next(
+        (result for result in results.values() if result.status == "failed"), None
+    ):
         has_tried = any(report.lines.get(test, set()) & subject for test in results)
         if has_tried and _blames_the_code(failure, subject):
             yield "warning", f"Possible bug, or a wrong expectation: `{name}` {failed(failure)}"

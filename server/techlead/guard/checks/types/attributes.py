@@ -11,7 +11,7 @@ from techlead.guard.analysis.source import Source
 from techlead.guard.checks.types import dynamism
 from techlead.guard.checks.types.dynamism import Class
 from techlead.guard.checks.types.precautions import precaution
-from techlead.guard.checks.types.triage_context import Ruling, TriageContext, nearest
+from techlead.guard.checks.types.triage_context import Assessment, TriageContext, nearest
 from techlead.workspace.modules import module_stem
 
 _SEALED = {"str", "bytes", "int", "float", "bool", "list", "dict", "set", "frozenset", "tuple"}
@@ -23,21 +23,21 @@ _MIXIN = re.compile(r"mix_?in", re.I)
 _LISTED = 12
 
 
-async def weigh_attribute(
+async def assess_attribute(
     context: TriageContext, path: Path, source: Source, node: ast.Attribute, diagnostic: Diagnostic
-) -> Ruling:
+) -> Assessment:
     doubt = (
         ("the code sets it here" if isinstance(node.ctx, ast.Store) else None)
         or precaution(source, node, ("AttributeError",))
         or await _doubt(context, path, source, node, diagnostic)
     )
     if doubt:
-        return Ruling(doubt)
+        return Assessment(doubt)
     line, column = end_of(node)
     names = await context.server.completions(path, (line, column - len(node.attr.encode())))
     public = [f"`{name}`" for name in names if not name.startswith("_")]
     listing = f"It has {', '.join(public)}." if 0 < len(public) <= _LISTED else ""
-    return Ruling(hint=nearest(node.attr, names) or listing)
+    return Assessment(hint=nearest(node.attr, names) or listing)
 
 
 async def module_doubt(
@@ -50,7 +50,7 @@ async def module_doubt(
     """Why the module at `places` may have `name` after all."""
     if not places:
         return "ty cannot show the module's source"
-    if context.is_borrowed and "other Python versions" in diagnostic.notes:
+    if context.uses_own_python and "other Python versions" in diagnostic.notes:
         return "it may exist in the Python that the project really uses"
     module = places[0].path
     if module.suffix == ".pyi" and name.startswith("_"):
@@ -71,7 +71,7 @@ async def module_doubt(
 def holds(folder: Path, name: str) -> bool:
     """Whether Python would find a module or package `name` in `folder`."""
     kinds = (".so", ".pyd", ".py", ".pyc", ".pyx")
-    return any(each.suffix in kinds for each in folder.glob(f"{name}.*")) or any(
+    return any(file.suffix in kinds for file in folder.glob(f"{name}.*")) or any(
         (folder / name).glob("*.py")
     )
 
@@ -86,7 +86,7 @@ async def _blind_star_import(context: TriageContext, module: Path, text: str) ->
         return None
     # ty reports nothing about a library's own files, so there the import's source is unknown.
     if module not in context.texts or any(
-        each.line in stars for each in await context.server.diagnose(module)
+        diagnostic.line in stars for diagnostic in await context.server.diagnose(module)
     ):
         return "the module takes names from `import *`"
     return None
@@ -106,17 +106,17 @@ async def _doubt(
     if diagnostic.message.startswith("Module "):
         return await module_doubt(context, path, places, node.attr, diagnostic)
     classes = [context.class_at(place) for place in places]
-    known = [each for each in classes if each and each.node.name != "NoneType"]
+    known = [found for found in classes if found and found.node.name != "NoneType"]
     if not known or None in classes:
         return "ty may not know what this object is"
-    for each in known:
+    for found in known:
         # An alias or a narrowed type can lead somewhere other than where ty looked.
-        if each.node.name not in _SEALED and each.node.name not in diagnostic.message:
+        if found.node.name not in _SEALED and found.node.name not in diagnostic.message:
             return "ty may not know what this object is"
-        if doubt := await _class_doubt(context, path, each, node.attr):
+        if doubt := await _class_doubt(context, path, found, node.attr):
             return doubt
     # A proxy is declared as the class that it stands for, and has more.
-    if node.attr in context.interface.altered or all(each.node.name in _SEALED for each in known):
+    if node.attr in context.interface.altered or all(owner.node.name in _SEALED for owner in known):
         return None
     phrase = f"{'' if node.attr.startswith('_') else last_name(receiver)}.{node.attr}"
     use = re.compile(rf"\b(?<!self){re.escape(phrase)}\b")
@@ -137,22 +137,28 @@ async def _class_doubt(
     elif not is_inside and _INTERFACES.intersection(map(last_name, owner.node.bases)):
         return f"`{title}` is only an interface"
     lineage = await context.lineage(owner)
-    stubs = [each for each in lineage if each.is_stub and each.node.name not in ("object", "ABC")]
+    stubs = [
+        ancestor
+        for ancestor in lineage
+        if ancestor.is_stub and ancestor.node.name not in ("object", "ABC")
+    ]
     if stubs and name.startswith("_"):
         return "stubs leave out private names"
     if doubt := (
-        dynamism.rebuilt(lineage)
-        or dynamism.self_made(lineage)
-        or dynamism.left_out_of_stubs(name, [each.path for each in stubs])
-        or context.other_version([each.path for each in lineage], user)
+        dynamism.altered_when_made(lineage)
+        or dynamism.makes_attributes(lineage)
+        or dynamism.left_out_of_stubs(name, [stub.path for stub in stubs])
+        or context.other_version([ancestor.path for ancestor in lineage], user)
     ):
         return doubt
-    if is_inside and _leans_on_a_host(context, owner):
+    if is_inside and _is_unnamed_mixin(context, owner):
         return f"`{title}` already uses attributes that it does not define"
-    origin = next((each.path for each in lineage if each.path not in context.texts), owner.path)
+    origin = next(
+        (ancestor.path for ancestor in lineage if ancestor.path not in context.texts), owner.path
+    )
     texts = context.texts if dynamism.is_standard(origin) else await context.texts_around(origin)
     family = await context.texts_around(owner.path)
-    names = [each.node.name for each in lineage]
+    names = [ancestor.node.name for ancestor in lineage]
     # Plain objects are assigned to all over, which must not excuse taking their attribute away.
     is_removed = name in context.interface.altered and owner.path in context.overlay
     return await asyncio.to_thread(
@@ -163,9 +169,11 @@ async def _class_doubt(
     )
 
 
-def _leans_on_a_host(context: TriageContext, owner: Class) -> bool:
-    """A class with no base and no constructor whose old code reads attributes it never had."""
+def _is_unnamed_mixin(context: TriageContext, owner: Class) -> bool:
+    """Whether a class has no base or constructor, and already read attributes it never had."""
     node = owner.node
-    if node.bases or any(isinstance(n, Function) and n.name == "__init__" for n in node.body):
+    if node.bases or any(
+        isinstance(member, Function) and member.name == "__init__" for member in node.body
+    ):
         return False
     return dynamism.borrows_attributes(node.name, context.old_texts.get(owner.path, ""))

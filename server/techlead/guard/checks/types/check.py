@@ -15,9 +15,10 @@ from techlead.context import RunContext
 from techlead.core.changes import FileChange
 from techlead.core.errors import InputError
 from techlead.core.evidence import CheckResult, Finding
+from techlead.core.wording import counted
 from techlead.guard.analysis.interface import combined
 from techlead.guard.analysis.source import parse
-from techlead.guard.checks.types.triage import is_worth_showing, weigh
+from techlead.guard.checks.types.triage import assess, is_worth_showing
 from techlead.guard.checks.types.triage_context import TriageContext
 from techlead.guard.introduced import introduced
 from techlead.guard.submission import Submission
@@ -35,11 +36,13 @@ _NEWEST_MINOR_VERSION = 15
 
 async def check_types(submission: Submission) -> CheckResult:
     root = submission.project.root
-    changes = [each for each in submission.changes if _is_python(each)]
+    changes = [change for change in submission.changes if _is_python(change)]
     if not changes:
         return CheckResult("types", "skipped", "No Python file is changed.")
     try:
-        if outside := [c.before.path for c in changes if not c.before.path.is_relative_to(root)]:
+        if outside := [
+            change.before.path for change in changes if not change.before.path.is_relative_to(root)
+        ]:
             raise TyError(f"{outside[0]} is outside the project")
         interpreter = find_interpreter(root, submission.context.settings.python)
         return await submission.context.services.ty.use(
@@ -70,7 +73,7 @@ async def _check(
     submission: Submission, changes: list[FileChange], interpreter: Interpreter, server: TyServer
 ) -> CheckResult:
     root = submission.project.root
-    changed = {each.before.path: each for each in changes}
+    changed = {change.before.path: change for change in changes}
     await server.begin(_setup(root, list(changed), interpreter), submission.new_files)
     files = [submission.analysis.of(change) for change in changes]
     interface = await asyncio.to_thread(lambda: combined([file.interface for file in files]))
@@ -96,17 +99,22 @@ async def _check(
             server, root, old_texts, submission.new_files, interface, interpreter.is_own
         )
         for path in suspects:
-            for each in _new_among(before[path], after[path], changed.get(path)):
+            for diagnostic in _new_among(before[path], after[path], changed.get(path)):
                 if sum(finding.severity == "error" for finding in findings) < _ENOUGH_ERRORS:
-                    findings.append(await weigh(context, path, each, before[path]))
+                    findings.append(await assess(context, path, diagnostic, before[path]))
 
     if len(users) > len(checked):
-        gaps.append(f"Over the limit, and not checked: {_other_files(len(users) - len(checked))}.")
+        unchecked = counted(len(users) - len(checked), "other file")
+        gaps.append(f"Over the limit, and not checked: {unchecked}.")
     if server.mirror.is_partial:
         gaps.append(f"The project is too large to read whole (the limit is {MOST_FILES:,} files).")
     result = conclude("types", findings, "No invented import, attribute or argument.")
     python = "Tech Lead's own Python, as the project has none" if interpreter.is_own else None
-    others = f", with {_other_files(len(checked))} that may use the changed names" * bool(checked)
+    others = (
+        f", with {counted(len(checked), 'other file')} that may use the changed names"
+        if checked
+        else ""
+    )
     scope = f"Checked against {python or submission.project.name_of(interpreter.path)}{others}."
     status = "warned" if gaps and result.status == "passed" else result.status
     detail = " ".join([result.detail.replace("?.", "?").replace("?;", "?"), scope, *gaps])
@@ -114,13 +122,15 @@ async def _check(
 
 
 def _is_python(change: FileChange) -> bool:
-    """A file with no suffix is a script."""
+    """Whether the file is Python. One with no suffix is a script."""
     return change.before.path.suffix in (*SUFFIXES, ".pyw", "")
 
 
 def _setup(root: Path, paths: Sequence[Path], interpreter: Interpreter) -> Setup:
     sources = [root / name for name in ("src", "lib")]
-    usual = [each for each in sources if each.is_dir() and not (each / "__init__.py").exists()]
+    usual = [
+        folder for folder in sources if folder.is_dir() and not (folder / "__init__.py").exists()
+    ]
     bases = dict.fromkeys([*usual, root, *sorted(import_base(path, root) for path in paths)])
     minor = None
     if interpreter.is_own:
@@ -137,7 +147,9 @@ def _unreadable(
     for path, diagnostics in found.items():
         if parse(server.mirror.texts.get(path, "")) is None:
             name = submission.project.name_of(path)
-            broken = [each for each in diagnostics if each.code == "invalid-syntax"]
+            broken = [
+                diagnostic for diagnostic in diagnostics if diagnostic.code == "invalid-syntax"
+            ]
             if broken and len(found) == 1:
                 raise TyError(f"line {broken[0].line + 1} of {name} has a syntax error")
             gaps.append(f"Tech Lead's Python cannot parse {name}, so findings there only warn.")
@@ -149,10 +161,6 @@ def _new_among(
 ) -> list[Diagnostic]:
     new = list(filter(is_worth_showing, introduced(before, after, change)))
     # What ty made of a file that did not parse is no baseline for the lines that stay.
-    if change and any(each.code == "invalid-syntax" for each in before):
-        return [each for each in new if change.touches(each.line)]
+    if change and any(diagnostic.code == "invalid-syntax" for diagnostic in before):
+        return [diagnostic for diagnostic in new if change.touches(diagnostic.line)]
     return new
-
-
-def _other_files(count: int) -> str:
-    return f"{count} other file{'' if count == 1 else 's'}"

@@ -36,7 +36,10 @@ _DISTRIBUTIONS = {
 
 
 def declares(module: str, importer: Path, root: Path, overlay: Mapping[Path, str | None]) -> bool:
-    """Leniently, as a distribution's name is only a hint of the modules that it holds."""
+    """Whether the project declares a dependency that may hold the module.
+
+    The match is lenient, as a distribution's name is only a hint of the modules that it holds.
+    """
     wanted = module.lower()
     spellings = {wanted.replace("_", ""), _DISTRIBUTIONS.get(wanted, wanted).replace("_", "")}
     for text in _lists(importer, root, overlay):

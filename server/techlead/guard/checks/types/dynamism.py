@@ -7,13 +7,14 @@ import ast
 import itertools
 import re
 import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from techlead.guard.analysis.nodes import Function, last_name
 from techlead.guard.analysis.source import Source, parse
 from techlead.guard.checks.types.dependencies import read_text
+from techlead.workspace.walk import walk
 
 _PLAIN_METACLASSES = {"ABCMeta", "EnumMeta", "EnumType", "type"}
 _PLAIN_DECORATORS = {"dataclass", "total_ordering", "final", "unique", "runtime_checkable"}
@@ -39,16 +40,16 @@ class Class:
         return self.path.suffix == ".pyi"
 
 
-def rebuilt(lineage: Sequence[Class]) -> str | None:
+def altered_when_made(lineage: Sequence[Class]) -> str | None:
     """Other code gets to alter the class as it is made, its constructor included."""
-    for each in lineage:
-        if each.is_stub and is_standard(each.path):
+    for ancestor in lineage:
+        if ancestor.is_stub and is_standard(ancestor.path):
             continue
-        node = each.node
+        node = ancestor.node
         metaclasses = {last_name(word.value) for word in node.keywords if word.arg == "metaclass"}
         if metaclasses - _PLAIN_METACLASSES:
             return f"`{node.name}` has a metaclass"
-        if not each.is_stub and set(map(last_name, node.decorator_list)) - _PLAIN_DECORATORS:
+        if not ancestor.is_stub and set(map(last_name, node.decorator_list)) - _PLAIN_DECORATORS:
             return f"a decorator may alter `{node.name}`"
         for method in node.body:
             is_hook = isinstance(method, Function) and method.name == "__init_subclass__"
@@ -57,14 +58,14 @@ def rebuilt(lineage: Sequence[Class]) -> str | None:
     return None
 
 
-def self_made(lineage: Sequence[Class]) -> str | None:
+def makes_attributes(lineage: Sequence[Class]) -> str | None:
     """The class makes attributes whose names are known only when it runs."""
-    for each in lineage:
-        if each.is_stub:
+    for ancestor in lineage:
+        if ancestor.is_stub:
             continue
-        methods = {member.name for member in each.node.body if isinstance(member, Function)}
-        if methods & _HOOKS or _sets_by_name(each.node):
-            return f"`{each.node.name}` makes attributes as it runs"
+        methods = {member.name for member in ancestor.node.body if isinstance(member, Function)}
+        if methods & _HOOKS or _sets_by_name(ancestor.node):
+            return f"`{ancestor.node.name}` makes attributes as it runs"
     return None
 
 
@@ -79,7 +80,7 @@ def left_out_of_stubs(name: str, paths: Sequence[Path], is_global: bool = False)
     """The code behind a stub defines `name`, in a class or, if `is_global`, in the module."""
     forms = rf"(?:def|class|import) {name}\b|{name} = "
     definition = re.compile(f"^(?:{forms})" if is_global else rf"\bself\.{name} = ", re.M)
-    for path in (each for each in paths if each.suffix == ".pyi"):
+    for path in (path for path in paths if path.suffix == ".pyi"):
         code = path
         if is_standard(path):
             inner = itertools.takewhile(lambda part: part != "stdlib", reversed(path.parts))
@@ -122,25 +123,25 @@ def borrows_attributes(owner: str, text: str) -> bool:
     """Whether the class `owner` in `text` reads attributes of `self` that it does not define."""
     source = parse(text)
     return any(
-        isinstance(each, ast.Attribute)
-        and last_name(each.value) == "self"
-        and not each.attr.startswith("__")
-        and each.attr not in members
+        isinstance(inner, ast.Attribute)
+        and last_name(inner.value) == "self"
+        and not inner.attr.startswith("__")
+        and inner.attr not in members
         for node in (source.classes if source else ())
         if node.name == owner and (members := _members(node))
-        for each in ast.walk(node)
+        for inner in ast.walk(node)
     )
 
 
 def descendants(owner: str, texts: Mapping[Path, str]) -> Iterator[ast.ClassDef]:
-    """By name alone, which is quick, and errs towards a warning."""
+    """The subclasses of `owner`, by name alone, which is quick and errs towards a warning."""
     seen, generation = {owner}, {owner}
     while generation:
         names, children = "|".join(generation), set[str]()
         heading = re.compile(rf"class \w+[\[(][^:]*\b(?:{names})\b")
         renaming = re.compile(rf"(?:{names}) as (\w+)")
         for text in texts.values():
-            if not any(each in text for each in generation):
+            if not any(name in text for name in generation):
                 continue
             aliases = set(renaming.findall(text))
             if (aliases or heading.search(text)) and (source := parse(text)):
@@ -169,8 +170,12 @@ def library_of(path: Path) -> Path:
 
 def library_texts(path: Path) -> dict[Path, str]:
     library = library_of(path)
-    files = library.rglob("*.py*") if library.is_dir() else [path]
-    wanted = (f for f in files if f.suffix in (".py", ".pyi") and "tests" not in f.parts[-5:])
+    files: Iterable[Path] = [path]
+    if library.is_dir():
+        files = (file for folder in walk(library) for file in folder.files())
+    wanted = (
+        file for file in files if file.suffix in (".py", ".pyi") and "tests" not in file.parts[-5:]
+    )
     return {file: read_text(file) for file in itertools.islice(wanted, _MOST_LIBRARY_FILES)}
 
 
@@ -203,14 +208,14 @@ def _sets_by_name(scope: ast.AST) -> bool:
 
 def _members(node: ast.ClassDef) -> set[str]:
     names = set()
-    for each in ast.walk(node):
-        if isinstance(each, Function | ast.ClassDef):
-            names.add(each.name)
-        elif isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
-            names.add(each.attr)
-        elif isinstance(each, ast.Assign | ast.AnnAssign) and each.col_offset <= (
+    for inner in ast.walk(node):
+        if isinstance(inner, Function | ast.ClassDef):
+            names.add(inner.name)
+        elif isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Store):
+            names.add(inner.attr)
+        elif isinstance(inner, ast.Assign | ast.AnnAssign) and inner.col_offset <= (
             node.body[0].col_offset + 4
         ):
-            targets = each.targets if isinstance(each, ast.Assign) else [each.target]
+            targets = inner.targets if isinstance(inner, ast.Assign) else [inner.target]
             names.update(map(last_name, targets))
     return names

@@ -10,11 +10,14 @@ _INNERMOST = re.compile(r"\[[^\[\]()]*\]|\([^\[\]()]*\)")
 
 
 def fits_no_overload(call: ast.Call, message: str, notes: str) -> bool:
-    """From ty's `no-matching-overload`, which lists the overloads but not why they failed."""
+    """Whether the number or names of the arguments rule out every overload.
+
+    It reads ty's `no-matching-overload`, which lists the overloads but not why they failed.
+    """
     overloads = _OVERLOAD.findall(notes)
     if not overloads or re.search(r"omitted \d+ overload", notes):
         return False
-    keywords = dict.fromkeys(each.arg for each in call.keywords if each.arg)
+    keywords = dict.fromkeys(keyword.arg for keyword in call.keywords if keyword.arg)
     for overload in overloads:
         try:
             signature = Signature(_parameters(overload))
@@ -52,7 +55,7 @@ def _parameters(overload: str) -> list[Parameter]:
             parameters.append(Parameter(name, Parameter.VAR_POSITIONAL))
         elif "/" in parts[index:]:
             parameters.append(Parameter(name, Parameter.POSITIONAL_ONLY, default=default))
-        elif any(each.startswith("*") for each in parts[:index]):
+        elif any(earlier.startswith("*") for earlier in parts[:index]):
             parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default))
         else:
             parameters.append(Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=default))

@@ -29,18 +29,18 @@ def precaution(source: Source, node: ast.AST, errors: Collection[str]) -> str | 
 
 
 def _names_in(nodes: Collection[ast.expr]) -> set[str]:
-    return {last_name(each) for node in nodes for each in ast.walk(node)}
+    return {last_name(inner) for node in nodes for inner in ast.walk(node)}
 
 
 def _expects(parent: ast.AST, child: ast.AST, errors: Collection[str]) -> bool:
     if isinstance(parent, ast.Try | ast.TryStar) and child not in parent.finalbody:
-        kinds = [each.type or ast.Name("BaseException") for each in parent.handlers]
+        kinds = [handler.type or ast.Name("BaseException") for handler in parent.handlers]
         # The fallback for an optional import is as optional as the import.
         is_covered = child in parent.body or "ImportError" in errors
         return is_covered and not _names_in(kinds).isdisjoint(errors)
     if isinstance(parent, ast.With) and child in parent.body:
-        managers = [each.context_expr for each in parent.items]
-        expecting = [each for each in managers if last_name(each) in _EXPECTING]
+        managers = [item.context_expr for item in parent.items]
+        expecting = [manager for manager in managers if last_name(manager) in _EXPECTING]
         return not _names_in(expecting).isdisjoint(errors)
     return False
 
@@ -56,7 +56,11 @@ def _conditions(parent: ast.AST, child: ast.AST) -> Iterator[ast.expr]:
     elif isinstance(parent, ast.Match) and child is not parent.subject:
         yield parent.subject
     if isinstance(parent, Function | ast.ClassDef):
-        yield from (each for each in parent.decorator_list if "skip" in last_name(each).lower())
+        yield from (
+            decorator
+            for decorator in parent.decorator_list
+            if "skip" in last_name(decorator).lower()
+        )
     block = getattr(parent, "body", None)
     if isinstance(block, list) and child in block and not isinstance(parent, ast.Module):
         for earlier in block[: block.index(child)]:

@@ -1,4 +1,4 @@
-"""What is known when a diagnostic is weighed, and what comes of weighing it."""
+"""What is known when a diagnostic is assessed, and what comes of assessing it."""
 
 import asyncio
 import difflib
@@ -14,8 +14,8 @@ from techlead.guard.checks.types.dynamism import Class, is_standard, library_of,
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """On a diagnostic that would refuse the change unless there is a `doubt`."""
+class Assessment:
+    """How sure a diagnostic is. It refuses the change unless there is a `doubt`."""
 
     doubt: str | None = None
     hint: str = ""
@@ -31,7 +31,7 @@ class TriageContext:
     old_texts: Mapping[Path, str]
     overlay: Mapping[Path, str | None]
     interface: InterfaceChange
-    is_borrowed: bool
+    uses_own_python: bool
     """The interpreter is Tech Lead's own, so the project may really run on another."""
     _libraries: dict[Path, dict[Path, str]] = field(default_factory=dict)
 
@@ -44,7 +44,9 @@ class TriageContext:
 
     def class_at(self, location: Location) -> Class | None:
         source = parse(self.text_of(location.path))
-        nodes = (n for n in source.classes if n.lineno == location.line + 1) if source else ()
+        nodes = (
+            (node for node in source.classes if node.lineno == location.line + 1) if source else ()
+        )
         return next((Class(location.path, node) for node in nodes), None)
 
     async def lineage(self, first: Class) -> list[Class]:
@@ -64,8 +66,11 @@ class TriageContext:
         return {**self.texts, **self._libraries[library]}
 
     def other_version(self, definitions: Sequence[Path], importer: Path) -> str | None:
-        """Tech Lead's copy of a library says little about the version that the project uses."""
-        for path in definitions if self.is_borrowed else ():
+        """A doubt, if the definitions are in Tech Lead's copy of a library.
+
+        That copy says little about the version that the project uses.
+        """
+        for path in definitions if self.uses_own_python else ():
             name = library_of(path).stem
             is_library = path not in self.texts and not is_standard(path)
             if is_library and declares(name, importer, self.root, self.overlay):

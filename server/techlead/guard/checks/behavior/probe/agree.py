@@ -17,11 +17,11 @@ _WORK = 600_000
 
 
 def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]:
-    working = [each for each in versions if not each.loaded()]
-    if not working or any(each.loaded().get("displaced") for each in versions):
+    working = [version for version in versions if not version.loaded()]
+    if not working or any(version.loaded().get("displaced") for version in versions):
         return {"groups": []}
     due = time.monotonic() + orders["seconds"]
-    marks: list[tuple[int, ...]] = [(bool(each.loaded()),) for each in versions]
+    marks: list[tuple[int, ...]] = [(bool(version.loaded()),) for version in versions]
     inputs = stalls = 0
     best: tuple[tuple[int, bool], Subject, Node] | None = None
     for name in orders["targets"]:
@@ -30,14 +30,14 @@ def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]
         for case, runs in (pair for batch in batches for pair in _run_batch(versions, batch)):
             if work > _WORK or stalls > 5 or time.monotonic() > due:
                 break
-            subject.note(case, next((each for each in runs if each.counts), runs[0]))
-            work += sum(each.work for each in runs)
-            stalls += any(each.stalled for each in runs)
+            subject.note(case, next((run for run in runs if run.counts), runs[0]))
+            work += sum(run.work for run in runs)
+            stalls += any(run.stalled for run in runs)
             if not _is_fair(runs, len(working)):
                 continue
             sides = _sides(runs)
             finer = [(*mark, side) for mark, side in zip(marks, sides)]
-            worth = (len(set(sides)), all(e.how in ("returned", "yielded") for e in runs))
+            worth = (len(set(sides)), all(run.how in ("returned", "yielded") for run in runs))
             is_news = len(set(finer)) > len(set(marks))
             if is_news or (worth[0] > 1 and (best is None or worth > best[0])):
                 if not _is_steady(versions, case, runs):
@@ -47,7 +47,9 @@ def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]
                 if best is None or worth > best[0]:
                     best = worth, subject, case
             inputs += 1
-    groups = [[i for i, each in enumerate(marks) if each == mark] for mark in dict.fromkeys(marks)]
+    groups = [
+        [i for i, other in enumerate(marks) if other == mark] for mark in dict.fromkeys(marks)
+    ]
     split = _split(versions, len(working), best[1], best[2]) if best else None
     return {"groups": groups if inputs else [], "inputs": inputs, "split": split}
 
@@ -55,7 +57,8 @@ def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]
 def _run_batch(versions: Sequence[Version], cases: list[Node]) -> Iterator[tuple[Node, list[Run]]]:
     jobs, unloaded = [(case, STEPS, 0) for case in cases], Run([{"how": "unloaded"}])
     columns = (
-        [unloaded] * len(jobs) if v.loaded() else v.run_each(jobs, SECONDS) for v in versions
+        [unloaded] * len(jobs) if version.loaded() else version.run_each(jobs, SECONDS)
+        for version in versions
     )
     return zip(cases, map(list, zip(*columns)))
 
@@ -66,10 +69,10 @@ def _run_all(versions: Sequence[Version], case: Node) -> list[Run]:
 
 def _is_fair(runs: list[Run], working: int) -> bool:
     """Whether enough versions take the input, and none is merely slower than the others."""
-    taken = [each for each in runs if each.counts]
+    taken = [run for run in runs if run.counts]
     if len(taken) * 2 < working:
         return False
-    return all(each.how != "slow" for each in runs) or max(e.steps for e in taken) < STEPS / 50
+    return all(run.how != "slow" for run in runs) or max(run.steps for run in taken) < STEPS / 50
 
 
 def _sides(runs: list[Run]) -> list[int]:
@@ -88,14 +91,14 @@ def _is_steady(versions: Sequence[Version], case: Node, runs: list[Run]) -> bool
                 return False
         elif run.counts:
             again = version.run_each([(case, STEPS, variant) for variant in range(1, 9)], SECONDS)
-            if any(_differ(run, each) for each in again):
+            if any(_differ(run, repeat) for repeat in again):
                 return False
     return True
 
 
 def _split(versions: Sequence[Version], working: int, subject: Subject, case: Node) -> Any:
     def outline(runs: list[Run]) -> Any:
-        return _sides(runs), [each.how for each in runs]
+        return _sides(runs), [run.how for run in runs]
 
     wanted = outline(_run_all(versions, case))
 
@@ -110,8 +113,8 @@ def _split(versions: Sequence[Version], working: int, subject: Subject, case: No
     results = []
     for run in runs:
         told = _told(run, case)
-        twins = (each for each in runs if each.counts and _told(each, case) == told)
-        difference = next(filter(None, (find_difference(run, each) for each in twins)), None)
+        twins = (run for run in runs if run.counts and _told(run, case) == told)
+        difference = next(filter(None, (find_difference(run, twin) for twin in twins)), None)
         if difference:
             shape = subject.shape_for(case.items[difference.step])
             told = f"{told} and {tell_aspect(difference, case, shape)[0]}"

@@ -24,7 +24,7 @@ class Difference(NamedTuple):
 
 def same(a: Any, b: Any) -> bool:
     """Equal as `==` has it, but with NaN equal to itself, and rounding errors forgiven."""
-    a, b = (each.items[0] if kind_of(each) == "number" else each for each in (a, b))
+    a, b = (side.items[0] if kind_of(side) == "number" else side for side in (a, b))
     if isinstance(a, Node) and isinstance(b, Node):
         alike = a[:2] == b[:2] and len(a.items) == len(b.items)
         return alike and all(map(same, a.items, b.items))
@@ -106,5 +106,5 @@ def locate(old: Any, new: Any, longest: int) -> tuple[str, Any, Any]:
 
 def _members(value: Node) -> dict[str, Any]:
     if value.kind == "object":
-        return {f".{each.name}": each.items[0] for each in value.items}
-    return {f"[{render(each.items[0])}]": each.items[1] for each in value.items}
+        return {f".{item.name}": item.items[0] for item in value.items}
+    return {f"[{render(item.items[0])}]": item.items[1] for item in value.items}

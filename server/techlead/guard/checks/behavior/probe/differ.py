@@ -128,7 +128,7 @@ class _Search:
         self._lines[0].update(old.lines)
         self._lines[1].update(new.lines)
         effects = old.effects[1:] or old.effects
-        if any(each["how"] != "raised" or each["meant"] for each in effects):
+        if any(effect["how"] != "raised" or effect["meant"] for effect in effects):
             self._useful += 1
         else:
             self.why = _reason(old)
@@ -150,15 +150,15 @@ class _Search:
         jobs = [(case, self._subject.steps * 5, variant) for variant in range(_VARIANTS)]
         # Slow code is not run thirty times unless a few runs already differ.
         olds = [old, *self._old.run_each(jobs[1 : 4 if old.steps > 2000 else None], SECONDS)]
-        if len(olds) < _VARIANTS and any(find_difference(old, each) for each in olds):
+        if len(olds) < _VARIANTS and any(find_difference(old, run) for run in olds):
             olds += self._old.run_each(jobs[4:], SECONDS)
-        outcomes = len({repr(each.effects) for each in olds})
+        outcomes = len({repr(run.effects) for run in olds})
         if outcomes == 1 or not new.counts:
             return False
         # A rewrite may draw its random numbers differently. It differs only if the old code has
         # few outcomes, and the new code keeps giving others.
         news = self._new.run_each(jobs, SECONDS)
-        strange = sum(all(find_difference(each, run) for each in olds) for run in news)
+        strange = sum(all(find_difference(old_run, run) for old_run in olds) for run in news)
         return outcomes > _VARIANTS / 3 or strange < _VARIANTS * 0.8
 
     def _shrink(self, case: Node, old: Run, new: Run) -> Node:
@@ -223,7 +223,9 @@ class _Search:
 
 
 def _results(run: Run) -> str:
-    return "".join(render(from_json(each.get("value"))) + each["printed"] for each in run.effects)
+    return "".join(
+        render(from_json(effect.get("value"))) + effect["printed"] for effect in run.effects
+    )
 
 
 def _allowance(old: Run) -> int:

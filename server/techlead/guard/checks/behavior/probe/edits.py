@@ -17,7 +17,7 @@ def mutate(case: Node, generator: Generator) -> Node:
     if not parts:
         return case
     path, part = generator.random.choice(parts)
-    alike = [each for _, each in parts if kind_of(each) == kind_of(part) and each != part]
+    alike = [other for _, other in parts if kind_of(other) == kind_of(part) and other != part]
     if alike and generator.odds(6):
         changed = generator.random.choice(alike)
     elif isinstance(part, Node):
@@ -96,7 +96,7 @@ def _weight(case: Node) -> tuple[int, float]:
     for part in walk(case):
         size += 1 + (len(part) if isinstance(part, str) else 0)
         if isinstance(part, str):
-            height += sum(min(ord(each) ^ 96, 40) for each in part)
+            height += sum(min(ord(item) ^ 96, 40) for item in part)
         elif isinstance(part, (int, float)) and abs(part) < 1e300:
             height += abs(part) + (part < 0) / 2 + (part != int(part)) * len(repr(part))
     return size, height
@@ -112,7 +112,7 @@ def _candidates(case: Node) -> Iterator[Node]:
             for text in _shorter(part):
                 yield put(case, path, text)
     for path, part in parts:
-        twins = [at for at, each in parts if type(each) is type(part) and each == part]
+        twins = [at for at, other in parts if type(other) is type(part) and other == part]
         for simpler in _plainer(part):
             yield put(case, path, simpler)
             if len(twins) > 1 and path == twins[0]:

@@ -18,7 +18,7 @@ from types import FrameType
 from typing import Any, Iterator
 
 from .isolation import Isolation, Stopped
-from .snapshot import ITEM_PARTS, ITEMS, Camera, of_text
+from .snapshot import ITEM_PARTS, ITEMS, Snapshotter, of_text
 from .values import Node, imports_of, kind_of, render
 
 _MISUSE = (TypeError, AttributeError, NameError, ImportError)
@@ -35,9 +35,9 @@ def wall_limit(seconds: float) -> float:
 
 class Executor:
     def __init__(
-        self, module: Any, isolation: Isolation, camera: Camera, public: list[str]
+        self, module: Any, isolation: Isolation, snapshotter: Snapshotter, public: list[str]
     ) -> None:
-        self._module, self._isolation, self._camera = module, isolation, camera
+        self._module, self._isolation, self._snapshotter = module, isolation, snapshotter
         self._file = module.__file__
         self._public = public
         """The module's variables that other code can see."""
@@ -46,9 +46,12 @@ class Executor:
         self._cut = ""
 
     def run(self, case: Node, steps: int, seconds: float, variant: int) -> dict[str, Any]:
-        """`steps` limits the lines of the module that may run. With 0, none are traced."""
+        """Run one input.
+
+        `steps` limits the lines of the module that may run. With 0, none are traced.
+        """
         self._arcs, self._steps, self._most, self._line, self._cut = set(), 0, steps, 0, ""
-        self._camera.work = 0
+        self._snapshotter.work = 0
         effects: list[dict[str, Any]] = []
         with self._isolation.fresh(variant), contextlib.suppress(Stopped), self._limited(seconds):
             scope: dict[str, Any] = {}
@@ -66,7 +69,7 @@ class Executor:
             "effects": effects,
             "arcs": sorted(self._arcs),
             "steps": self._steps,
-            "size": self._camera.work,
+            "size": self._snapshotter.work,
         }
 
     def passes(self, test: str, name: str) -> bool:
@@ -145,7 +148,7 @@ class Executor:
             except BaseException as error:
                 effect = {**self._failure(error), "via": "await" if awaited else ""}
             sys.settrace(None)
-        take, variables = self._camera.take, vars(self._module)
+        take, variables = self._snapshotter.take, vars(self._module)
         try:
             effect.update(
                 printed=of_text(output.getvalue()),
@@ -161,7 +164,7 @@ class Executor:
 
     def _settle(self, result: Any) -> dict[str, Any]:
         """Run whatever `result` has put off."""
-        via, take = "", self._camera.take
+        via, take = "", self._snapshotter.take
         if inspect.isawaitable(result):
             via, result = "await", self._finish(result)
         if isinstance(result, contextlib._GeneratorContextManager):
@@ -175,7 +178,7 @@ class Executor:
                 self._finish(self._collect(result, items))
             elif isinstance(result, collections.abc.Iterator) and not hasattr(result, "read"):
                 items.extend(
-                    take(each, True, ITEM_PARTS) for each in itertools.islice(result, ITEMS)
+                    take(item, True, ITEM_PARTS) for item in itertools.islice(result, ITEMS)
                 )
             else:
                 return {"how": "returned", "via": via, "value": take(result, True)}
@@ -187,8 +190,8 @@ class Executor:
         return {**effect, "value": Node("list", "", tuple(items))}
 
     async def _collect(self, source: Any, items: list[Any]) -> None:
-        async for each in source:
-            items.append(self._camera.take(each, True, ITEM_PARTS))
+        async for item in source:
+            items.append(self._snapshotter.take(item, True, ITEM_PARTS))
             if len(items) == ITEMS:
                 break
 
@@ -209,14 +212,14 @@ class Executor:
         meant = bool(
             trace
             and code
-            and self._camera.is_ours(code.co_filename)
+            and self._snapshotter.is_ours(code.co_filename)
             and dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
         )
         how = "raised"
         if not meant and isinstance(error, (*_MISUSE, *_EXHAUSTION)):
             how = "misused" if isinstance(error, _MISUSE) else "exhausted"
         kind = type(error)
-        if not meant and any(each.__name__ in _DEPRIVATION for each in kind.__mro__):
+        if not meant and any(base.__name__ in _DEPRIVATION for base in kind.__mro__):
             how = "exhausted"
         name = f"{kind.__module__}:{kind.__qualname__}".replace("builtins:", "")
         status = error.code if isinstance(error, SystemExit) else None
@@ -224,7 +227,7 @@ class Executor:
             "how": how,
             "error": name,
             "meant": meant,
-            "value": self._camera.take(status or None),
+            "value": self._snapshotter.take(status or None),
         }
 
 

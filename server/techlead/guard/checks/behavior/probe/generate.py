@@ -41,8 +41,8 @@ class Generator:
     def learn(self, values: Iterable[Any]) -> None:
         """Draw on the numbers and texts in `values` too."""
         parts = [part for value in values for part in walk(value)]
-        numbers = [each for each in parts if type(each) in (int, float)]
-        texts = [each for each in parts if isinstance(each, str) and len(each) < _LONGEST]
+        numbers = [part for part in parts if type(part) in (int, float)]
+        texts = [part for part in parts if isinstance(part, str) and len(part) < _LONGEST]
         self._numbers = list(dict.fromkeys(self._numbers + numbers))
         self._texts = list(dict.fromkeys(self._texts + texts))
         if any(texts):
@@ -63,7 +63,7 @@ class Generator:
         kind, parts, choose = shape.kind, shape.items, self.random.choice
         self._room -= 1
         if kind in ("int", "float", "str"):
-            again = [each for each in self._used[-12:] if type(each).__name__ == kind]
+            again = [used for used in self._used[-12:] if type(used).__name__ == kind]
             make = {"int": self.integer, "float": self.real, "str": self.text}[kind]
             self._used.append(choose(again) if again and self.odds(7) else make())
             return self._used[-1]
@@ -74,7 +74,7 @@ class Generator:
         if kind == "choice":
             return choose(parts)
         if kind == "union":
-            shape = choose([each for each in parts if each.kind != "endless"] or parts)
+            shape = choose([part for part in parts if part.kind != "endless"] or parts)
             return self.value(choose(parts) if shape.kind == "NoneType" else shape)
         if kind in ("list", "set", "row"):
             return self._sequence(shape)
@@ -82,10 +82,14 @@ class Generator:
             return Node(kind, "", tuple(map(self.value, parts)))
         if kind == "dict":
             pairs = [pair(*map(self.value, parts)) for _ in range(self._length(parts[1]))]
-            return Node("dict", "", tuple({render(e.items[0]): e for e in pairs}.values()))
+            return Node(
+                "dict", "", tuple({render(entry.items[0]): entry for entry in pairs}.values())
+            )
         if kind == "record":
-            kept = (each for each in parts if not (each.items[1] and self.odds(4)))
-            return Node("dict", "", tuple(pair(e.name, self.value(e.items[0])) for e in kept))
+            kept = (part for part in parts if not (part.items[1] and self.odds(4)))
+            return Node(
+                "dict", "", tuple(pair(entry.name, self.value(entry.items[0])) for entry in kept)
+            )
         if kind in ("call", "assign", "name"):
             return Node(kind, shape.name, self._arguments(parts))
         return None
@@ -114,7 +118,7 @@ class Generator:
         choose, style = self.random.choice, self.random.randrange(10)
         if self._texts and style < 2:
             return choose(self._texts)
-        marks = [each for each in self._texts if len(each) < 3]
+        marks = [text for text in self._texts if len(text) < 3]
         if style == 2 and marks:
             # Dates, versions, fractions and the like: numbers between the code's own marks.
             numbers = (str(self.integer()) for _ in range(self.random.randint(2, 4)))
@@ -138,7 +142,9 @@ class Generator:
         if element is not None and (element.kind == "endless" or self._room < 0):
             return 0 if element.kind == "endless" else self.random.randrange(3)
         flat = element is None or not element.items
-        limits = [int(each) for each in self._numbers if 4 < each < (_LONGEST if flat else 12)]
+        limits = [
+            int(number) for number in self._numbers if 4 < number < (_LONGEST if flat else 12)
+        ]
         if limits and self.odds(12):
             return self.random.choice(limits) + self.random.choice((0, 1, -1))
         return self.random.choice(_LENGTHS if flat else _LENGTHS[:-4])
@@ -155,7 +161,7 @@ class Generator:
         else:
             items = [self.value(element) for _ in range(length)]
         if shape.kind == "set":
-            items = list({render(each): each for each in items}.values())
+            items = list({render(item): item for item in items}.values())
         elif element.kind in ("int", "float", "str") and self.odds(6):
             items.sort(reverse=self.odds(4))
         elif self.odds(20):
@@ -164,17 +170,17 @@ class Generator:
 
     def _arguments(self, slots: tuple[Node, ...]) -> tuple[Any, ...]:
         arguments, in_order = [], True
-        for each in slots:
-            shape, optional = each.items
-            if each.kind == "star":
+        for parameter in slots:
+            shape, optional = parameter.items
+            if parameter.kind == "star":
                 count = self.random.randrange(4) if in_order else 0
                 arguments += [self.value(shape) for _ in range(count)]
-            elif each.kind == "stars":
+            elif parameter.kind == "stars":
                 continue
             elif optional and (self.odds(2) or shape.kind == "endless"):
-                in_order = in_order and each.kind not in POSITIONAL
-            elif each.kind in POSITIONAL and in_order:
+                in_order = in_order and parameter.kind not in POSITIONAL
+            elif parameter.kind in POSITIONAL and in_order:
                 arguments.append(self.value(shape))
-            elif each.kind != "positional":
-                arguments.append(keyword(each.name, self.value(shape)))
+            elif parameter.kind != "positional":
+                arguments.append(keyword(parameter.name, self.value(shape)))
         return tuple(arguments)

@@ -25,7 +25,7 @@ def settle(steps: Node, receiver: str, versions: Sequence[Version], generator: G
         if part == UNKNOWN:
             steps = put(steps, path, ANYTHING)
     for _ in range(_GUESSES):
-        guesses = (each for each in places(steps) if kind_of(each[1]) == "guess")
+        guesses = (place for place in places(steps) if kind_of(place[1]) == "guess")
         path, guess = next(guesses, ((), None))
         if guess is None:
             break
@@ -52,8 +52,10 @@ def _decided(shape: Any, liked: str) -> Any:
     if shape == UNKNOWN:
         return _decided(ANYTHING, liked)
     if shape.kind == "guess":
-        return _decided(next((e for e in shape.items if e.kind == liked), shape.items[0]), liked)
-    return shape._replace(items=tuple(_decided(each, liked) for each in shape.items))
+        return _decided(
+            next((item for item in shape.items if item.kind == liked), shape.items[0]), liked
+        )
+    return shape._replace(items=tuple(_decided(item, liked) for item in shape.items))
 
 
 def _try(
@@ -71,7 +73,9 @@ def _try(
         run.how in ("misused", "unbuilt") or run.effects[-1].get("error") == "TypeError"
         for run in runs
     )
-    misused += sum(e.how == "misused" for v in versions[1:] for e in _until_stalled(v, taken))
+    misused += sum(
+        run.how == "misused" for version in versions[1:] for run in _until_stalled(version, taken)
+    )
     lines = {line for run in runs if run.counts for line in run.lines}
     return returned - misused + len(lines) / 2, not misused and returned > _TRIES / 2
 

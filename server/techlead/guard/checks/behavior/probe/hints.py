@@ -81,12 +81,16 @@ class _Hints:
 
     def slots(self, callee: Any) -> tuple[Node, ...]:
         slots = []
-        for each in inspect.signature(callee).parameters.values():
-            kind, given = _KINDS[each.kind], each.default is not each.empty
-            shape = UNKNOWN if each.annotation is each.empty else self.shape(each.annotation)
-            if each.default is None and shape != UNKNOWN:
+        for parameter in inspect.signature(callee).parameters.values():
+            kind, given = _KINDS[parameter.kind], parameter.default is not parameter.empty
+            shape = (
+                UNKNOWN
+                if parameter.annotation is parameter.empty
+                else self.shape(parameter.annotation)
+            )
+            if parameter.default is None and shape != UNKNOWN:
                 shape = of("union", shape, NONE)
-            slots.append(slot(kind, each.name, shape, given or kind in ("star", "stars")))
+            slots.append(slot(kind, parameter.name, shape, given or kind in ("star", "stars")))
         return tuple(slots)
 
     def shape(self, hint: Any) -> Node:
@@ -110,7 +114,10 @@ class _Hints:
         return self._generic(typing.get_origin(hint) or hint, typing.get_args(hint))
 
     def _written(self, node: Any) -> Node:
-        """An annotation in a string, which an old interpreter may be unable to evaluate whole."""
+        """Evaluate an annotation in a string.
+
+        An old interpreter may be unable to evaluate it whole.
+        """
         if isinstance(node, ast.BinOp):
             return of("union", self._written(node.left), self._written(node.right))
         try:
@@ -120,7 +127,9 @@ class _Hints:
                 return UNKNOWN
         inside: Any = node.slice.value if type(node.slice).__name__ == "Index" else node.slice  # type: ignore[attr-defined]
         parts = inside.elts if isinstance(inside, ast.Tuple) else [inside]
-        arguments = [... if getattr(p, "value", 0) is ... else self._written(p) for p in parts]
+        arguments = [
+            ... if getattr(part, "value", 0) is ... else self._written(part) for part in parts
+        ]
         origin = self._evaluate(node.value)
         return self._generic(typing.get_origin(origin) or origin, tuple(arguments))
 
@@ -139,9 +148,9 @@ class _Hints:
             listed = arguments and isinstance(arguments[0], list)
             return function(len(arguments[0]) if listed else None)
         known = [
-            each if isinstance(each, Node) else self.shape(each)
-            for each in (arguments[:1] if name == "Annotated" else arguments)
-            if each is not ...
+            argument if isinstance(argument, Node) else self.shape(argument)
+            for argument in (arguments[:1] if name == "Annotated" else arguments)
+            if argument is not ...
         ]
         first, second = (*known, UNKNOWN, UNKNOWN)[:2]
         if name in ("Union", "UnionType", "Optional"):
@@ -155,7 +164,7 @@ class _Hints:
                 return of(kind, first, second) if kind == "dict" else of(kind, first)
         items = of("list", first)
         return {
-            **{each: Node(each) for each in PLAIN},
+            **{plain: Node(plain) for plain in PLAIN},
             "Iterable": of("union", items, items, wrapped("iter", items)),
             "Iterator": wrapped("iter", items),
             "frozenset": wrapped("frozenset", items),
@@ -176,7 +185,10 @@ class _Hints:
             return samples
         if issubclass(kind, enum.Enum):
             return of("choice", *map(_literal, kind))
-        if self.within.count(kind) > 1 or sum(isinstance(e, type) for e in self.within) >= _DEEPEST:
+        if (
+            self.within.count(kind) > 1
+            or sum(isinstance(outer, type) for outer in self.within) >= _DEEPEST
+        ):
             return Node("endless")
         inner = _Hints(vars(sys.modules[kind.__module__]), (*self.within, kind), kind)
         if issubclass(kind, dict) and hasattr(kind, "__total__"):
@@ -187,10 +199,12 @@ class _Hints:
             )
             return of("record", *keys)
         if hasattr(getattr(kind, "_meta", None), "concrete_fields"):
-            fields = (each for each in kind._meta.concrete_fields if not each.primary_key)
+            fields = (field for field in kind._meta.concrete_fields if not field.primary_key)
             return Node("call", name, tuple(filter(None, map(inner._model_field, fields))))
         if inspect.isabstract(kind):
-            concrete = [each for each in kind.__subclasses__() if not inspect.isabstract(each)]
+            concrete = [
+                subclass for subclass in kind.__subclasses__() if not inspect.isabstract(subclass)
+            ]
             return inner.instance(concrete[0]) if concrete else UNKNOWN
         try:
             slots = inner.slots(kind)
@@ -199,9 +213,9 @@ class _Hints:
         return Node("call", name, slots)
 
     def _model_field(self, field: Any) -> Node | None:
-        """A Django model's constructor takes anything, so its fields stand in for hints."""
+        """The parameter for a field of a Django model, whose constructor has no hints."""
         kind = field.get_internal_type()
-        shape = next((each for word, each in _MODEL_FIELDS if word in kind), None)
+        shape = next((known for word, known in _MODEL_FIELDS if word in kind), None)
         if field.is_relation:
             shape = self.instance(field.related_model)
         elif field.choices:
@@ -225,7 +239,9 @@ def _may_lack(key: str, hint: Any, optional: Any, total: bool) -> bool:
 def _samples(module: str, name: str) -> Node:
     sources = _SAMPLES.get(f"{module}.{name}")
     return (
-        of("choice", *(parse(each, lambda _: module) for each in sources)) if sources else UNKNOWN
+        of("choice", *(parse(source, lambda _: module) for source in sources))
+        if sources
+        else UNKNOWN
     )
 
 

@@ -40,7 +40,10 @@ class Stopped(BaseException):
 
 
 class Isolation:
-    """Make it before the project is imported, which may bind the functions that it replaces."""
+    """Keeps the effects of one call from the next.
+
+    Make it before the project is imported, which may bind the functions that it replaces.
+    """
 
     def __init__(self, folder: Path, epoch: float) -> None:
         self.blocked = ""
@@ -76,9 +79,9 @@ class Isolation:
         """Note the state of the freshly imported `module`, to which every input returns."""
         self._module = vars(module)
         classes = [
-            each
-            for each in self._module.values()
-            if type(each) is type and each.__module__ == module.__name__
+            value
+            for value in self._module.values()
+            if type(value) is type and value.__module__ == module.__name__
         ]
         for owner in (module, *classes):
             self._bindings.append((owner, dict(vars(owner))))
@@ -86,11 +89,11 @@ class Isolation:
                 if type(value).__name__ == "_lru_cache_wrapper":
                     self._caches.append(value)
                 elif type(value) is types.FunctionType:
-                    for each in (
+                    for default in (
                         *(value.__defaults__ or ()),
                         *(value.__kwdefaults__ or {}).values(),
                     ):
-                        self._save(each)
+                        self._save(default)
                 elif not name.startswith("__"):
                     self._save(value)
 
@@ -118,10 +121,12 @@ class Isolation:
         """What the calls so far have written."""
         if not self._has_written:
             return {}
-        found = sorted(each for each in self._folder.rglob("*") if each.is_file())[:20]
+        found = sorted(path for path in self._folder.rglob("*") if path.is_file())[:20]
         return {
-            each.relative_to(self._folder).as_posix(): each.read_bytes().decode("utf-8", "replace")
-            for each in found
+            entry.relative_to(self._folder).as_posix(): entry.read_bytes().decode(
+                "utf-8", "replace"
+            )
+            for entry in found
         }
 
     def _save(self, value: Any) -> None:
@@ -163,7 +168,7 @@ class Isolation:
 
 
 def _impatient_selector(isolation: Isolation) -> Any:
-    """For event loops, which then skip their sleeps as `time.sleep` does."""
+    """A selector with which event loops skip their sleeps, as `time.sleep` does here."""
 
     class Impatient(selectors.DefaultSelector):
         def select(self, timeout: float | None = None) -> Any:

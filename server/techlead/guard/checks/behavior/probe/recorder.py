@@ -23,7 +23,7 @@ _LONGEST = 400
 _BY_TEXT = {"decimal.Decimal": "Decimal", "fractions.Fraction": "Fraction", "uuid.UUID": "UUID"}
 
 
-class _Speller:
+class _SourceWriter:
     """Writes values as source, without running any method that the project defines."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class _Speller:
             pairs = ", ".join(f"{self._spell(k)}: {self._spell(v)}" for k, v in value.items())
             return f"{{{pairs}}}" if kind is dict else f"{self._name(kind)}({{{pairs}}})"
         if kind in (list, tuple, set, frozenset, collections.deque):
-            inner = "".join(f"{self._spell(each)}, " for each in value)
+            inner = "".join(f"{self._spell(item)}, " for item in value)
             if kind in (list, tuple) or (kind is set and inner):
                 return {"list": "[%s]", "tuple": "(%s)", "set": "{%s}"}[kind.__name__] % inner
             return f"{self._name(kind)}([{inner}])"
@@ -139,17 +139,17 @@ class Recorder:
         self._seen[key] += 1
         if self._seen[key] > _LOOKED_AT or len(calls) >= _KEPT:
             return
-        speller, given = _Speller(), inspect.getargvalues(frame)
-        named = {each: speller.argument(given.locals[each]) for each in given.args}
+        writer, given = _SourceWriter(), inspect.getargvalues(frame)
+        named = {parameter: writer.argument(given.locals[parameter]) for parameter in given.args}
         extra = given.locals[given.varargs][:10] if given.varargs else ()
         if given.keywords:
-            named.update({k: speller.argument(v) for k, v in given.locals[given.keywords].items()})
+            named.update({k: writer.argument(v) for k, v in given.locals[given.keywords].items()})
         call = {
             "path": path,
             "function": name,
             "named": named,
-            "extra": [speller.argument(each) for each in extra],
-            "imports": speller.imports,
+            "extra": [writer.argument(argument) for argument in extra],
+            "imports": writer.imports,
         }
         calls[repr(call)] = call
 
@@ -161,8 +161,8 @@ class Recorder:
             # Before Python 3.11, the class can only be told from the first argument.
             first = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
             owners = (first if issubclass(type(first), type) else type(first)).__mro__  # type: ignore[union-attr]
-            options = [*(f"{each.__qualname__}.{code.co_name}" for each in owners), code.co_name]
-            qualified = next((each for each in options if each in names), None)
+            options = [*(f"{owner.__qualname__}.{code.co_name}" for owner in owners), code.co_name]
+            qualified = next((option for option in options if option in names), None)
         return (path, qualified, frame.f_lasti) if qualified in names else None
 
 

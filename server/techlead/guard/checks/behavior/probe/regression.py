@@ -28,7 +28,8 @@ def write_test(
         given = step.items[difference.which]
         is_named = kind_of(given) == "keyword"
         setup = [f"{watched} = {render(given.items[0] if is_named else given)}"]
-        case = put(case, (last, difference.which, *[0] * is_named), Node("raw", watched))
+        place = (last, difference.which, 0) if is_named else (last, difference.which)
+        case = put(case, place, Node("raw", watched))
     elif aspect == "variable":
         writer.imports.add(f"import {module}")
     *before, final = map(writer.expression, statements(case), old.effects)
@@ -38,7 +39,7 @@ def write_test(
         if case.name and not last:
             body.append(final)
         else:
-            values = (from_json(each.get("value")) for each in (effect, difference.new))
+            values = (from_json(node.get("value")) for node in (effect, difference.new))
             body.append(writer.assertion(final, *values))
     elif aspect in ("printed", "complained"):
         writer.imports |= {"import contextlib", "import io"}

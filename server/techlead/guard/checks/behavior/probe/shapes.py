@@ -54,20 +54,20 @@ def wrapped(name: str, shape: Node) -> Node:
 
 def function(arity: int | None) -> Node:
     sources = _FUNCTIONS.get(-1 if arity is None else arity, ("lambda *a, **k: len(a) + len(k)",))
-    return of("choice", *(Node("raw", each) for each in sources))
+    return of("choice", *(Node("raw", source) for source in sources))
 
 
 def union(shapes: Iterable[Node]) -> Node:
     """One shape for all of `shapes`, in which those of a kind are joined."""
     joined: list[Node] = []
     for shape in shapes:
-        for each in shape.items if shape.kind == "union" else (shape,):
-            like = (i for i, other in enumerate(joined) if _joinable(each, other))
+        for option in shape.items if shape.kind == "union" else (shape,):
+            like = (i for i, other in enumerate(joined) if _joinable(option, other))
             index = next(like, None)
             if index is not None:
-                joined[index] = _join(joined[index], each)
-            elif each != UNKNOWN:
-                joined.append(each)
+                joined[index] = _join(joined[index], option)
+            elif option != UNKNOWN:
+                joined.append(option)
     return of("union", *joined) if len(joined) > 1 else joined[0] if joined else UNKNOWN
 
 
@@ -75,19 +75,19 @@ def _joinable(a: Node, b: Node) -> bool:
     if a[:2] != b[:2]:
         return False
     if a.kind == "call":
-        return [each[:2] for each in a.items] == [each[:2] for each in b.items]
+        return [item[:2] for item in a.items] == [item[:2] for item in b.items]
     return a.kind in ("choice", "record") or len(a.items) == len(b.items)
 
 
 def _join(a: Node, b: Node) -> Node:
     if a.kind == "choice":
-        return of("choice", *{render(each): each for each in a.items + b.items}.values())
+        return of("choice", *{render(item): item for item in a.items + b.items}.values())
     if a.kind in ("record", "call"):
         slots = []
-        for name in dict.fromkeys(each.name for each in a.items + b.items):
-            same = [each for each in a.items + b.items if each.name == name]
-            optional = len(same) < 2 or any(each.items[1] for each in same)
-            slots.append(slot(same[0].kind, name, union(e.items[0] for e in same), optional))
+        for name in dict.fromkeys(item.name for item in a.items + b.items):
+            same = [item for item in a.items + b.items if item.name == name]
+            optional = len(same) < 2 or any(item.items[1] for item in same)
+            slots.append(slot(same[0].kind, name, union(item.items[0] for item in same), optional))
         return a._replace(items=tuple(slots))
     return a._replace(items=tuple(union(both) for both in zip(a.items, b.items)))
 
@@ -100,23 +100,25 @@ def shape_of(value: Any, records: bool = False) -> Node:
     if value == MISSING:
         return UNKNOWN
     if kind == "dict":
-        keys = [each.items[0] for each in value.items]
-        shapes = [shape_of(each.items[1], records) for each in value.items]
+        keys = [item.items[0] for item in value.items]
+        shapes = [shape_of(item.items[1], records) for item in value.items]
         mixed = union(shapes).kind == "union"
         if keys and (records or mixed) and all(isinstance(key, str) for key in keys):
-            return of("record", *(slot("key", key, each) for key, each in zip(keys, shapes)))
+            return of(
+                "record", *(slot("key", key, item_shape) for key, item_shape in zip(keys, shapes))
+            )
         return of("dict", union(map(shape_of, keys)), union(shapes))
     if kind in ("list", "set", "tuple"):
-        shapes = [shape_of(each, records) for each in value.items]
+        shapes = [shape_of(item, records) for item in value.items]
         if kind == "tuple" and shapes and (len(shapes) < 4 or union(shapes).kind == "union"):
             return of("tuple", *shapes)
         return of("row" if kind == "tuple" else kind, union(shapes))
     if kind == "call" and value.name.rpartition(":")[2] not in ("Decimal", "UUID", "float"):
         slots = (
-            slot("named", each.name, shape_of(each.items[0], records))
-            if kind_of(each) == "keyword"
-            else slot("positional", str(index), shape_of(each, records))
-            for index, each in enumerate(value.items)
+            slot("named", item.name, shape_of(item.items[0], records))
+            if kind_of(item) == "keyword"
+            else slot("positional", str(index), shape_of(item, records))
+            for index, item in enumerate(value.items)
         )
         return Node("call", value.name, tuple(slots))
     return of("choice", value)
@@ -127,19 +129,19 @@ def fill(shape: Node, other: Node) -> Node:
     if shape == UNKNOWN:
         return other
     if shape.kind == "union":
-        return shape._replace(items=tuple(fill(each, other) for each in shape.items))
+        return shape._replace(items=tuple(fill(item, other) for item in shape.items))
     if other.kind in ("union", "guess"):
-        for each in other.items:
-            shape = fill(shape, each)
+        for item in other.items:
+            shape = fill(shape, item)
         return shape
     if shape.kind == "dict" and other.kind == "record" and shape.items[1] == UNKNOWN:
         return other
     if shape.kind in ("record", "call") and other.kind == shape.kind:
-        known = {each.name: each.items[0] for each in other.items}
+        known = {item.name: item.items[0] for item in other.items}
         slots = (
-            slot(each.kind, each.name, fill(each.items[0], known.get(each.name, UNKNOWN)), opt)
-            for each in shape.items
-            for opt in [each.items[1]]
+            slot(item.kind, item.name, fill(item.items[0], known.get(item.name, UNKNOWN)), opt)
+            for item in shape.items
+            for opt in [item.items[1]]
         )
         return shape._replace(items=tuple(slots))
     if shape.name == "iter" and other.kind in _SEQUENCES:
@@ -152,9 +154,9 @@ def fill(shape: Node, other: Node) -> Node:
 
 def bind(call: Node, shape: Node) -> list[tuple[Node, Any]] | None:
     """Each argument of `call` with its slot, or None if it does not suit the signature."""
-    waiting = [each for each in shape.items if each.kind in POSITIONAL]
-    rest = {each.kind: each for each in shape.items if each.kind in ("star", "stars")}
-    named = {each.name: each for each in shape.items if each.kind in ("either", "named")}
+    waiting = [item for item in shape.items if item.kind in POSITIONAL]
+    rest = {item.kind: item for item in shape.items if item.kind in ("star", "stars")}
+    named = {item.name: item for item in shape.items if item.kind in ("either", "named")}
     bound = []
     for item in call.items:
         if kind_of(item) == "keyword":
@@ -165,14 +167,14 @@ def bind(call: Node, shape: Node) -> list[tuple[Node, Any]] | None:
         if found is None:
             return None
         bound.append((found, item))
-    given = {each.name for each, _ in bound}
-    return bound if all(each.items[1] or each.name in given for each in shape.items) else None
+    given = {argument.name for argument, _ in bound}
+    return bound if all(item.items[1] or item.name in given for item in shape.items) else None
 
 
 def conforms(value: Any, shape: Node) -> bool:
     kind, parts = shape.kind, shape.items
     if kind in ("union", "guess"):
-        return any(conforms(value, each) for each in parts)
+        return any(conforms(value, part) for part in parts)
     if kind == "choice":
         return render(value) in map(render, parts)
     if kind_of(value) != {"row": "tuple", "record": "dict"}.get(kind, kind):
@@ -182,17 +184,17 @@ def conforms(value: Any, shape: Node) -> bool:
     if kind == "name":
         return bool(value == shape)
     if kind in _SEQUENCES:
-        return all(conforms(each, parts[0]) for each in value.items)
+        return all(conforms(item, parts[0]) for item in value.items)
     if kind in ("tuple", "chain"):
         return len(parts) == len(value.items) and all(map(conforms, value.items, parts))
     if kind == "dict":
-        return all(all(map(conforms, each.items, parts)) for each in value.items)
+        return all(all(map(conforms, item.items, parts)) for item in value.items)
     if kind == "record":
-        given = {render(each.items[0]): each.items[1] for each in value.items}
-        slots = {render(each.name): each.items for each in parts}
+        given = {render(item.items[0]): item.items[1] for item in value.items}
+        slots = {render(part.name): part.items for part in parts}
         return given.keys() <= slots.keys() and all(
             conforms(given[key], inner) if key in given else optional
             for key, (inner, optional) in slots.items()
         )
     bound = bind(value, shape) if value.name == shape.name else None
-    return bound is not None and all(conforms(item, each.items[0]) for each, item in bound)
+    return bound is not None and all(conforms(item, argument.items[0]) for argument, item in bound)

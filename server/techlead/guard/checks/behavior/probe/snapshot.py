@@ -33,7 +33,7 @@ def of_text(text: str) -> str:
     return f"{text[:_LONGEST]}... ({len(text)} characters, {digest})"
 
 
-class Camera:
+class Snapshotter:
     def __init__(self, root: str, reworked: Collection[str]) -> None:
         self._root = root
         self._reworked = set(reworked)
@@ -44,7 +44,10 @@ class Camera:
         self._consume = False
 
     def take(self, value: Any, consume: bool = False, parts: int = _PARTS) -> Any:
-        """With `consume`, the iterators inside `value` are run to see what they hold."""
+        """A snapshot of `value`.
+
+        With `consume`, the iterators inside `value` are run to see what they hold.
+        """
         self._left, self._consume = parts, consume
         return self._take(value, ())
 
@@ -77,7 +80,7 @@ class Camera:
 
     def _all(self, values: Iterable[Any], above: tuple[int, ...]) -> tuple[Any, ...]:
         room = max(self._left, 0)
-        items = [self._take(each, above) for each in itertools.islice(values, room)]
+        items = [self._take(item, above) for item in itertools.islice(values, room)]
         if isinstance(values, collections.abc.Sized) and len(values) > room:
             items.append(Node("raw", f"... {len(values)} in all"))
         return tuple(items)
@@ -88,11 +91,11 @@ class Camera:
             return Node("raw", f"<{len(value)} items>")
         share, items = max(self._left // max(len(value), 1), 20), []
         left = self._left
-        for each in list(value):
+        for item in list(value):
             self._left = share
-            key = self._take(each, above)
+            key = self._take(item, above)
             is_set = isinstance(value, (set, frozenset))
-            items.append(key if is_set else pair(key, self._take(value[each], above)))
+            items.append(key if is_set else pair(key, self._take(value[item], above)))
         self._left = left - len(items) * 2
         kind = "set" if isinstance(value, (set, frozenset)) else "dict"
         return Node(kind, "", tuple(sorted(items, key=_order)))
@@ -117,10 +120,10 @@ class Camera:
                 return Node("raw", repr(value))
         if kind.__module__ == "numpy" and hasattr(value, "tolist"):
             return self._take(value.tolist(), above)
-        is_plain = all("__repr__" not in vars(each) for each in kind.__mro__[:-1])
+        is_plain = all("__repr__" not in vars(base) for base in kind.__mro__[:-1])
         if ours or kind is types.SimpleNamespace or is_plain:
             state = sorted(self._attributes(value, ours).items())
-            fields = (keyword(name, self._take(each, above)) for name, each in state)
+            fields = (keyword(name, self._take(field, above)) for name, field in state)
             return Node("object", kind.__name__, tuple(fields))
         try:
             return Node("raw", of_text(repr(value)))
@@ -134,10 +137,10 @@ class Camera:
             for name, member in vars(owner).items():
                 if isinstance(member, types.MemberDescriptorType) and hasattr(value, name):
                     state[name] = getattr(value, name)
-        private = ours and not any(each.__qualname__ in self._reworked for each in kind.__mro__)
+        private = ours and not any(base.__qualname__ in self._reworked for base in kind.__mro__)
         return {
-            name: each
-            for name, each in state.items()
+            name: attribute
+            for name, attribute in state.items()
             if (private or not name.startswith("_"))
             and not name.startswith("__")
             and type(getattr(kind, name, None)).__name__ != "cached_property"

@@ -36,7 +36,7 @@ class Subject:
         """The first of `versions` gives the signatures. All have a say in guessing types."""
         self._module, self._known, self._version = orders["module"], orders["known"], versions[0]
         known = self._known[name]
-        self.generator = Generator(parse(each, str) for each in known["constants"])
+        self.generator = Generator(parse(constant, str) for constant in known["constants"])
         self.steps = STEPS
         self._examples: dict[str, list[Node]] = {}
         self._corpus: list[Node] = []
@@ -51,7 +51,9 @@ class Subject:
         if known["companions"] or owner != name:
             self._receiver = _variable_for(owner)
             self._makers = self._describe(owner)
-            self._others = [way for each in known["companions"] for way in self._describe(each)]
+            self._others = [
+                way for companion in known["companions"] for way in self._describe(companion)
+            ]
             self._others = [way for way in self._others if way.name.startswith(".")]
             if owner == name and self._makers and self._makers[0].name.endswith(f":{name}"):
                 self._ways = []
@@ -99,7 +101,7 @@ class Subject:
 
     def shape_for(self, step: Node) -> Node | None:
         shapes = (*self._ways, *self._others, *self._makers)
-        return next((each for each in shapes if conforms(step, each)), None)
+        return next((shape for shape in shapes if conforms(step, shape)), None)
 
     def _next(self) -> Node:
         generator = self.generator
@@ -134,7 +136,10 @@ class Subject:
         shape = (self._ways or self._makers)[0]
         examples = self._examples.get(shape.name, [])
         makers = self._makers if self._ways else []
-        seeds = [self._case([*(self._make([m]) for m in makers), each]) for each in examples]
+        seeds = [
+            self._case([*(self._make([maker]) for maker in makers), example])
+            for example in examples
+        ]
         self._corpus += filter(self.suits, seeds)
         return seeds
 
@@ -149,37 +154,39 @@ class Subject:
         known = self._known.get(name)
         if known is None or depth > 2:
             return shape
-        usage = {key: from_json(each) for key, each in known["usage"].items()}
+        usage = {key: from_json(usage_shape) for key, usage_shape in known["usage"].items()}
         has_records = any(
             isinstance(part, Node) and part.kind == "record"
-            for each in usage.values()
-            for part in walk(each)
+            for usage_shape in usage.values()
+            for part in walk(usage_shape)
         )
         seen: dict[str, list[Node]] = {}
         for example in self._read_examples(shape, known):
-            for each, value in bind(example, shape) or ():
-                seen.setdefault(each.name, []).append(shape_of(value, has_records))
+            for argument, value in bind(example, shape) or ():
+                seen.setdefault(argument.name, []).append(shape_of(value, has_records))
         slots = []
-        for each in shape.items:
-            hinted, optional = each.items
-            found = union(seen.get(each.name, ()))
+        for item in shape.items:
+            hinted, optional = item.items
+            found = union(seen.get(item.name, ()))
             if found.kind == "NoneType" and hinted == UNKNOWN:
                 found = of("union", UNKNOWN, found)
-            found = fill(fill(hinted, found), usage.get(each.name, UNKNOWN))
-            extras = [from_json(extra) for extra in known["extras"].get(each.name, ())]
+            found = fill(fill(hinted, found), usage.get(item.name, UNKNOWN))
+            extras = [from_json(extra) for extra in known["extras"].get(item.name, ())]
             if hinted == UNKNOWN and extras:
                 found = of("union", found, found, *extras)
-            if hinted == UNKNOWN and _ANY_ITERABLE.fullmatch(each.name):
+            if hinted == UNKNOWN and _ANY_ITERABLE.fullmatch(item.name):
                 # Its examples are nearly always lists, which can be measured and read twice.
                 options = found.items if found.kind == "union" else (found,)
-                items = next((o for o in options if o.kind == "list"), of("list", INT))
+                items = next(
+                    (option for option in options if option.kind == "list"), of("list", INT)
+                )
                 found = of("union", found, found, wrapped("iter", items))
             for path, part in reversed(list(places(found))):
                 if isinstance(part, Node) and part.kind == "call":
                     home, _, inner = part.name.partition(":")
                     if home == self._module and inner != name and UNKNOWN in walk(part):
                         found = put(found, path, self._complete(part, inner, depth + 1))
-            slots.append(slot(each.kind, each.name, found, optional))
+            slots.append(slot(item.kind, item.name, found, optional))
         return shape._replace(items=tuple(slots))
 
     def _read_examples(self, shape: Node, known: dict[str, Any]) -> list[Node]:
@@ -208,10 +215,10 @@ class Subject:
         items, named = list(map(read, example["given"])), dict(example["named"])
         if example["recorded"]:
             # A recording names every parameter, the receiver among them.
-            leading = [each.name for each in shape.items if each.kind in POSITIONAL]
+            leading = [item.name for item in shape.items if item.kind in POSITIONAL]
             if shape.name.startswith(".") or next(iter(named), "") in ("self", "cls"):
                 named.pop(next(iter(named), ""), None)
-            optional = {each.name for each in shape.items if each.items[1]}
+            optional = {item.name for item in shape.items if item.items[1]}
             named = {k: v for k, v in named.items() if v != "..." or k not in optional}
             front = []
             while leading and leading[0] in named:
@@ -232,8 +239,8 @@ class Subject:
             *self._makers, self._ways[0] = settled([self._makers[0], self._ways[0]])
         elif self._receiver:
             self._makers = settled(self._makers)
-        self._ways = [settled([*self._makers, each])[-1] for each in self._ways]
-        self._others = [settled([*self._makers, each])[-1] for each in self._others]
+        self._ways = [settled([*self._makers, way])[-1] for way in self._ways]
+        self._others = [settled([*self._makers, other])[-1] for other in self._others]
 
 
 def _variable_for(owner: str) -> str:

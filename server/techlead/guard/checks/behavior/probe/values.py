@@ -127,7 +127,7 @@ def parse(source: str, home: Callable[[str], str]) -> Any:
             pairs = map(pair, map(convert, node.keys), map(convert, node.values))
             return Node("dict", "", tuple(pairs))
         if isinstance(node, ast.Call):
-            named = [keyword(str(each.arg), convert(each.value)) for each in node.keywords]
+            named = [keyword(str(given.arg), convert(given.value)) for given in node.keywords]
             call = Node("call", dotted(node.func), (*map(convert, node.args), *named))
             return Node("set") if call == Node("call", "set") else call
         if isinstance(node, (ast.Name, ast.Attribute)):

@@ -61,7 +61,7 @@ class Version:
         return Version(self._orders, self._index, hash_seed)
 
     def loaded(self) -> dict[str, Any]:
-        """Empty once the code is imported, else with its `failure`."""
+        """The outcome of importing the code: empty, or with its `failure`."""
         if self._loaded is None:
             answer = self._read(_LOADING)
             ending = "it does not finish" if self._process.overdue else "it ends the process"
@@ -69,7 +69,7 @@ class Version:
         return self._loaded
 
     def ways(self, name: str) -> list[Node]:
-        return [from_json(each) for each in self._ask(5, "describe", name) or ()]
+        return [from_json(way) for way in self._ask(5, "describe", name) or ()]
 
     def passes(self, test: str, name: str) -> bool:
         return bool(self._ask(5, "test", test, name))
@@ -91,9 +91,9 @@ class Version:
                 ending = ("slow", "killed") if late else ("died", self._process.status)
                 answers = [{"effects": [dict(zip(("how", "detail"), ending))]}]
             done += len(answers)
-            for each in answers:
-                counts = each.get("steps", 0), each.get("size", 0)
-                yield Run(each["effects"], frozenset(each.get("arcs", ())), *counts)
+            for answer in answers:
+                counts = answer.get("steps", 0), answer.get("size", 0)
+                yield Run(answer["effects"], frozenset(answer.get("arcs", ())), *counts)
 
     def close(self) -> None:
         self._process.close()
@@ -106,7 +106,10 @@ class Version:
         self._process.write(json.dumps(orders))
 
     def _ask(self, seconds: float, *request: Any) -> Any:
-        """None if the worker ended instead. The next request then gets a new one."""
+        """The worker's answer to a request.
+
+        None if the worker ended instead. The next request then gets a new one.
+        """
         if self._process.status is not None and not self.loaded():
             self._start()
         if self.loaded():

@@ -27,14 +27,14 @@ def tell_input(case: Node) -> str:
 
 
 def tell_outcome(effect: dict[str, Any]) -> str:
-    """Such as "returns 3" or "raises KeyError"."""
+    """An outcome in words, such as "returns 3" or "raises KeyError"."""
     how, detail, value = effect["how"], effect.get("detail"), from_json(effect.get("value"))
     error = str(effect.get("error", "")).rpartition(":")[2]
     if how == "returned":
         manner = {"await": " when awaited", "with": " when entered"}.get(effect.get("via", ""), "")
         return f"returns {_show(value)}{manner}"
     if how == "yielded":
-        items = ", ".join(map(render, value.items)) + ", ..." * (len(value.items) == ITEMS)
+        items = ", ".join(map(render, value.items)) + (", ..." if len(value.items) == ITEMS else "")
         manner = " asynchronously" if effect.get("via") else ""
         return f"yields {_clip(items) or 'nothing'}{manner}" + (f", then {error}" if error else "")
     return {
@@ -59,8 +59,8 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
     if aspect in ("printed", "complained"):
         where = " to stderr" if aspect == "complained" else ""
         a, b = (
-            f"prints {each}{where}".replace("prints ''", "prints nothing")
-            for each in _apart(old, new)
+            f"prints {side}{where}".replace("prints ''", "prints nothing")
+            for side in _apart(old, new)
         )
         return a, b
     name = {"receiver": "self", "files": "the files in its folder"}.get(aspect, which)
@@ -72,7 +72,7 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
 
 
 def tell_difference(difference: Difference, case: Node, shape: Node | None) -> str:
-    """Such as "limit(0) returned 0, now returns 10"."""
+    """A difference in words, such as "limit(0) returned 0, now returns 10"."""
     old, new = tell_aspect(difference, case, shape)
     verb, _, rest = old.partition(" ")
     if verb == "leaves":

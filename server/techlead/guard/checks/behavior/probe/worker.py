@@ -16,7 +16,7 @@ from typing import Any
 from .execute import Executor
 from .hints import describe
 from .isolation import Isolation
-from .snapshot import Camera
+from .snapshot import Snapshotter
 from .values import from_json
 
 BATCH_SECONDS = 0.1
@@ -48,8 +48,8 @@ def serve() -> None:
         return
     isolation.remember(module)
     _limit_memory()
-    camera = Camera(orders["root"], orders["reworked"])
-    executor = Executor(module, isolation, camera, orders["variables"])
+    snapshotter = Snapshotter(orders["root"], orders["reworked"])
+    executor = Executor(module, isolation, snapshotter, orders["variables"])
     reply({})
     for line in requests:
         verb, *details = json.loads(line)
@@ -65,7 +65,7 @@ def serve() -> None:
 
 
 def _run_some(executor: Executor, jobs: list[Any], seconds: float) -> list[Any]:
-    """As many as fit into a short time, so that the driver can tell slow from stuck."""
+    """Run as many jobs as fit into a short time, so that the driver can tell slow from stuck."""
     answers, due = [], _real_clock() + BATCH_SECONDS
     for case, steps, variant in jobs:
         answers.append(executor.run(from_json(case), steps, seconds, variant))
@@ -122,4 +122,4 @@ def _in_words(error: BaseException) -> str:
 
 def _line_of(error: BaseException, file: str) -> int:
     frames = traceback.extract_tb(error.__traceback__)
-    return next((each.lineno or 0 for each in reversed(frames) if each.filename == file), 0)
+    return next((frame.lineno or 0 for frame in reversed(frames) if frame.filename == file), 0)

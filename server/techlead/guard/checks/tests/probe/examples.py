@@ -98,7 +98,7 @@ class _Runner(doctest.DocTestRunner):
 
 
 def _agrees_as_far_as_shown(want: str, got: str) -> bool:
-    """pytest's NUMBER option."""
+    """Whether numbers agree to the digits shown, as with pytest's NUMBER option."""
     wanted, given = (re.split(r"(-?\d+\.\d+)", text) for text in (want, got))
     return wanted[::2] == given[::2] and all(
         abs(float(shown) - float(real)) <= 10 ** -len(shown.partition(".")[2])
@@ -107,7 +107,10 @@ def _agrees_as_far_as_shown(want: str, got: str) -> bool:
 
 
 def _means_the_same(example: doctest.Example, got: str) -> bool:
-    """Examples that nobody runs are written by eye: other quotes, other spacing, `a == b`."""
+    """Whether the output differs from the example's only in how it is written.
+
+    Examples that nobody runs are written by eye: other quotes, other spacing, `a == b`.
+    """
     if not example.want:
         with contextlib.suppress(SyntaxError):
             is_a_claim = isinstance(ast.parse(example.source, mode="eval").body, ast.Compare)

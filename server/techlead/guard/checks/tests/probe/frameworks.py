@@ -86,7 +86,10 @@ def _ending(code: int) -> dict[str, str]:
 
 
 def _run_command(command: list[str]) -> int:
-    """Every Python process that it starts joins the watch, through `sitecustomize`."""
+    """Run the project's test command.
+
+    Every Python process that it starts joins the watch, through `sitecustomize`.
+    """
     here = Path(__file__).parent
     paths = [str(here / "startup"), os.environ.get("PYTHONPATH", ""), str(here.parent)]
     plugins = [os.environ.get("PYTEST_PLUGINS", ""), _PLUGIN]
@@ -107,7 +110,7 @@ def _run_pytest(watch: Watcher) -> None:
     if watch.orders["django"]:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", watch.orders["django"]["settings"])
     options = ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", _PLUGIN]
-    files = [each["path"] for each in watch.orders["files"]]
+    files = [file["path"] for file in watch.orders["files"]]
     importlib.import_module("pytest").main([*options, *files])
 
 
@@ -115,9 +118,9 @@ def _run_django(watch: Watcher) -> None:
     watch_unittest(watch)
     manage = watch.orders["django"]["manage"]
     labels = [
-        each["module"] + (f".{name}" if name else "")
-        for each in watch.orders["files"]
-        for name in each["only"] or [""]
+        file["module"] + (f".{name}" if name else "")
+        for file in watch.orders["files"]
+        for name in file["only"] or [""]
     ]
     sys.argv = [manage, "test", "--noinput", *labels]
     sys.path.insert(0, str(Path(manage).parent))
@@ -153,9 +156,13 @@ def _tests_in(module: Any, only: list[str] | None) -> Iterator[Any]:
         if inspect.isclass(value) and issubclass(value, unittest.TestCase):
             yield unittest.defaultTestLoader.loadTestsFromTestCase(value)
         elif inspect.isclass(value) and name.startswith("Test") and "__init__" not in vars(value):
-            methods = (getattr(value(), each) for each in vars(value) if each.startswith("test"))
-            if not any(each.startswith("setup") for each in dir(value)):
-                yield from (_Plain(each) for each in methods if _is_plain(each))
+            methods = (
+                getattr(value(), attribute)
+                for attribute in vars(value)
+                if attribute.startswith("test")
+            )
+            if not any(attribute.startswith("setup") for attribute in dir(value)):
+                yield from (_Plain(method) for method in methods if _is_plain(method))
         elif name.startswith("test") and _is_plain(value):
             yield _Plain(value)
 

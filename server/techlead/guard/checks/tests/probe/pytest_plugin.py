@@ -15,7 +15,7 @@ _reports: list[tuple[Any, Any]] = []
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
-    only = {each["path"]: each["only"] for each in _watch.orders["files"]}
+    only = {file["path"]: file["only"] for file in _watch.orders["files"]}
 
     def is_chosen(item: Any) -> bool:
         names = only.get(os.path.realpath(getattr(item, "path", None) or item.fspath))

@@ -27,7 +27,10 @@ def watcher() -> Watcher:
 
 
 class Watcher:
-    """Each event is appended as it happens, so a run that is killed still tells how far it got."""
+    """Writes the events of a test run to the report.
+
+    Each event is appended as it happens, so a run that is killed still tells how far it got.
+    """
 
     def __init__(self, orders: dict[str, Any]) -> None:
         self.orders = orders
@@ -70,11 +73,11 @@ class Watcher:
         os.environ.pop(_CURRENT, None)
 
     def broken(self, name: str, error: BaseException) -> None:
-        """Something that holds tests could not be loaded or set up."""
+        """Report that something that holds tests could not be loaded or set up."""
         self.emit("broken", test=name, **self.describe(error))
 
     def unloaded(self, file: str, error: BaseException | None) -> None:
-        """A test file could not be imported, or with no `error`, asked to be skipped."""
+        """Report a test file that could not be imported, or with no `error`, skipped itself."""
         fields = (
             self.describe(error) if error else {"message": "it skips itself", "status": "skipped"}
         )
@@ -82,14 +85,16 @@ class Watcher:
 
     def describe(self, error: BaseException) -> dict[str, Any]:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [each for each in frames if each.filename.startswith(self.orders["root"])]
+        own = [frame for frame in frames if frame.filename.startswith(self.orders["root"])]
         said = "".join(traceback.format_exception_only(type(error), error)).strip()
         where = f" at `{own[-1].line}`" if own and own[-1].line else ""
-        watched = [each for each in frames if self._real_name(each.filename) in self._wanted]
+        watched = [frame for frame in frames if self._real_name(frame.filename) in self._wanted]
         return {
             "message": said[:_LONGEST_MESSAGE] + where,
             "kind": type(error).__name__,
-            "raised_at": [[self._real_name(each.filename), each.lineno] for each in watched[-20:]],
+            "raised_at": [
+                [self._real_name(frame.filename), frame.lineno] for frame in watched[-20:]
+            ],
         }
 
     def _real_name(self, name: str) -> str:

@@ -6,7 +6,7 @@ import os
 import sys
 
 _here = os.path.realpath(os.path.dirname(__file__))  # noqa: PTH120
-sys.path[:] = [each for each in sys.path if os.path.realpath(each) != _here]
+sys.path[:] = [folder for folder in sys.path if os.path.realpath(folder) != _here]
 # This file hides any other of its name, such as the sandbox's own.
 _this = sys.modules.pop("sitecustomize")
 with contextlib.suppress(ImportError):
