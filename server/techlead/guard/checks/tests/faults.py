@@ -75,7 +75,7 @@ class Faults:
         return uses_of_tests(self._files, self._submission.new_files)
 
     def _is_rewritten(self, test: str) -> bool:
-        """Whether another example has taken the place of this one, as opposed to it being deleted."""
+        """Whether another example has taken the place of this one, which is not simply deleted."""
         owner = self._old[test].file, self._old[test].owner
         was, now = (
             {
