@@ -13,6 +13,7 @@ from techlead.core.document import Span
 from techlead.core.evidence import Finding, Severity
 from techlead.core.intent import Intent
 from techlead.core.project import Project
+from techlead.guard.analysis.change import ChangeAnalysis, FileAnalysis
 from techlead.llm.gateway import Gateway
 from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import Outline, Statement, outline
@@ -32,6 +33,8 @@ class CheckCache:
 
 @dataclass(frozen=True)
 class Submission:
+    """A change to be checked, with its intent and the context of the run."""
+
     change: FileChange
     intent: Intent
     context: RunContext
@@ -44,6 +47,10 @@ class Submission:
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
     cache: CheckCache = field(default_factory=CheckCache)
+    _analyses: dict[FileChange, FileAnalysis] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+    """A field, so that copies made by `replace` analyze no file again."""
 
     @property
     def project(self) -> Project:
@@ -58,14 +65,27 @@ class Submission:
         return (self.change, *self.others)
 
     @cached_property
+    def analysis(self) -> ChangeAnalysis:
+        """What changed and who uses it. Its parts are worked out when they are first read."""
+        known = self._analyses
+        return ChangeAnalysis(
+            tuple(known.setdefault(change, FileAnalysis(change)) for change in self.changes)
+        )
+
+    @cached_property
     def old_files(self) -> dict[Path, str | None]:
         """What to lay over the disk to get the project before the change. None is no file."""
-        old = {c.before.path: c.before.text if c.before.exists else None for c in self.changes}
+        old = {
+            change.before.path: change.before.text if change.before.exists else None
+            for change in self.changes
+        }
         return {**self._unsaved, **self.old_data, **old}
 
     @cached_property
     def new_files(self) -> dict[Path, str | None]:
-        changed = {c.before.path: None if c.deletes else c.after for c in self.changes}
+        changed = {
+            change.before.path: None if change.deletes else change.after for change in self.changes
+        }
         return self._unsaved | changed
 
     @property
@@ -87,8 +107,8 @@ class Submission:
         """Whether the change is inside a function, where no other code can see its names."""
         span = self.change.old_span
         return any(
-            each.span.start < span.start < each.span.stop and each.is_function
-            for _, each in outline(self.change.before.text).definitions()
+            definition.span.start < span.start < definition.span.stop and definition.is_function
+            for _, definition in self.analysis.of(self.change).old.outline.definitions()
         )
 
     def finding(self, severity: Severity, line: int, message: str) -> Finding:

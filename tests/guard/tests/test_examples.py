@@ -62,10 +62,8 @@ def test_a_right_answer_gets_the_users_own_docstring_back(project, endpoint):
     project.write("app.py", WRONG)
     endpoint.script(fenced(area("return w * h", "Reworded, with no examples.")))
     result = project.run("fix", "app.py::area", "--apply", "--json")
-    assert (project.read(), "restored 1 docstring" in result.check("shape")["detail"]) == (
-        RIGHT,
-        True,
-    )
+    assert project.read() == RIGHT
+    assert "restored 1 docstring" in result.check("shape")["detail"]
 
 
 def test_a_new_example_must_be_true(project, endpoint):
@@ -90,6 +88,24 @@ CHANGES = {
         area("if w < 0:\n        return -1\n    return w * h"),
         "skipped",
         "none reached the changed lines",
+    ),
+    "a docstring does not vouch for code that was not reached": (
+        area("if w < 0:\n        return 0\n    return w * h"),
+        area("if w < 0:\n        return -1\n    return w * h").replace("The area", "Its area"),
+        "skipped",
+        "none reached the changed lines",
+    ),
+    "a removed branch that no example takes": (
+        area("if w >= 0:\n        h += 0\n    else:\n        h = 0\n    return w * h"),
+        area("if w >= 0:\n        h += 0\n    return w * h"),
+        "skipped",
+        "none reached the changed lines",
+    ),
+    "old text that does not parse": (
+        f"{RIGHT}\n\nprint area\n",
+        RIGHT.replace("w * h", "h * w"),
+        "passed",
+        "1 example passed",
     ),
     "no examples": ("X = 1\n", "X = 2\n", "skipped", "No example or test"),
     "no longer imports": (RIGHT, f"{RIGHT}\n\nX = area(1, 1) / 0\n", "failed", "ZeroDivisionError"),
@@ -118,7 +134,8 @@ CHANGES = {
 @pytest.mark.parametrize(("old", "new", "status", "said"), CHANGES.values(), ids=CHANGES)
 def test_a_persons_change(project, old, new, status, said):
     check = project.check(old, new).check("tests")
-    assert (check["status"], said in check["detail"]) == (status, True), check
+    assert check["status"] == status, check
+    assert said in check["detail"], check
 
 
 @pytest.mark.parametrize(

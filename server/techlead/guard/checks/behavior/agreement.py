@@ -1,16 +1,19 @@
 """Which of several candidate changes do the same, and an input that tells them apart."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel
 
-from techlead.guard.checks.behavior.knowledge import gather
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.source import PARSE_ERRORS
+from techlead.guard.analysis.symbols import is_private
+from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
-from techlead.guard.checks.behavior.source import is_private
-from techlead.guard.checks.behavior.targets import find_targets
+from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
 
 _MOST_FUNCTIONS = 6
@@ -18,6 +21,8 @@ _MOST_FUNCTIONS = 6
 
 @dataclass(frozen=True)
 class Split:
+    """A call on which the candidates differ."""
+
     call: str
     results: tuple[str, ...]
     """What each candidate did, such as "returns 3" or "raises KeyError"."""
@@ -25,6 +30,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Agreement:
+    """The candidates, grouped by what they did."""
+
     groups: tuple[tuple[int, ...], ...]
     """The indexes of candidates that did the same on every input, the largest group first."""
     inputs: int
@@ -38,11 +45,14 @@ class _Report(BaseModel):
 
 
 async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
-    """For changes to the same text, which only serves as a source of inputs. None if not run."""
+    """Group the candidates by what they do, or None if they cannot be run.
+
+    They are changes to the same text, which only serves as a source of inputs.
+    """
     orders = await asyncio.to_thread(_orders, candidates)
     if orders is None:
         return None
-    versions = [each.new_files for each in candidates]
+    versions = [candidate.new_files for candidate in candidates]
     try:
         report, _ = await run_probe(candidates[0], versions, orders, _Report)
     except NotRunError:
@@ -55,30 +65,39 @@ async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
     return Agreement(tuple(groups), report.inputs, report.split)
 
 
+def _plan(candidate: Submission) -> Plan | None:
+    """The candidate's plan. If it does not parse it has none, and fails at its import."""
+    change = candidate.change
+    with contextlib.suppress(*PARSE_ERRORS):
+        return plan_comparison(candidate.analysis.of(change))
+    # It may be the old text that does not parse.
+    as_new_file = replace(change, before=replace(change.before, text=""))
+    with contextlib.suppress(*PARSE_ERRORS):
+        return plan_comparison(FileAnalysis(as_new_file))
+    return None
+
+
 def _orders(candidates: Sequence[Submission]) -> dict[str, Any] | None:
-    found = []
-    for each in candidates:
-        # What does not parse is left to fail at its import, in a group of its own.
-        for before in (each.change.before.text, ""):
-            try:
-                found.append(find_targets(before, each.change.after))
-                break
-            except (SyntaxError, ValueError, RecursionError):
-                continue
-    sources = [each.new for each in found]
-    affected = dict.fromkeys(name for each in found for name in (*each.names, *each.left_out))
+    plans = [plan for candidate in candidates if (plan := _plan(candidate))]
+    tables = [plan.new for plan in plans]
+    affected = dict.fromkeys(name for plan in plans for name in (*plan.names, *plan.left_out))
     shared = [
-        name for name in affected if all(name in e.functions or name in e.classes for e in sources)
+        name
+        for name in affected
+        if all(name in symbols.functions or name in symbols.classes for symbols in tables)
     ]
     # Candidates are free to divide the work among their private helpers as they like.
     names = ([name for name in shared if not is_private(name)] or shared)[:_MOST_FUNCTIONS]
     if not names:
         return None
-    texts = [candidates[0].change.before.text, *(each.change.after for each in candidates)]
+    texts = [
+        candidates[0].change.before.text,
+        *(candidate.change.after for candidate in candidates),
+    ]
     return {
         "job": "group",
         "targets": names,
-        "known": gather(candidates[0], names, [*sources, found[0].old], texts),
-        "reworked": sorted({name for each in sources for name in each.classes}),
-        "variables": shared_variables(sources),
+        "known": input_hints(candidates[0], names, [*tables, plans[0].old], texts),
+        "reworked": sorted({name for symbols in tables for name in symbols.classes}),
+        "variables": shared_variables(tables),
     }

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from techlead.core.changes import FileChange
 from techlead.core.evidence import CheckResult, Finding
-from techlead.guard.checks.behavior.source import Function, without_docstrings
+from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.nodes import Function
 from techlead.guard.verdict import conclude
 from techlead.syntax.parsing import parse_python
 
@@ -18,17 +18,21 @@ _FIELD_MAKERS = ("dataclass", "define", "frozen", "NamedTuple", "TypedDict", "Ba
 _HOLDERS = (ast.Module, ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
-def check_ast_equivalence(change: FileChange, hints: bool) -> CheckResult:
-    """Raises SyntaxError or ValueError if either text is not Python."""
-    old, new = parse_python(change.before.text), parse_python(change.after)
+def check_ast_equivalence(file: FileAnalysis, hints: bool) -> CheckResult:
+    """Check that only docstrings differ, or with `hints`, only type hints.
+
+    Raises one of `PARSE_ERRORS` if a text has no syntax tree.
+    """
     if hints:
+        # Taking the hints out alters a tree, and parsing is quicker than copying the shared one.
+        old, new = parse_python(file.old.text), parse_python(file.new.text)
         hinted = _names(old) | _names(new) | _quoted_names(new) | {"annotations"}
         _WithoutHints().visit(old)
         _WithoutHints().visit(new)
         _drop_support(new, hinted, _names(new), old)
         _drop_support(old, hinted, _names(old), new)
     else:
-        old, new = without_docstrings(old), without_docstrings(new)
+        old, new = file.old.symbols.tree, file.new.symbols.tree
     allowed = "type hints" if hints else "docstrings"
     before, after = list(_rows(old, 0)), list(_rows(new, 0))
     a, b = ([row[:2] for row in rows] for rows in (before, after))
@@ -53,7 +57,7 @@ def check_ast_equivalence(change: FileChange, hints: bool) -> CheckResult:
             )
         line = after[min(j1, len(after) - 1)][2] if after else 1
         message = f"Only {allowed} may change, but {what}"
-        findings.append(Finding("behavior", "error", change.before.path, line, message))
+        findings.append(Finding("behavior", "error", file.path, line, message))
     needs = ", and what they need," if hints else ""
     return conclude(
         "behavior", findings, f"The syntax trees show that only {allowed}{needs} changed."
@@ -63,7 +67,11 @@ def check_ast_equivalence(change: FileChange, hints: bool) -> CheckResult:
 def _rows(node: ast.AST, depth: int) -> Iterator[tuple[int, str, int]]:
     """Each statement without those inside it: its depth, its source and its line."""
     for name, value in ast.iter_fields(node):
-        inner = [e for e in value if isinstance(e, _HOLDERS)] if isinstance(value, list) else []
+        inner = (
+            [item for item in value if isinstance(item, _HOLDERS)]
+            if isinstance(value, list)
+            else []
+        )
         if inner and name in ("orelse", "finalbody"):
             yield depth - 1, "else:" if name == "orelse" else "finally:", value[0].lineno
         for child in inner:
@@ -88,8 +96,8 @@ class _WithoutHints(ast.NodeTransformer):
         outer = self._makes_fields
         if isinstance(node, ast.ClassDef):
             marks = " ".join(map(ast.unparse, node.decorator_list + node.bases))
-            self._makes_fields = any(each in marks for each in _FIELD_MAKERS)
-            node.bases = [each for each in node.bases if "Generic[" not in ast.unparse(each)]
+            self._makes_fields = any(maker in marks for maker in _FIELD_MAKERS)
+            node.bases = [base for base in node.bases if "Generic[" not in ast.unparse(base)]
         elif isinstance(node, Function):
             self._makes_fields, node.returns = False, None
         elif isinstance(node, ast.arg):
@@ -108,19 +116,22 @@ class _WithoutHints(ast.NodeTransformer):
 
 
 def _names(tree: ast.AST) -> set[str]:
-    loaded = (each for each in ast.walk(tree) if isinstance(each, ast.Name))
-    return {each.id for each in loaded if isinstance(each.ctx, ast.Load)}
+    loaded = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {node.id for node in loaded if isinstance(node.ctx, ast.Load)}
 
 
 def _quoted_names(tree: ast.AST) -> set[str]:
-    hints = (getattr(e, "annotation", None) or getattr(e, "returns", None) for e in ast.walk(tree))
+    hints = (
+        getattr(node, "annotation", None) or getattr(node, "returns", None)
+        for node in ast.walk(tree)
+    )
     return {word for hint in hints if hint for word in re.findall(r"\w+", ast.unparse(hint))}
 
 
 def _drop_support(tree: ast.Module, hinted: set[str], used: set[str], other: ast.Module) -> None:
     """Take out the imports, type variables and aliases that serve hints and no running code."""
-    shared = {ast.dump(each) for each in other.body}
-    kept = [each for each in tree.body if not _is_support(each, hinted, used)]
+    shared = {ast.dump(statement) for statement in other.body}
+    kept = [statement for statement in tree.body if not _is_support(statement, hinted, used)]
     used = _names(ast.Module(kept, []))
     body: list[ast.stmt] = []
     for node in tree.body:

@@ -6,11 +6,12 @@ import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.analysis.symbols import Symbols, is_private
 from techlead.guard.checks.behavior.examples import find_callers, find_examples, recorded_examples
 from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape
 from techlead.guard.checks.behavior.probe.shapes import NONE, slot
 from techlead.guard.checks.behavior.probe.values import Node, render
-from techlead.guard.checks.behavior.source import Function, Source, is_private
 from techlead.guard.checks.behavior.uses import find_uses, parameters
 from techlead.guard.submission import Submission
 
@@ -19,14 +20,17 @@ _OBSERVERS = ("__len__", "__str__", "__iter__", "__getitem__", "__setitem__", "_
 _FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
 
 
-def gather(
-    submission: Submission, names: Sequence[str], sources: Sequence[Source], texts: Sequence[str]
+def input_hints(
+    submission: Submission, names: Sequence[str], tables: Sequence[Symbols], texts: Sequence[str]
 ) -> dict[str, Any]:
-    """For the probe, by qualified name. `sources` and `texts` are versions of the module."""
-    first, path = sources[0], submission.change.before.path
+    """What the probe needs to make inputs for `names`, by dotted name.
+
+    `tables` and `texts` are versions of the module.
+    """
+    first, path = tables[0], submission.change.before.path
     companions = {name: _companions(first, name) for name in names}
     owners = [name.rpartition(".")[0] for name in names if "." in name]
-    others = [each for listed in companions.values() for each in listed]
+    others = [companion for listed in companions.values() for companion in listed]
     wanted = list(dict.fromkeys([*names, *owners, *others, *list(first.classes)[:20]]))
     key = ("behavior", "callers", path, tuple(names))
     memo = submission.cache.memo
@@ -39,12 +43,12 @@ def gather(
     known = {}
     for name in wanted:
         signed = f"{name}.__init__" if name in first.classes else name
-        uses = find_uses(signed, sources)
+        uses = find_uses(signed, tables)
         defaults = _defaults(first.functions[signed]) if signed in first.functions else {}
         usage, extras = {}, {}
         for parameter, use in uses.items():
             default = defaults.get(parameter, ...)
-            extras[parameter] = also_taken(use) + [NONE] * (default is None)
+            extras[parameter] = also_taken(use) + ([NONE] if default is None else [])
             if type(default) in (bool, int, float, str, bytes):
                 usage[parameter] = Node(type(default).__name__)
             else:
@@ -53,29 +57,29 @@ def gather(
         known[name] = {
             "usage": usage,
             "extras": extras,
-            "examples": [each.model_dump() for each in examples],
-            "constants": _constants([name, *companions[name]], sources) if name in names else [],
+            "examples": [example.model_dump() for example in examples],
+            "constants": _constants([name, *companions[name]], tables) if name in names else [],
             "companions": companions.get(name, []),
             "then": _inner_signature(first.functions.get(name)),
         }
     return known
 
 
-def _companions(source: Source, name: str) -> list[str]:
+def _companions(symbols: Symbols, name: str) -> list[str]:
     """The other methods, which put an object into new states, and show the state that it is in."""
-    owner = name if name in source.classes else name.rpartition(".")[0]
-    function = source.functions.get(name)
+    owner = name if name in symbols.classes else name.rpartition(".")[0]
+    function = symbols.functions.get(name)
     decorators = set(map(ast.unparse, function.decorator_list)) if function else set()
     if not owner or decorators & {"staticmethod", "classmethod"}:
         return []
     methods = [
-        each
-        for each in source.methods(owner)
-        for last in [each.rpartition(".")[2]]
-        if each != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
+        method
+        for method in symbols.methods(owner)
+        for last in [method.rpartition(".")[2]]
+        if method != name and not is_private(last) and (last[0] != "_" or last in _OBSERVERS)
     ]
-    used = source.mentions(name)
-    return sorted(methods, key=lambda each: -len(source.mentions(each) & used))[:_COMPANIONS]
+    used = symbols.mentions(name)
+    return sorted(methods, key=lambda method: -len(symbols.mentions(method) & used))[:_COMPANIONS]
 
 
 def _defaults(function: Function) -> dict[str, Any]:
@@ -96,23 +100,29 @@ def _inner_signature(function: Function | None) -> Node | None:
     if function is None or not function.body or not isinstance(function.body[-1], ast.Return):
         return None
     result = function.body[-1].value
-    inner = {each.name: each for each in function.body if isinstance(each, Function)}
+    inner = {
+        statement.name: statement for statement in function.body if isinstance(statement, Function)
+    }
     made: Any = result if isinstance(result, ast.Lambda) else inner.get(getattr(result, "id", ""))
     if made is None:
         return None
-    names = [each for each in parameters(made) if each not in {e.arg for e in made.args.kwonlyargs}]
-    return Node("call", "", tuple(slot("positional", each, Node("unknown")) for each in names))
+    names = [
+        name
+        for name in parameters(made)
+        if name not in {parameter.arg for parameter in made.args.kwonlyargs}
+    ]
+    return Node("call", "", tuple(slot("positional", name, Node("unknown")) for name in names))
 
 
-def _constants(names: list[str], sources: Sequence[Source]) -> list[str]:
-    """The numbers and texts in the code of `names` and in what it uses, as source."""
+def _constants(names: list[str], tables: Sequence[Symbols]) -> list[str]:
+    """The numbers and texts in the code of `names` and in what it uses, as code."""
     found: list[Any] = []
-    for source in sources:
-        for name in source.reached_from(names)[:30]:
-            if name in source.functions or name in source.variables:
-                found += [each for part in source.parts[name] for each in _literals(part)]
+    for symbols in tables:
+        for name in symbols.reached_from(names)[:30]:
+            if name in symbols.functions or name in symbols.variables:
+                found += [literal for part in symbols.parts[name] for literal in _literals(part)]
         found = list(dict.fromkeys(found))
-    return [render(each) for each in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
+    return [render(literal) for literal in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
 
 
 def _literals(node: ast.AST) -> Iterator[Any]:

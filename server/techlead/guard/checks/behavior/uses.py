@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from techlead.guard.checks.behavior.source import Function, Source
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.analysis.symbols import Symbols
 
 _SAME_ITEMS = ("sorted", "reversed", "list", "set", "tuple", "iter", "frozenset", "deque")
 _NUMERIC = ("abs", "round", "divmod", "pow", "sqrt", "floor", "ceil", "log", "exp", "float")
@@ -38,17 +39,21 @@ class Use:
 def parameters(function: Function) -> list[str]:
     given = function.args
     listed = (*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs)
-    return [each.arg for each in listed if each]
+    return [parameter.arg for parameter in listed if parameter]
 
 
-def find_uses(name: str, sources: Sequence[Source]) -> dict[str, Use]:
-    """For each parameter of the function `name`, as the first source that has it calls them."""
-    versions = [(each, each.functions[name]) for each in sources if name in each.functions]
-    uses = {each: Use(each) for each in parameters(versions[0][1])} if versions else {}
-    for source, function in versions:
+def find_uses(name: str, tables: Sequence[Symbols]) -> dict[str, Use]:
+    """How each parameter of the function `name` is used, under its name in the first version."""
+    versions = [
+        (symbols, symbols.functions[name]) for symbols in tables if name in symbols.functions
+    ]
+    uses = (
+        {parameter: Use(parameter) for parameter in parameters(versions[0][1])} if versions else {}
+    )
+    for symbols, function in versions:
         names = parameters(function)
         scope = dict(zip(names, uses.values(), strict=False)) if len(names) == len(uses) else {}
-        reader = _Reader(source, name, scope | {n: uses[n] for n in names if n in uses}, 2)
+        reader = _Reader(symbols, name, scope | {n: uses[n] for n in names if n in uses}, 2)
         if function.args.vararg and function.args.vararg.arg in reader.scope:
             rest = function.args.vararg.arg
             reader.scope[rest] = Use(parts={("item", None): reader.scope[rest]})
@@ -56,16 +61,16 @@ def find_uses(name: str, sources: Sequence[Source]) -> dict[str, Use]:
             reader.visit(statement)
         owner, _, last = name.rpartition(".")
         # What a constructor stores is put to use in the other methods.
-        for method in source.methods(owner) if last == "__init__" else ():
+        for method in symbols.methods(owner) if last == "__init__" else ():
             if method != name:
                 stored = {key: use for key, use in reader.scope.items() if key.startswith("self.")}
-                _Reader(source, method, stored, 0).visit(source.functions[method])
+                _Reader(symbols, method, stored, 0).visit(symbols.functions[method])
     return uses
 
 
 class _Reader(ast.NodeVisitor):
-    def __init__(self, source: Source, name: str, scope: dict[str, Use], depth: int) -> None:
-        self._source, self._name, self.scope, self._depth = source, name, scope, depth
+    def __init__(self, symbols: Symbols, name: str, scope: dict[str, Use], depth: int) -> None:
+        self._symbols, self._name, self.scope, self._depth = symbols, name, scope, depth
         self._tables: dict[str, list[Any]] = {}
         """The constants that local variables hold."""
 
@@ -95,7 +100,7 @@ class _Reader(ast.NodeVisitor):
             case ast.Call(ast.Name("enumerate"), [first, *_]):
                 return _rows([Use(), self._item(first)])
             case ast.Call(ast.Name("zip"), arguments):
-                return _rows([self._item(each) for each in arguments])
+                return _rows([self._item(argument) for argument in arguments])
             case ast.Call(ast.Name(name), [first, *_]) if name in _SAME_ITEMS:
                 return Use(parts={("item", None): self._item(first)})
             case ast.Call(ast.Name("min" | "max" | "next"), [only]):
@@ -120,13 +125,13 @@ class _Reader(ast.NodeVisitor):
             case ast.Attribute(ast.Name("self"), attribute):
                 self.scope[f"self.{attribute}"] = use
             case ast.Tuple(targets) | ast.List(targets):
-                for position, each in enumerate(targets):
-                    self._bind(each, use.part("at", position))
+                for position, inner in enumerate(targets):
+                    self._bind(inner, use.part("at", position))
 
     def visit(self, node: ast.AST) -> None:
         match node:
-            case ast.For(target, source) | ast.AsyncFor(target, source):
-                self._bind(target, self._item(source))
+            case ast.For(target, iterable) | ast.AsyncFor(target, iterable):
+                self._bind(target, self._item(iterable))
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 for loop in node.generators:
                     self._bind(loop.target, self._item(loop.iter))
@@ -137,8 +142,8 @@ class _Reader(ast.NodeVisitor):
             case ast.UnaryOp(ast.USub(), operand):
                 self._mark(operand, "number")
             case ast.Compare(left, operators, others):
-                for each in zip([left, *others], operators, others, strict=False):
-                    self._compare(*each)
+                for comparison in zip([left, *others], operators, others, strict=False):
+                    self._compare(*comparison)
             case ast.If(test) | ast.IfExp(test) | ast.UnaryOp(ast.Not(), test):
                 self._mark(test, "tested")
             case ast.Subscript(value, ast.Slice(lower, upper, step)):
@@ -172,13 +177,13 @@ class _Reader(ast.NodeVisitor):
             case ast.UnaryOp(ast.USub(), ast.Constant(value)):
                 return [value]
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                return [each.value for each in items if isinstance(each, ast.Constant)]
+                return [item.value for item in items if isinstance(item, ast.Constant)]
             case ast.Dict(keys):
-                return [each.value for each in keys if isinstance(each, ast.Constant)]
+                return [key.value for key in keys if isinstance(key, ast.Constant)]
             case ast.Name(name) if name in self._tables:
                 return self._tables[name]
-            case ast.Name(name) if name in self._source.variables and name not in self.scope:
-                value = getattr(self._source.parts[name][-1], "value", None)
+            case ast.Name(name) if name in self._symbols.variables and name not in self.scope:
+                value = getattr(self._symbols.parts[name][-1], "value", None)
                 return self._literals(value) if value and not isinstance(value, ast.Name) else []
         return []
 
@@ -214,9 +219,9 @@ class _Reader(ast.NodeVisitor):
         self.use(node)
         if not arguments:
             return
-        for each in arguments:
+        for argument in arguments:
             if name in _WHOLE or name in _NUMERIC:
-                self._mark(each, "int" if name in _WHOLE else "number")
+                self._mark(argument, "int" if name in _WHOLE else "number")
         if name in ("sum", "join"):
             self._item(arguments[0]).traits.add("number" if name == "sum" else "str")
         elif name in _ITERATING or (name in ("min", "max") and len(arguments) == 1):
@@ -226,7 +231,7 @@ class _Reader(ast.NodeVisitor):
         elif name == "ord" or (name in _MATCHING and isinstance(callee, ast.Attribute)):
             self._mark(arguments[-1], "str")
         elif name == "isinstance" and len(arguments) == 2:
-            asked = (each.id for each in ast.walk(arguments[1]) if isinstance(each, ast.Name))
+            asked = (inner.id for inner in ast.walk(arguments[1]) if isinstance(inner, ast.Name))
             self.use(arguments[0]).classes += asked
         for option in node.keywords:
             if (
@@ -242,10 +247,10 @@ class _Reader(ast.NodeVisitor):
         is_method = isinstance(node.func, ast.Attribute)
         if is_method:
             name = f"{self._name.rpartition('.')[0]}.{name}"
-        helper = self._source.functions.get(name)
+        helper = self._symbols.functions.get(name)
         if helper and self._depth and name != self._name:
             given = zip(parameters(helper)[is_method:], map(self.use, node.args), strict=False)
-            _Reader(self._source, name, dict(given), self._depth - 1).visit(helper)
+            _Reader(self._symbols, name, dict(given), self._depth - 1).visit(helper)
 
 
 def _rows(columns: list[Use]) -> Use:

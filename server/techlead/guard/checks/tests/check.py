@@ -2,15 +2,17 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from techlead.core.evidence import CheckResult, Finding, Severity, Tally
-from techlead.guard.checks.tests.changed import Changed, find_changed
+from techlead.core.wording import counted
+from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
 from techlead.guard.checks.tests.faults import Faults
+from techlead.guard.checks.tests.reach import lines_to_watch, reached_by, statements_to_reach
 from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import weakened_tests
 from techlead.guard.checks.tests.written import check_written_tests
@@ -26,10 +28,13 @@ _GRANT = "If the tests need a port, a variable or a file, `techlead trust` can g
 
 async def check_tests(submission: Submission) -> CheckResult:
     root = submission.project.root
-    changed = await asyncio.to_thread(_changed, submission)
+    changed = _changed_files(submission)
+    statements = await asyncio.to_thread(
+        lambda: {path: statements_to_reach(file) for path, file in changed.items()}
+    )
     findings = list(_weakened(submission))
     tests = await tests_for(submission, changed)
-    suites = [await asyncio.to_thread(examples_for, submission, changed), tests]
+    suites = [await asyncio.to_thread(examples_for, changed), tests]
     if _has_error(findings):
         return conclude(NAME, findings, "")
     if not any(suites):
@@ -41,7 +46,7 @@ async def check_tests(submission: Submission) -> CheckResult:
     if submission.subject:
         return await check_written_tests(submission, sandbox)
 
-    watched = {path: sorted(set[int]().union(*each.statements)) for path, each in changed.items()}
+    watched = {path: lines_to_watch(own) for path, own in statements.items()}
     comparisons: list[Comparison] = []
     faults = Faults(submission, changed, tests.files if tests else ())
     for suite in filter(None, suites):
@@ -52,29 +57,28 @@ async def check_tests(submission: Submission) -> CheckResult:
             hint = f" {_GRANT}" if _NEEDS_A_GRANT.search(result.detail) else ""
             return replace(result, detail=result.detail + hint, tally=_tally(comparisons))
 
-    hits = _reached(comparisons, changed)
+    hits = reached_by((comparison.new for comparison in comparisons), statements)
     reached, total = sum(map(sum, hits.values())), sum(map(len, hits.values()))
     for path in (path for path, own in hits.items() if reached and own and not any(own)):
         said = f"No test reached the change to {submission.project.name_of(path)}"
-        findings.append(Finding(NAME, "warning", path, min(changed[path].statements[0]), said))
+        findings.append(Finding(NAME, "warning", path, statements[path][0].line, said))
     summary = f"{_counts(comparisons)} {sandbox.description}"
     notes = "".join(f" {note}" for note in _notes(comparisons))
     if not reached:
         why = f"{summary}, but none reached the changed lines."
         why = why if _tally(comparisons).passed else "No test or example passed."
         return replace(_skipped(why + notes, findings), tally=_tally(comparisons))
-    summary += f", reaching {reached} of {total} changed statement{'s' * (total != 1)}.{notes}"
+    summary += f", reaching {reached} of {counted(total, 'changed statement')}.{notes}"
     result = conclude(NAME, findings, summary)
     detail = f"{result.detail} {summary}" if findings else summary
     return replace(result, detail=detail, tally=_tally(comparisons))
 
 
-def _changed(submission: Submission) -> dict[Path, Changed]:
-    # With nothing changed, Fix and Implement still owe the examples of the whole selection.
+def _changed_files(submission: Submission) -> dict[Path, FileAnalysis]:
     return {
-        change.before.path: find_changed(change, None if change.hunks else change.new_span)
-        for change in submission.changes
-        if change.before.path.is_relative_to(submission.project.root) and not change.deletes
+        file.path: file
+        for file in submission.analysis.files
+        if file.path.is_relative_to(submission.project.root) and not file.change.deletes
     }
 
 
@@ -97,54 +101,50 @@ def _weakened(submission: Submission) -> Iterator[Finding]:
                 yield Finding(NAME, severity, change.before.path, line + 1, message)
 
 
-def _reached(
-    comparisons: list[Comparison], changed: Mapping[Path, Changed]
-) -> dict[Path, list[bool]]:
-    """For each changed statement, whether a passing test ran it."""
-    lines = set()
-    for report in (each.new for each in comparisons):
-        passing = {test for test, result in report.results.items() if result.is_pass}
-        loading = {test for test, result in report.results.items() if result.status == "imported"}
-        # What ran while loading counts for the tests that it was loaded for.
-        for test in (*passing, *loading, None) if passing else ():
-            lines |= report.lines.get(test, set())
-    return {
-        path: [any((path, line) in lines for line in statement) for statement in each.statements]
-        for path, each in changed.items()
-    }
-
-
 def _tally(comparisons: list[Comparison]) -> Tally:
-    results = [result for each in comparisons for result in each.new.results.values()]
+    results = [result for comparison in comparisons for result in comparison.new.results.values()]
     return Tally(
-        passed=sum(each.is_pass for each in results),
-        failed=sum(len(each.failing) + len(each.broken) for each in comparisons),
-        mended=sum(len(each.mended) for each in comparisons),
+        passed=sum(result.is_pass for result in results),
+        failed=sum(len(comparison.failing) + len(comparison.broken) for comparison in comparisons),
+        mended=sum(len(comparison.mended) for comparison in comparisons),
     )
 
 
 def _counts(comparisons: list[Comparison]) -> str:
-    passed = [t for each in comparisons for t, result in each.new.results.items() if result.is_pass]
+    passed = [
+        test
+        for comparison in comparisons
+        for test, result in comparison.new.results.items()
+        if result.is_pass
+    ]
     examples = sum(split_id(test) is not None for test in passed)
     tests = len(passed) - examples - (COMMAND in passed)
-    parts = [f"{n} {noun}{'s' * (n != 1)}" for n, noun in ((examples, "example"), (tests, "test"))]
-    return f"{' and '.join(p for p in parts if p[0] != '0') or COMMAND.capitalize()} passed"
+    counts = {"example": examples, "test": tests}
+    parts = [counted(number, noun) for noun, number in counts.items() if number]
+    return f"{' and '.join(parts) or COMMAND.capitalize()} passed"
 
 
 def _notes(comparisons: list[Comparison]) -> Iterator[str]:
     if mended := _tally(comparisons).mended:
         yield f"Fixes {mended} that failed."
-    old = {test: result for each in comparisons for test, result in each.failing.items()}
+    old = {
+        test: result for comparison in comparisons for test, result in comparison.failing.items()
+    }
     if old:
         test, result = next(iter(old.items()))
         example = f": {test} raised {result.message}" if test.startswith("import ") else ""
         yield f"{len(old)} failed before too{example}."
-    if flaky := sum(len(each.flaky) for each in comparisons):
+    if flaky := sum(len(comparison.flaky) for comparison in comparisons):
         yield f"{flaky} flaky, and not counted."
-    for trouble in dict.fromkeys(each.new.trouble for each in comparisons if each.new.trouble):
+    for trouble in dict.fromkeys(
+        comparison.new.trouble for comparison in comparisons if comparison.new.trouble
+    ):
         yield f"Not all ran: {' '.join(trouble.split()).rstrip('.')}."
-    if not all(each.new.saw_every_file for each in comparisons):
+    if not all(comparison.new.saw_every_file for comparison in comparisons):
         yield "Some of the project's files were too many, too large or unreadable, and left out."
-    troubles = (*(each.new.trouble for each in comparisons), *(r.message for r in old.values()))
+    troubles = (
+        *(comparison.new.trouble for comparison in comparisons),
+        *(result.message for result in old.values()),
+    )
     if any(map(_NEEDS_A_GRANT.search, troubles)):
         yield _GRANT

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.checks.behavior.recording import install_recorder
-from techlead.guard.checks.tests.changed import Changed
 from techlead.guard.checks.tests.docstrings import MODULE, Docstring, docstrings_in
 from techlead.guard.checks.tests.related import RelatedFile, find_related
 from techlead.guard.checks.tests.running import Report, run_probe, staged_name
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox, Stage
-from techlead.syntax.outline import outline
 from techlead.workspace.modules import import_base, module_name
 
 EXAMPLE_SECONDS = 10
@@ -30,7 +29,7 @@ class Suite(Protocol):
     async def run(
         self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
     ) -> Report:
-        """On the new code, with the lines to watch; on the old if `watched` is None."""
+        """Run on the new code, with the lines to watch; or on the old if `watched` is None."""
         ...
 
 
@@ -49,7 +48,10 @@ class Examples:
                 {
                     "name": module_name(path, root),
                     "path": staged_name(stage, path),
-                    "docstrings": [{"name": d.owner, "text": d.text, "ids": d.ids} for d in found],
+                    "docstrings": [
+                        {"name": docstring.owner, "text": docstring.text, "ids": docstring.ids}
+                        for docstring in found
+                    ],
                 }
                 for path, found in self.docstrings
             ]
@@ -79,7 +81,7 @@ class Tests:
     ) -> Report:
         root = submission.project.root
         overlay = submission.old_files if watched is None else submission.new_files
-        files = [each for each in self.files if overlay.get(each.path, "") is not None]
+        files = [file for file in self.files if overlay.get(file.path, "") is not None]
         if not files and not self.command:
             return Report(0, timed_out=False)
 
@@ -91,11 +93,11 @@ class Tests:
                 "record": install_recorder(stage, submission) if records else None,
                 "files": [
                     {
-                        "path": staged_name(stage, each.path),
-                        "module": module_name(each.path, root),
-                        "only": each.only,
+                        "path": staged_name(stage, file.path),
+                        "module": module_name(file.path, root),
+                        "only": file.only,
                     }
-                    for each in files
+                    for file in files
                 ],
             }
 
@@ -105,56 +107,72 @@ class Tests:
             "frameworks",
             orders,
             watched=watched or {},
-            import_from=_import_folders([*self.sources, *(each.path for each in files)], root),
+            import_from=_import_folders([*self.sources, *(file.path for file in files)], root),
             seconds=seconds,
         )
 
 
-def examples_for(submission: Submission, changed: Mapping[Path, Changed]) -> Examples | None:
+def examples_for(changed: Mapping[Path, FileAnalysis]) -> Examples | None:
     """The old docstrings and the new, so that rewording an example cannot hide its failure."""
     chosen = []
-    for change in submission.changes:
-        path = change.before.path
-        if path not in changed:
-            continue
-        own, old = changed[path], docstrings_in(path, change.before.text)
-        remaining = {name for name, _ in outline(change.after).definitions()}
-        known = {(each.owner, each.examples) for each in old}
-        new = [d for d in docstrings_in(path, change.after) if (d.owner, d.examples) not in known]
+    for path, file in changed.items():
+        old = docstrings_in(path, file.old)
+        remaining = {name for name, _ in file.new.outline.definitions()}
+        known = {(docstring.owner, docstring.examples) for docstring in old}
+        new = [
+            docstring
+            for docstring in docstrings_in(path, file.new)
+            if (docstring.owner, docstring.examples) not in known
+        ]
         found = [
-            each
-            for each in (*old, *new)
-            if (each.owner in remaining or each.owner == MODULE)
+            docstring
+            for docstring in (*old, *new)
+            if (docstring.owner in remaining or docstring.owner == MODULE)
             and (
-                each.owner in own.targets
-                or each.uses & own.names
-                or each in new
-                or own.is_module_wide
+                docstring.owner in file.targets
+                or docstring.uses & file.entry_names
+                or docstring in new
+                or file.is_module_wide
             )
         ]
         if found:
-            chosen.append((path, tuple(sorted(found, key=lambda d: d.owner not in own.targets))))
+            chosen.append(
+                (
+                    path,
+                    tuple(sorted(found, key=lambda docstring: docstring.owner not in file.targets)),
+                )
+            )
     return Examples(tuple(chosen)) if chosen else None
 
 
-async def tests_for(submission: Submission, changed: Mapping[Path, Changed]) -> Tests | None:
+async def tests_for(submission: Submission, changed: Mapping[Path, FileAnalysis]) -> Tests | None:
     settings = submission.project.settings.tests
     if settings.command:
         return Tests((), tuple(changed), tuple(settings.command), settings.seconds)
-    # A fixture may make an object that other files then use without ever naming its module.
-    names = {
-        path: each.names | {target.partition(".")[0] for target in each.targets}
-        for path, each in changed.items()
-    }
-    for gone in (change.before for change in submission.changes if change.deletes):
-        names[gone.path] = frozenset(name for name, _ in outline(gone.text).definitions())
-    root = submission.project.root
-    files = await asyncio.to_thread(find_related, root, names, submission.new_files)
+    root, overlay = submission.project.root, submission.new_files
+    files = await asyncio.to_thread(
+        lambda: find_related(root, _names_to_seek(submission, changed), overlay)
+    )
     return Tests(tuple(files), tuple(changed), (), settings.seconds) if files else None
 
 
+def _names_to_seek(
+    submission: Submission, changed: Mapping[Path, FileAnalysis]
+) -> dict[Path, frozenset[str]]:
+    # A fixture may make an object that other files then use without ever naming its module.
+    names = {
+        path: file.entry_names
+        | {found.name.partition(".")[0] for found in file.definitions if "." in found.name}
+        for path, file in changed.items()
+    }
+    for file in submission.analysis.files:
+        if file.change.deletes:
+            names[file.path] = frozenset(name for name, _ in file.old.outline.definitions())
+    return names
+
+
 def _doctest_flags(root: Path) -> list[str]:
-    """As the project gives them to pytest, in any of its settings files."""
+    """The doctest flags that the project gives to pytest, in any of its settings files."""
     for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
         with contextlib.suppress(OSError):
             text = (root / name).read_text(encoding="utf-8", errors="replace")

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from techlead.core.changes import FileChange
-from techlead.guard.checks.types.source import FUNCTIONS, Source, last_name, parse
+from techlead.guard.analysis.nodes import Function, last_name
+from techlead.guard.analysis.source import Source
 from techlead.workspace.modules import module_stem
 
-_CONSTRUCTORS = {"__init__", "__new__", "__call__"}
+_CALLED_THROUGH_THE_CLASS = {"__init__", "__new__", "__call__"}
 
 
 @dataclass(frozen=True)
-class Impact:
+class InterfaceChange:
+    """How the names that a change's files offer differ afterwards."""
+
     altered: frozenset[str]
     """Names that are gone, or that are called differently now."""
     retyped: frozenset[str]
@@ -40,33 +43,39 @@ class Impact:
         return sorted((path for path, text in texts.items() if mentions(text)), key=rank)
 
 
-def impact_of(changes: Sequence[FileChange]) -> Impact:
-    altered, retyped, modules, changes_hints = set[str](), set[str](), set[str](), False
-    for change in changes:
-        path = change.before.path
-        module = module_stem(path)
-        modules.add(module)
-        old, new = parse(change.before.text), parse("" if change.deletes else change.after)
-        if change.deletes:
-            altered.add(module)
-        if old is None or new is None:
-            retyped.add(module)
-            continue
-        changes_hints |= _hints(_may_have_hints(old.tree)) != _hints(_may_have_hints(new.tree))
-        before, after = _surface(old), _surface(new)
-        for key, forms in before.items():
-            name = key[-2] if key[-1] in _CONSTRUCTORS and len(key) > 1 else key[-1]
-            now = after.get(key, set())
-            if {shape for shape, _ in forms} != {shape for shape, _ in now}:
-                altered.add(name)
-            elif forms != now:
-                retyped.add(name)
-        added = after.keys() - before.keys()
-        altered |= {key[-2] for key in added if key[-1] in _CONSTRUCTORS and key[:-1] in before}
-        # These bring in or let out names that the file does not spell.
-        if "*" in altered or "__all__" in altered:
-            altered = altered - {"*", "__all__"} | {module}
-    return Impact(frozenset(altered), frozenset(retyped), frozenset(modules), changes_hints)
+def interface_change(change: FileChange, old: Source, new: Source) -> InterfaceChange:
+    """The change to one file's interface. Without both trees, any user of the module may break."""
+    module = module_stem(change.before.path)
+    modules = frozenset({module})
+    altered, retyped = {module} if change.deletes else set(), set()
+    if not (old.parses and new.parses):
+        return InterfaceChange(frozenset(altered), modules, modules, changes_hints=False)
+    before, after = _surface(old), _surface(new)
+    for key, forms in before.items():
+        name = key[-2] if key[-1] in _CALLED_THROUGH_THE_CLASS and len(key) > 1 else key[-1]
+        now = after.get(key, set())
+        if {shape for shape, _ in forms} != {shape for shape, _ in now}:
+            altered.add(name)
+        elif forms != now:
+            retyped.add(name)
+    for key in after.keys() - before.keys():
+        if key[-1] in _CALLED_THROUGH_THE_CLASS and key[:-1] in before:
+            altered.add(key[-2])
+    # These bring in or let out names that the file does not spell.
+    if "*" in altered or "__all__" in altered:
+        altered = altered - {"*", "__all__"} | {module}
+    changes_hints = _hints(_may_have_hints(old.tree)) != _hints(_may_have_hints(new.tree))
+    return InterfaceChange(frozenset(altered), frozenset(retyped), modules, changes_hints)
+
+
+def combined(changes: Sequence[InterfaceChange]) -> InterfaceChange:
+    """The changes to several files' interfaces, as one."""
+    return InterfaceChange(
+        frozenset(name for change in changes for name in change.altered),
+        frozenset(name for change in changes for name in change.retyped),
+        frozenset(name for change in changes for name in change.modules),
+        any(change.changes_hints for change in changes),
+    )
 
 
 def _any_of(names: frozenset[str]) -> re.Pattern[str]:
@@ -74,7 +83,7 @@ def _any_of(names: frozenset[str]) -> re.Pattern[str]:
 
 
 def _may_have_hints(parent: ast.AST) -> Iterator[ast.AST]:
-    """Expressions, which are most of a tree, hold none."""
+    """The nodes that can carry a type hint. Expressions, which are most of a tree, hold none."""
     for node in ast.iter_child_nodes(parent):
         if not isinstance(node, ast.expr):
             yield node
@@ -98,11 +107,11 @@ def _definitions(
     parent: ast.AST, scope: tuple[str, ...]
 ) -> Iterator[tuple[tuple[str, ...], str, str]]:
     for node in ast.iter_child_nodes(parent):
-        if isinstance(node, FUNCTIONS):
+        if isinstance(node, Function):
             yield (*scope, node.name), _call_shape(node), str(_hints([node, *ast.walk(node.args)]))
-            for each in ast.walk(node) if scope else ():
-                if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store):
-                    yield (*scope, each.attr), "", ""
+            for inner in ast.walk(node) if scope else ():
+                if isinstance(inner, ast.Attribute) and isinstance(inner.ctx, ast.Store):
+                    yield (*scope, inner.attr), "", ""
         elif isinstance(node, ast.ClassDef):
             yield (*scope, node.name), _class_shape(node), ""
             yield from _definitions(node, (*scope, node.name))
@@ -120,18 +129,18 @@ def _definitions(
 def _call_shape(function: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
     given = function.args
     groups = (given.posonlyargs, given.args, given.kwonlyargs)
-    names = [[each.arg for each in group] for group in groups]
-    optional = (len(given.defaults), [each is not None for each in given.kw_defaults])
-    decorators = [last_name(each) for each in function.decorator_list]
+    names = [[parameter.arg for parameter in group] for group in groups]
+    optional = (len(given.defaults), [default is not None for default in given.kw_defaults])
+    decorators = [last_name(decorator) for decorator in function.decorator_list]
     return str((type(function), names, optional, bool(given.vararg), bool(given.kwarg), decorators))
 
 
 def _class_shape(node: ast.ClassDef) -> str:
-    head = [ast.unparse(each) for each in (*node.bases, *node.keywords, *node.decorator_list)]
+    head = [ast.unparse(part) for part in (*node.bases, *node.keywords, *node.decorator_list)]
     # Only a base or a decorator can turn fields into a constructor's parameters.
     fields = [
-        (last_name(each.target), each.value is None)
-        for each in node.body
-        if isinstance(each, ast.AnnAssign) and head
+        (last_name(member.target), member.value is None)
+        for member in node.body
+        if isinstance(member, ast.AnnAssign) and head
     ]
     return str((head, fields))
