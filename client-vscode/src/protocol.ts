@@ -53,6 +53,8 @@ export interface Proposal {
   uri: string;
   status: "ok" | "unchanged" | "refused" | "error" | "cancelled" | "running";
   reason: string;
+  /** How much of the change a passing test or a comparison ran. */
+  evidence: "full" | "partial" | "none";
   applied: boolean;
   conflict: boolean;
   revisable: boolean;

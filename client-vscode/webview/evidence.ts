@@ -5,8 +5,7 @@ import { acceptability, type EvidenceState } from "../src/proposals/evidenceMess
 import { button, pluralize, element, host, CHECK_SYMBOLS } from "./elements";
 import { ideas } from "./ideas";
 
-function verdict({ status, conflict, checks }: Proposal): HTMLElement {
-  const hasCheck = (wanted: Check["status"]) => checks.some((check) => check.status === wanted);
+function verdict({ status, conflict, evidence, checks }: Proposal): HTMLElement {
   if (status === "running" || status === "unchanged") {
     return element("span", "verdict skipped", status === "running" ? "Refining" : "Unchanged");
   }
@@ -17,14 +16,13 @@ function verdict({ status, conflict, checks }: Proposal): HTMLElement {
       conflict ? "Conflict" : status === "refused" ? "Refused" : "Error",
     );
   }
-  if (hasCheck("warned") || hasCheck("skipped")) {
-    return element(
-      "span",
-      "verdict warned",
-      hasCheck("warned") ? "Passed with warnings" : "Partly checked",
-    );
+  if (evidence !== "full") {
+    const title = evidence === "partial" ? "Partly tested" : "Not tested";
+    return element("span", "verdict warned", title);
   }
-  return element("span", "verdict passed", "Passed");
+  return checks.some((check) => check.status === "warned")
+    ? element("span", "verdict warned", "Tested, with warnings")
+    : element("span", "verdict passed", "Tested");
 }
 
 function actionButtons({ proposal, busy }: EvidenceState): HTMLElement {

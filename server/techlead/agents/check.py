@@ -74,7 +74,11 @@ def _merge_evidence(parts: dict[str, Evidence]) -> Evidence:
         for name in CHECKS
     )
     interruption = next((part.interruption for part in parts.values() if part.interruption), None)
-    return Evidence(tuple(merged(results) for results in by_name if results), interruption)
+    checks = tuple(merged(results) for results in by_name if results)
+    coverage, *others = {part.coverage for part in parts.values()}
+    gaps = [part.coverage_detail for part in parts.values() if part.coverage != "full"]
+    only = next(iter(parts.values())).coverage_detail if len(parts) == 1 else ""
+    return Evidence(checks, interruption, "partial" if others else coverage, " ".join(gaps) or only)
 
 
 def _old_data(request: CheckRequest, project: Project) -> dict[Path, str | None]:

@@ -12,6 +12,7 @@ from techlead.cli.report import (
     show,
     show_checks,
     show_findings,
+    show_headline,
     show_usage,
 )
 from techlead.cli.session import Session
@@ -102,6 +103,8 @@ def discuss(session: Session, result: ChangeResult) -> ChangeResult:
     """Accept, revise or discard, at a terminal. Returns the proposal as it was left."""
     terminal, engine = session.terminal, session.engine
     while len(choices := _choices(result)) > 1:
+        if not result.in_place:
+            show_headline(result)
         answer = terminal.choose(choices, default="d")
         if answer == "d":
             say("Nothing was changed.")

@@ -42,6 +42,7 @@ def finish(result: Result, *, as_json: bool, can_force: bool = False) -> int:
         say("Nothing was changed: --apply --force writes a refused change anyway.")
     elif change.can_be_applied:
         say("Nothing was changed.")
+    show_headline(change)
     return exit_code(result)
 
 
@@ -52,6 +53,7 @@ def as_object(ended: Result) -> dict[str, Any]:
     found = {
         "status": result.status,
         "reason": result.reason,
+        "evidence": change.coverage,
         "applied": change.applied,
         "diff": _diff(change) if is_offered else "",
         "attempts": result.attempts,
@@ -102,6 +104,13 @@ def show(ended: Result) -> None:
         say(f"Refused. {result.reason}", "bold red")
     elif result.status == "unchanged":
         say(result.reason)
+
+
+def show_headline(result: ChangeResult) -> None:
+    """Say how much of a change that passed was run. It is the last line, so that it is read."""
+    if result.proposal and result.status == "ok":
+        style = "bold green" if result.coverage == "full" else "bold yellow"
+        say(result.proposal.evidence.headline, style)
 
 
 def show_findings(findings: Sequence[Finding], root: Path | None) -> None:

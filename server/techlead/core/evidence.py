@@ -10,6 +10,11 @@ from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadEr
 Severity = Literal["error", "warning"]
 CheckStatus = Literal["passed", "warned", "failed", "skipped"]
 Status = Literal["ok", "unchanged", "refused", "error", "cancelled"]
+Coverage = Literal["full", "partial", "none"]
+"""How much of a change a passing test or a comparison ran."""
+StatementKey = tuple[Path, tuple[int, ...], bool]
+"""A changed statement: its file, its changed lines, and whether it was removed."""
+_HEADLINES = {"full": "Tested", "partial": "Partly tested", "none": "Not tested"}
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,15 @@ class Evidence:
 
     checks: tuple[CheckResult, ...] = ()
     interruption: Interruption | None = None
+    coverage: Coverage = "none"
+    coverage_detail: str = ""
+    """What was run; or what was left out, and how to get it run."""
+
+    @property
+    def headline(self) -> str:
+        """Such as "Not tested: no test or comparison ran shop.py:3. ..."."""
+        title = _HEADLINES[self.coverage]
+        return f"{title}: {self.coverage_detail}" if self.coverage_detail else f"{title}."
 
     @property
     def failure(self) -> CheckResult | None:
@@ -118,9 +132,9 @@ class Evidence:
         if failure := self.failure:
             return "refused", f"The {failure.name} check failed: {failure.detail}"
         for check in self.checks:
-            if check.status == "skipped" and check.name in required:
-                reason = f"The {check.name} check is required, but was skipped: {check.detail}"
-                return "refused", reason
+            if check.is_incomplete and check.name in required:
+                how = "covered only part of the change" if check.is_partial else "was skipped"
+                return "refused", f"The {check.name} check is required, but {how}: {check.detail}"
         for name in sorted(set(required) - {check.name for check in self.checks}):
             return "refused", f"The {name} check is required, but had nothing to run."
         return "ok", self.summary

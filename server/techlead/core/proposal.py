@@ -80,7 +80,7 @@ class Proposal:
         status, reason = self.evidence.verdict(self.intent.required_checks if self.changes else ())
         if status == "ok" and not self.changes:
             return "unchanged", "The model found nothing to change."
-        return status, reason
+        return status, f"{self.evidence.headline} {reason}" if status == "ok" else reason
 
     @property
     def can_be_revised(self) -> bool:

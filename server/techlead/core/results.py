@@ -8,7 +8,7 @@ from techlead.core.answer import Answer
 from techlead.core.changes import FileChange
 from techlead.core.command import Command
 from techlead.core.errors import BudgetError, InputError, TechLeadError
-from techlead.core.evidence import CheckResult, Counterexample, Evidence, Finding, Status
+from techlead.core.evidence import CheckResult, Counterexample, Coverage, Evidence, Finding, Status
 from techlead.core.proposal import Proposal
 from techlead.core.refinement import Refinement
 from techlead.core.review import ReviewFinding, Unreviewed
@@ -137,6 +137,12 @@ class ChangeResult(Result):
         is_edited = isinstance(self.error, InputError)
         why = "The code was edited after this check." if is_edited else "It could not be run again."
         return tuple(CheckResult(check.name, "skipped", why) for check in checks)
+
+    @property
+    def coverage(self) -> Coverage:
+        if self.status == "unchanged":
+            return "full"  # There is nothing to run.
+        return self.proposal.evidence.coverage if self.proposal and not self.is_stale else "none"
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -9,7 +9,6 @@ from techlead.guard.check import CheckFunction
 from techlead.guard.submission import Submission
 
 _WORST_FIRST = ("failed", "skipped", "warned", "passed")
-"""One file that could not be checked keeps the whole from counting as checked."""
 _FILES_NAMED = 4
 
 
@@ -34,6 +33,7 @@ def on_each_file(
 
 
 def merged(results: dict[str, CheckResult]) -> CheckResult:
+    """One result for several files. One that could not be checked makes the whole partial."""
     ranked = sorted(results.items(), key=lambda item: _WORST_FIRST.index(item[1].status))
     worst = ranked[0][1]
     if len({result.detail for result in results.values()}) == 1:
@@ -43,4 +43,14 @@ def merged(results: dict[str, CheckResult]) -> CheckResult:
         if more := ranked[_FILES_NAMED:]:
             detail += f" Files not named here: {len(more)}."
     findings = tuple(finding for _, result in ranked for finding in result.findings)
-    return replace(worst, detail=detail, findings=findings)
+    whole = replace(
+        worst,
+        detail=detail,
+        findings=findings,
+        ran=worst.ran.union(*(result.ran for result in results.values())),
+        counterexample=next((r.counterexample for _, r in ranked if r.counterexample), None),
+    )
+    if worst.status == "skipped" and ranked[-1][1].status != "skipped":
+        whole = replace(whole, status="warned")
+    is_incomplete = any(result.is_incomplete for result in results.values())
+    return whole.as_partial() if is_incomplete else whole

@@ -13,6 +13,7 @@ from techlead.core.errors import TechLeadError
 from techlead.core.evidence import CheckResult, Evidence, Interruption
 from techlead.core.host import Progress
 from techlead.guard.check import Check
+from techlead.guard.coverage import with_coverage
 from techlead.guard.leaks import learn_from_output
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import as_warning
@@ -35,7 +36,7 @@ async def run_guard(submission: Submission, known: Sequence[CheckResult] = ()) -
             return interrupted(done, error)
         if done[-1].status == "failed":
             return ended_by_failure(done)
-    return Evidence(tuple(done))
+    return await asyncio.to_thread(with_coverage, done, submission)
 
 
 async def finish_deferred(submission: Submission, evidence: Evidence) -> Evidence:
@@ -44,7 +45,7 @@ async def finish_deferred(submission: Submission, evidence: Evidence) -> Evidenc
     for result in evidence.checks:
         finish = CHECKS[result.name].finish if result.is_deferred else None
         results.append(await finish(submission, result) if finish else result)
-    return Evidence(tuple(results))
+    return replace(evidence, checks=tuple(results))
 
 
 @asynccontextmanager
@@ -91,7 +92,8 @@ async def _run_check(
     )
     mode = "block" if is_the_point else project.mode_of(check.name)
     if reason := _why_skipped(check, submission, is_off=mode == "off"):
-        result = CheckResult(check.name, "skipped", reason)
+        remedy = f"Turn `checks.{check.name}` on." if mode == "off" and check.runs_code else ""
+        result = CheckResult(check.name, "skipped", reason, remedy=remedy)
     elif known:
         result = known
     else:
@@ -100,7 +102,7 @@ async def _run_check(
     if check.runs_code and intent.by_model and (result.findings or result.tally.failed):
         said = " ".join((result.detail, *(finding.message for finding in result.findings)))
         await learn_from_output(said, project, submission.gateway)
-    if is_the_point and result.status == "skipped":
+    if is_the_point and result.is_incomplete:
         return replace(result, status="failed")
     return as_warning(result) if mode == "warn" else result
 

@@ -20,6 +20,7 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
         "uri": run.uri,
         "status": result.status,
         "reason": result.reason,
+        "evidence": result.coverage,
         "applied": run.applied,
         "conflict": isinstance(result.error, ConflictError),
         "revisable": run.is_revisable,

@@ -1,7 +1,9 @@
 """The `behavior` check: is there an input on which old and new differ?"""
 
+import ast
 import asyncio
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,6 +17,7 @@ from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
 from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
+from techlead.guard.coverage import keys_of, statements_to_run
 from techlead.guard.submission import Submission
 
 _MOST_FUNCTIONS = 40
@@ -57,7 +60,8 @@ async def check_behavior(submission: Submission) -> CheckResult:
     file = submission.analysis.of(change)
     try:
         if is_inert:
-            return check_ast_equivalence(file, hints=intent.action.adds == "hints")
+            result = check_ast_equivalence(file, hints=intent.action.adds == "hints")
+            return replace(result, ran=keys_of(file.path, file.statements))
         plan = await asyncio.to_thread(plan_comparison, file)
     except PARSE_ERRORS as error:
         return _skipped(f"Not compared, because the old or new text cannot be parsed: {error}.")
@@ -74,9 +78,9 @@ async def check_behavior(submission: Submission) -> CheckResult:
         return _skipped(str(error))
     if report.unloaded:
         return _skipped(f"Not compared, because {report.unloaded.rstrip('.')}.")
-    statements = await asyncio.to_thread(_statements_to_reach, file)
     if report.found is None:
-        return _without_difference(report.functions, plan, statements, where)
+        return await asyncio.to_thread(_without_difference, report.functions, plan, file, where)
+    statements = await asyncio.to_thread(_statements_to_blame, file)
     path, text = change.before.path, report.found.text[:1000]
     line = _line_to_blame(submission, plan, statements, report.found)
     must_stay = intent.behavior == "same"
@@ -89,11 +93,8 @@ async def check_behavior(submission: Submission) -> CheckResult:
     )
 
 
-def _statements_to_reach(file: FileAnalysis) -> list[ChangedStatement]:
-    """The code written in functions, or with none, the code removed from them.
-
-    The probe traces calls only, so it cannot tell of what runs when the module is imported.
-    """
+def _statements_to_blame(file: FileAnalysis) -> list[ChangedStatement]:
+    """The code written in functions, or with none, the code removed from them."""
     code = [found for found in file.statements if found.kind == "code" and found.in_function]
     return [statement for statement in code if not statement.is_removed] or code
 
@@ -116,7 +117,7 @@ def _orders(submission: Submission, plan: Plan) -> dict[str, Any]:
 
 
 def _without_difference(
-    tried: list[_FunctionReport], plan: Plan, statements: list[ChangedStatement], where: str
+    tried: list[_FunctionReport], plan: Plan, file: FileAnalysis, where: str
 ) -> CheckResult:
     compared = [function for function in tried if function.inputs]
     reasons = plan.left_out | {
@@ -130,26 +131,39 @@ def _without_difference(
     inputs = sum(function.inputs for function in compared)
     old_lines = {line for function in compared for line in function.old_lines}
     new_lines = {line for function in compared for line in function.new_lines}
-    lines = _lines_of(statements)
-    reached = _lines_of(found for found in statements if found.was_run(new_lines, old_lines))
-    kind = "removed" if any(statement.is_removed for statement in statements) else "changed"
-    if lines and not reached:
+    values = {function.name for function in compared} & plan.new.variables
+    statements = statements_to_run(file)
+    ran = [
+        statement
+        for statement in statements
+        if statement.was_run(new_lines, old_lines) or _sets_one_of(values, statement, plan)
+    ]
+    kind = "removed" if all(statement.is_removed for statement in statements) else "changed"
+    if statements and not ran:
         return _skipped(f"None of {counted(inputs, 'input')} reached the {kind} lines.{left_out}")
     names = _some([function.name for function in compared], ", ")
     detail = f"Old and new agree on {counted(inputs, 'input')} to {names}, run {where}."
-    if lines:
-        detail += f" They reached {len(reached)} of {counted(len(lines), f'{kind} line')}"
-        missed = [str(line) for line in lines if line not in reached]
-        detail += f" (not {_some(missed, ', ')})." if missed else "."
-    else:
-        detail += " The changed lines ran when the module was imported."
+    missed = sorted({statement.line for statement in statements if statement not in ran})
+    detail += f" They reached {len(ran)} of {counted(len(statements), f'{kind} statement')}"
+    detail += f" (not line {_some([str(line) for line in missed], ', ')})." if missed else "."
     if unsteady := sum(function.unsteady for function in compared):
         detail += (
             f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
         )
     if any(function.hurried for function in compared):
         detail += " The search ran out of time."
-    return CheckResult("behavior", "passed", detail + left_out)
+    result = CheckResult("behavior", "passed", detail + left_out, ran=keys_of(file.path, ran))
+    return result.as_partial() if missed or plan.left_out else result
+
+
+def _sets_one_of(variables: set[str], statement: ChangedStatement, plan: Plan) -> bool:
+    """Whether it gives a value to one of `variables`. The probe traces only calls."""
+    parts = (plan.old if statement.is_removed else plan.new).parts
+    return not statement.in_function and any(
+        isinstance(part, ast.stmt) and part.lineno <= statement.lines[0] <= (part.end_lineno or 0)
+        for name in variables
+        for part in parts.get(name, ())
+    )
 
 
 def _line_to_blame(

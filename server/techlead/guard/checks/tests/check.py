@@ -2,13 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 from techlead.core.evidence import CheckResult, Finding, Severity, Tally
 from techlead.core.wording import counted
 from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
 from techlead.guard.checks.tests.faults import Faults
@@ -16,9 +19,11 @@ from techlead.guard.checks.tests.reach import lines_to_watch, reached_by, statem
 from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import weakened_tests
 from techlead.guard.checks.tests.written import check_written_tests
+from techlead.guard.coverage import keys_of
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import NoSandboxError, open_sandbox
+from techlead.syntax.outline import definitions
 from techlead.workspace.tests_layout import is_test_file
 
 NAME = "tests"
@@ -38,11 +43,15 @@ async def check_tests(submission: Submission) -> CheckResult:
     if _has_error(findings):
         return conclude(NAME, findings, "")
     if not any(suites):
-        return _skipped("No example or test of this code was found.", findings)
+        return _skipped(
+            "No example or test of this code was found.",
+            findings,
+            _write_tests(submission, statements),
+        )
     try:
         sandbox = await open_sandbox(root, submission.context.settings.python)
     except NoSandboxError as error:
-        return _skipped(str(error), findings)
+        return _skipped(str(error), findings, str(error))
     if submission.subject:
         return await check_written_tests(submission, sandbox)
 
@@ -64,14 +73,35 @@ async def check_tests(submission: Submission) -> CheckResult:
         findings.append(Finding(NAME, "warning", path, statements[path][0].line, said))
     summary = f"{_counts(comparisons)} {sandbox.description}"
     notes = "".join(f" {note}" for note in _notes(comparisons))
+    ran = {path: list(compress(own, hits[path])) for path, own in statements.items()}
+    missed = {path: [s for s in own if s not in ran[path]] for path, own in statements.items()}
+    is_cut_short = any(comparison.new.trouble for comparison in comparisons)
+    remedy = _write_tests(submission, missed)
+    if _GRANT in notes:
+        remedy = _GRANT
+    elif is_cut_short or _tally(comparisons).failed:
+        remedy = "Get its tests to pass: the tests check says what stopped them."
     if not reached:
         why = f"{summary}, but none reached the changed lines."
         why = why if _tally(comparisons).passed else "No test or example passed."
-        return replace(_skipped(why + notes, findings), tally=_tally(comparisons))
+        return replace(_skipped(why + notes, findings, remedy), tally=_tally(comparisons))
     summary += f", reaching {reached} of {counted(total, 'changed statement')}.{notes}"
     result = conclude(NAME, findings, summary)
     detail = f"{result.detail} {summary}" if findings else summary
-    return replace(result, detail=detail, tally=_tally(comparisons))
+    keys = frozenset(key for path, own in ran.items() for key in keys_of(path, own))
+    result = replace(result, detail=detail, tally=_tally(comparisons), ran=keys, remedy=remedy)
+    return result.as_partial() if reached < total or is_cut_short else result
+
+
+def _write_tests(submission: Submission, missed: Mapping[Path, Sequence[ChangedStatement]]) -> str:
+    """The command that writes tests for the first of the `missed` statements."""
+    for file in submission.analysis.files:
+        for statement in () if is_test_file(file.path) else missed.get(file.path, ()):
+            around = definitions(file.new.outline.statements, local=False)
+            names = [name for name, found in around if statement.line - 1 in found.span]
+            target = "::".join((submission.project.name_of(file.path), *names[-1:]))
+            return f"`techlead write-tests {shlex.quote(target)}` writes tests for it."
+    return ""
 
 
 def _changed_files(submission: Submission) -> dict[Path, FileAnalysis]:
@@ -86,9 +116,9 @@ def _has_error(findings: Sequence[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
 
 
-def _skipped(reason: str, findings: Sequence[Finding]) -> CheckResult:
+def _skipped(reason: str, findings: Sequence[Finding], remedy: str) -> CheckResult:
     said = f" {conclude(NAME, findings, '').detail}" if findings else ""
-    return CheckResult(NAME, "skipped", reason + said, tuple(findings))
+    return CheckResult(NAME, "skipped", reason + said, tuple(findings), remedy=remedy)
 
 
 def _weakened(submission: Submission) -> Iterator[Finding]:

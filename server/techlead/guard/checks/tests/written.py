@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from techlead.core.evidence import CheckResult, Finding, Severity
 from techlead.core.wording import counted
 from techlead.guard.checks.tests.related import RelatedFile
 from techlead.guard.checks.tests.running import Line, Report, Result
 from techlead.guard.checks.tests.suites import Tests
+from techlead.guard.coverage import keys_of
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import Sandbox
@@ -22,7 +24,7 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
     change, (source, span) = submission.change, submission.subject
     path, seconds = change.before.path, submission.project.settings.tests.seconds
     tests = {
-        name: definition.head.start
+        name: definition
         for name, definition in submission.analysis.of(change).new.outline.definitions()
         if is_test(definition) and change.new_span.overlaps(definition.span)
     }
@@ -34,12 +36,19 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
         report = await suite.run(sandbox, submission, {source: lines}, seconds)
     subject = {(source, line) for line in lines}
     findings = [
-        Finding("tests", severity, path, line + 1, message)
-        for name, line in tests.items()
+        Finding("tests", severity, path, test.head.start + 1, message)
+        for name, test in tests.items()
         for severity, message in _faults(name, report, subject)
     ]
     count = counted(len(tests), "new test")
-    return conclude("tests", findings, f"{count} ran {sandbox.description}, and passed.")
+    result = conclude("tests", findings, f"{count} ran {sandbox.description}, and passed.")
+    in_doubt = [t.span for t in tests.values() if any(f.line - 1 in t.span for f in findings)]
+    ran = (
+        statement
+        for statement in submission.analysis.of(change).statements
+        if len(in_doubt) < len(tests) and not any(statement.line - 1 in span for span in in_doubt)
+    )
+    return replace(result, ran=keys_of(path, ran), remedy="See what the tests check warns of.")
 
 
 def _faults(name: str, report: Report, subject: set[Line]) -> Iterator[tuple[Severity, str]]:
