@@ -61,6 +61,22 @@ class CheckResult:
     tally: Tally = field(default_factory=Tally)
     is_deferred: bool = False
     """Whether a part that can only warn is left for later, so that the diff need not wait."""
+    is_partial: bool = False
+    """It warns because it could check only some of the change."""
+    ran: frozenset[StatementKey] = frozenset()
+    """The changed statements that it saw run, or proved to do as before."""
+    remedy: str = ""
+    """The one step that would get the rest run."""
+
+    @property
+    def is_incomplete(self) -> bool:
+        return self.status == "skipped" or self.is_partial
+
+    def as_partial(self) -> "CheckResult":
+        """The result of a check that left something out, which is never a pass."""
+        if self.status in ("failed", "skipped"):
+            return self
+        return replace(self, status="warned", is_partial=True)
 
     def as_object(self) -> dict[str, str]:
         return {"name": self.name, "status": self.status, "detail": self.detail}

@@ -61,7 +61,8 @@ async def check_behavior(submission: Submission) -> CheckResult:
     try:
         if is_inert:
             result = check_ast_equivalence(file, hints=intent.action.adds == "hints")
-            return replace(result, ran=keys_of(file.path, file.statements))
+            proven = file.statements if result.status == "passed" else ()
+            return replace(result, ran=keys_of(file.path, proven))
         plan = await asyncio.to_thread(plan_comparison, file)
     except PARSE_ERRORS as error:
         return _skipped(f"Not compared, because the old or new text cannot be parsed: {error}.")
