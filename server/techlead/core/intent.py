@@ -9,13 +9,60 @@ Behavior = Literal["same", "compared", "free"]
 """Old and new must do the same; or a difference is shown as a warning; or they are not compared."""
 TestsToMend = Literal["none", "optional", "some", "all"]
 """How many of the code's own failing tests must pass afterwards. With `optional`, they warn."""
+Scope = Literal["addition", "detail", "fix", "rewrite"]
+"""How much of the old code a request puts in question, from none of it to all."""
+CodeKind = Literal[
+    "definition",
+    "field",
+    "import",
+    "parameter",
+    "default",
+    "base",
+    "decorator",
+    "decorator argument",
+    "async",
+    "entry",
+    "argument",
+    "condition",
+    "statement",
+    "guard",
+    "handler",
+    "assertion",
+    "character",
+]
+"""A guard is an `if` or a `raise`; a handler is an `except` or a `finally`."""
+Treatment = Literal["remove", "replace", "rename", "merge", "keep"]
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Some code that a request speaks of, and what is to become of it."""
+
+    treatment: Treatment
+    kinds: frozenset[CodeKind] = frozenset()
+    """Empty if the request does not say."""
+    words: frozenset[str] = frozenset()
+    """The stems of the words that describe it."""
+    nouns: frozenset[str] = frozenset()
+    """The stems of the words that gave its kinds, which may also be its name."""
+    only_unused: bool = False
+    only_one: bool = False
+    """Its kind is named in the singular."""
 
 
 @dataclass(frozen=True)
 class Allowance:
     """What a change may remove."""
 
-    code: bool = False
+    scope: Scope = "detail"
+    mentions: tuple[Mention, ...] = ()
+    """In the order of the request. Of two that fit the same code, the later one holds."""
+    topics: frozenset[str] = frozenset()
+    """The stems of the words that say what the request is about."""
+    keeps_all: bool = False
+    """The request forbids removing whatever it does not mention."""
+    characters: bool = False
+    """Odd characters in strings may become plain ones."""
     bodies: bool = False
     """A function may become a stub."""
     comments: bool = False

@@ -52,6 +52,7 @@ class Job:
             reply,
             keep_comments=not may_go.comments,
             keep_docstrings=not may_go.docstring_wording,
+            may_go=may_go,
             instruction=self.request.instruction,
         )
 

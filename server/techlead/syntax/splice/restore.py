@@ -1,4 +1,4 @@
-"""Putting back the comments and docstrings that an answer dropped."""
+"""Putting back what an answer dropped, where there is no doubt about its place."""
 
 import difflib
 from collections import Counter
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from techlead.syntax.indentation import dedent, indent
 from techlead.syntax.lexing import Kind, Line
+from techlead.syntax.losses.characters import flattened
 from techlead.syntax.outline import outline
 
 
@@ -42,6 +43,15 @@ def restore_docstrings(old: str, new: str, *, reworded_too: bool = False) -> Res
             lines[given.span.start : given.span.stop] = [text]
             count += 1
     return Restored("".join(lines), count)
+
+
+def restore_characters(old: str, new: str) -> Restored:
+    """Put back no-break spaces and the like, unless making them plain is all that was done."""
+    places = flattened(outline(old), outline(new))
+    code = outline(new).code
+    for place in sorted(places, key=lambda place: -place.start):
+        code = code[: place.start] + place.was + code[place.stop :]
+    return Restored(code, len(places)) if places and code != old else Restored(new, 0)
 
 
 def restore_comments(old: str, new: str) -> Restored:

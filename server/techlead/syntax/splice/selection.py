@@ -6,6 +6,7 @@ from functools import partial
 
 from techlead.core.changes import FileChange, find_hunks
 from techlead.core.document import Span, split_lines
+from techlead.core.intent import Allowance
 from techlead.core.wording import counted
 from techlead.syntax.directives import spent_comment, without_comment
 from techlead.syntax.errors import SpliceError
@@ -14,9 +15,15 @@ from techlead.syntax.indentation import dedent, indent, indent_unit
 from techlead.syntax.lexing import Kind, scan
 from techlead.syntax.outline import outline
 from techlead.syntax.rewrite import plain_lines, rewrite, stretch
+from techlead.syntax.splice.additions import with_additions
 from techlead.syntax.splice.blocks import code_for
 from techlead.syntax.splice.placement import place
-from techlead.syntax.splice.restore import Restored, restore_comments, restore_docstrings
+from techlead.syntax.splice.restore import (
+    Restored,
+    restore_characters,
+    restore_comments,
+    restore_docstrings,
+)
 from techlead.syntax.target import Target
 
 
@@ -33,11 +40,13 @@ def splice(
     *,
     keep_comments: bool = True,
     keep_docstrings: bool = False,
+    may_go: Allowance | None = None,
     instruction: str = "",
 ) -> Spliced:
     """Raises MisfitError if the reply has no code that can stand in for the selection.
 
     With `keep_docstrings`, those that were reworded are put back too, and not only the lost.
+    With `may_go`, so is code that the request leaves alone, where its place is clear.
     A comment that gives `instruction` is taken out.
     """
     placement = place(target, code_for(target, reply))
@@ -47,17 +56,20 @@ def splice(
     repairs, spent = [], spent_comment(target, instruction)
     if placement.left_out:
         repairs.append(f"left out example code (`{placement.left_out[0]}`)")
+    if may_go and (whole := with_additions(target, code, may_go)):
+        code = whole
+        repairs.append("added the answer to the old code, which it left out")
+    restorers: dict[str, Callable[[str, str], Restored]] = {}
     if keep_comments:
-        docstrings = partial(restore_docstrings, reworded_too=keep_docstrings)
-        restorers: dict[str, Callable[[str, str], Restored]] = {
-            "docstring": docstrings,
-            "comment": restore_comments,
-        }
-        for noun, restore in restorers.items():
-            restored = restore(target.code.replace(spent, "", 1), code)
-            code = restored.code
-            if restored.count:
-                repairs.append(f"restored {counted(restored.count, noun)}")
+        restorers["docstring"] = partial(restore_docstrings, reworded_too=keep_docstrings)
+        restorers["comment"] = restore_comments
+    if may_go and not may_go.characters:
+        restorers["special character"] = restore_characters
+    for noun, restore in restorers.items():
+        restored = restore(target.code.replace(spent, "", 1), code)
+        code = restored.code
+        if restored.count:
+            repairs.append(f"restored {counted(restored.count, noun)}")
 
     unit = indent_unit((*target.statements, *reversed(target.ancestors), *target.file.statements))
     lines = plain_lines(target.document)

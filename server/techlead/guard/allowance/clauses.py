@@ -1,0 +1,180 @@
+"""Splitting an instruction into clauses, each a verb with the words that it governs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from techlead.guard.allowance.vocabulary import (
+    CHANGES_CODE,
+    ENDS_AN_OBJECT,
+    FILLER,
+    LEAD_INS,
+    VERBS,
+    Effect,
+)
+
+_NOT = r"(?:do not|don't|dont|no longer|never|should not|shouldn't|must not|mustn't)"
+_ANYTHING = r"([^,;]+?)"
+_PARAPHRASES = [
+    (re.compile(pattern, re.IGNORECASE), plain)
+    for pattern, plain in (
+        (r"\bfor (?:example|instance)\b|\bas an example\b", ","),
+        (rf"\b{_NOT} forget(?: to| about)?\b|\b(?:make|be) sure (?:to|you)\b", ","),
+        (r"\b(?:get(?:ting)? rid of|(?:take|rip|leave|comment) out|do away with)\b", "remove"),
+        (r"\b(?:take|rip|leave|comment) ((?:\S+ ){1,4}?)out\b(?! of)", r"remove \1"),
+        (r"\bno more\b(?! than)|\bno need (?:for|to)\b|\bmove away from\b", ", remove"),
+        (rf"\b{_NOT} (?:need|want|use|support|rely on)\b(?! (?:you )?to\b)", ", remove"),
+        (rf"\b{_NOT} (?:need|want) (?:you )?to\b", ", never"),
+        (r"\bnothing (?:\w+ ){1,3}(?:removed|deleted|dropped|lost)\b", ", keep everything"),
+        (r"\b(remove|delete|drop|change) nothing\b", r"never \1 anything"),
+        (
+            rf"{_ANYTHING} (?:(?:should|must) not be (?:removed|deleted|dropped)"
+            r"|(?:must|should|has to) (?:stay|remain))\b",
+            r", keep \1,",
+        ),
+        (
+            rf"{_ANYTHING} (?:(?:can|should|must|has to|needs to) "
+            r"(?:go(?: away)?\s*(?=$|,|now)|be (?:removed|deleted|dropped))"
+            r"|(?:(?:is|are) (?:no longer|not|never)|isn't|aren't) (?:needed|used|necessary)"
+            r"|(?:is|are) (?:now )?(?:unused|obsolete|redundant|unnecessary|dead|gone))",
+            r", remove \1,",
+        ),
+        (rf"{_ANYTHING} (?:has been|was|is|should be) renamed\b", r", rename \1"),
+        (r"\b(?:instead of|rather than|in place of|switch from)\b", ", replace"),
+        (r"\b(?:other than|apart from|but not|except for)\b|(?<!try )\bexcept(?= the\b)", ", keep"),
+        (r"\b(all|every|everything)\b([^,;]*?) (?:except|but)\b", r"\1\2, keep"),
+        (r"\bcall (it|this|them)\b(?= \S+$)|\bchange the name of\b", r"rename \1"),
+        (r"\b(?:error|exception) handl(?:ing|ers?)\b", "except"),
+        (r"\b(?:base|parent) class", "base"),
+        (r"\b(?:do|does|doing) nothing\b(?! else)", "no-op"),
+        (rf"\b{_NOT}\b", ", never"),
+        (r"\bwithout\b", ", without"),
+    )
+]
+# Word order varies too much between languages to find an object, so all the sentence is one.
+_IN_OTHER_LANGUAGES = {
+    "remove": r"\b(?:elimina|borra|quita|supprime|enlève|retire|entferne|lösche|remova|apague"
+    r"|rimuovi|verwijder|удали|убери|убрать)(?:r|z|n|ть|те)?\b|删除|删掉|移除|去掉|削除|삭제",
+    "rename": r"\b(?:renombra|renomme|umbenenne|benenne|renomeie|rinomina|hernoem|переименуй)"
+    r"(?:r|z|n|те)?\b|重命名|リネーム",
+}
+_NOT_IN_OTHER_LANGUAGES = re.compile(
+    r"\b(?:no|sin|ne|sans|nichts?|ohne|kein\w*|não|sem|non|senza|niet|не|без)\b|不|别|ない|ず|말|않",
+    re.IGNORECASE,
+)
+_LATIN_FOR_EXAMPLE = re.compile(r"\be\.g\.", re.IGNORECASE)
+_PASTED = re.compile(r"```.*?```", re.DOTALL)
+_END_OF_SENTENCE = re.compile(r"[.!?:;](?:\s+|$)|\n| -+ |[\u3002\u2014]")
+_TOKEN = re.compile(
+    r"`[^`]+`|(?<!\w)\"[^\"]+\"|[,\u3001\uff0c]|@?(?:[^\W\u2e80-\uffff]|[-'.](?=\w))+"
+)
+_LONGEST_SENTENCE = 600
+_JOINS = (",", "and", "then", "but", "or", "so")
+_DESCRIBES = ("that", "which", "to", "for", "when", "if")
+
+
+@dataclass
+class Clause:
+    verb: str = ""
+    effect: Effect | None = None
+    """None if it has no known verb."""
+    words: list[str] = field(default_factory=list)
+    """What follows the verb. A quotation is one word."""
+    antecedent: list[str] = field(default_factory=list)
+    """The words of the clause before, for which `it` may stand."""
+
+    @property
+    def objects(self) -> list[list[str]]:
+        """Each thing that the verb acts on: two, in `remove a and b from c`."""
+        words = list(takewhile(lambda word: word.lower() not in ENDS_AN_OBJECT, self.words))
+        if words and words[0].lower() in ("it", "them") and self.antecedent:
+            words = self.antecedent
+        objects: list[list[str]] = [[]]
+        for word in words:
+            if word.lower() in (",", "and", "or"):
+                objects.append([])
+            else:
+                objects[-1].append(word)
+        return [words for words in objects if words] or [[]]
+
+
+def clauses_of(instruction: str) -> list[Clause]:
+    """Pasted code is no part of any clause, since its words ask for nothing."""
+    text = _LATIN_FOR_EXAMPLE.sub(",", _PASTED.sub("\n", instruction)).replace("\u2019", "'")
+    clauses: list[Clause] = []
+    for sentence in _END_OF_SENTENCE.split(text):
+        for clause in _in_other_language(sentence) or _clauses_in(_tokens(sentence)):
+            if clause.verb or not FILLER.issuperset(word.lower() for word in clause.words):
+                is_statement = clauses and clauses[-1].effect in (None, "remove")
+                clause.antecedent = clauses[-1].words if is_statement else []
+                clauses.append(clause)
+    return clauses
+
+
+def _tokens(sentence: str) -> list[str]:
+    if len(sentence) <= _LONGEST_SENTENCE:
+        for pattern, plain in _PARAPHRASES:
+            sentence = pattern.sub(plain, sentence)
+    return _TOKEN.findall(sentence)
+
+
+def _in_other_language(sentence: str) -> list[Clause]:
+    for verb, pattern in _IN_OTHER_LANGUAGES.items():
+        rest, count = re.subn(pattern, " ", sentence, flags=re.IGNORECASE)
+        if count:
+            is_negated = _NOT_IN_OTHER_LANGUAGES.search(rest)
+            words = [word for word in _TOKEN.findall(rest) if word not in ENDS_AN_OBJECT]
+            return [Clause(verb, "keep" if is_negated else VERBS[verb], words)]
+    return []
+
+
+def _clauses_in(tokens: list[str]) -> Iterator[Clause]:
+    clause, negation, expects_verb = Clause(), "", True
+    for index, token in enumerate(tokens):
+        word, before = token.lower(), tokens[index - 1].lower() if index else ""
+        if word in ("never", "without"):
+            negation, expects_verb = word, True
+            continue
+        if negation and word in LEAD_INS:
+            continue
+        verb = _base_form(word) if negation or before == "by" else word
+        if negation:
+            yield clause
+            clause, negation = _negated(verb, token, negation), ""
+        elif verb in VERBS and (expects_verb or before == "by") and not _is_described(clause):
+            yield clause
+            # `do not remove or rename` negates both.
+            is_negated = before == "or" and clause.effect == "keep"
+            clause = Clause(verb, "keep" if is_negated else VERBS[verb])
+        elif clause.verb or word not in (*LEAD_INS, ","):
+            clause.words.append(token)
+        is_purpose = word == "to" and clause.effect not in ("rename", "replace")
+        is_lead_in = expects_verb and word in LEAD_INS and (bool(clause.words) or not clause.verb)
+        expects_verb = word in _JOINS or is_purpose or is_lead_in or word in ("should", "please")
+    yield clause
+
+
+def _is_described(clause: Clause) -> bool:
+    """Whether the next verb says what new code will do, as in `add a method to remove items`."""
+    words = [word.lower() for word in clause.words]
+    if clause.effect != "add" and clause.verb not in ("allow", "let", "support", "implement"):
+        return False
+    return bool(words) and words[-1] in (*_DESCRIBES, "should", "or")
+
+
+def _negated(verb: str, token: str, negation: str) -> Clause:
+    effect = VERBS.get(verb)
+    if effect in ("remove", "replace", "rename", "merge") or verb in CHANGES_CODE:
+        return Clause(verb, "keep")
+    if verb in ("add", "introduce", "create"):
+        return Clause(verb, "keep", ["nothing"])
+    if negation == "without":
+        return Clause(negation, "replace", [] if verb == "use" else [token])
+    return Clause(negation, "remove", [token])
+
+
+def _base_form(word: str) -> str:
+    """`remove`, for `removing`."""
+    root = word.removesuffix("ing")
+    return next((form for form in (word, root, f"{root}e", root[:-1]) if form in VERBS), word)

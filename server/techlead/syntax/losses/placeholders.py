@@ -1,0 +1,68 @@
+"""Comments, strings and `...` that a change puts where code was. Their wording plays no part."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from techlead.core.document import Span
+from techlead.syntax.lexing import Kind
+from techlead.syntax.outline import Outline, walk
+
+_DOTS = re.compile(r"""^[#"'\s(\[<]*(?:\.\.\.|…)""")
+
+
+@dataclass(frozen=True)
+class Filler:
+    """A line of the new text that is not in the old, and does nothing."""
+
+    line: int
+    text: str
+    introduces_code: bool
+    """It is a docstring, or a comment right above a statement, and may only describe that."""
+
+
+def has_dots(text: str) -> bool:
+    return bool(_DOTS.match(text))
+
+
+def new_fillers(old: Outline, new: Outline) -> list[Filler]:
+    known = Counter(filler.text for filler in _fillers(old))
+    known.update(line.comment.strip() for line in old.lines if line.code.strip())
+    found = []
+    for filler in _fillers(new):
+        known[filler.text] -= 1
+        if known[filler.text] < 0:
+            found.append(filler)
+    return found
+
+
+def placeholder_in(fillers: list[Filler], place: Span, *, is_empty: bool) -> str:
+    """The filler in `place` that stands for code. `is_empty` says that no new code is there."""
+    found = (
+        filler.text
+        for filler in fillers
+        if filler.line in place
+        and (is_empty or has_dots(filler.text) or not filler.introduces_code)
+    )
+    return next(found, "")
+
+
+def _fillers(file: Outline) -> list[Filler]:
+    fillers = []
+    next_indent: str | None = None
+    for number in reversed(range(len(file.lines))):
+        line = file.lines[number]
+        code, comment = line.code.strip(), line.comment.strip()
+        if code.rstrip(",") == "..." or (code == "pass" and comment):
+            fillers.append(Filler(number, comment or "...", introduces_code=False))
+        elif comment and not code:
+            fillers.append(Filler(number, comment, next_indent == line.indent))
+        if code or line.kind is Kind.BLANK:
+            next_indent = line.indent if code else None
+    docstrings = {definition.docstring for _, definition in file.definitions()}
+    fillers += (
+        Filler(string.head.start, string.first_line, string in docstrings or not string.indent)
+        for string in walk(file.statements)
+        if string.is_string
+    )
+    return sorted(fillers, key=lambda filler: filler.line)
