@@ -39,6 +39,10 @@ class Import:
         return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
 
     @property
+    def is_standard(self) -> bool:
+        return self.module.partition(".")[0] in sys.stdlib_module_names
+
+    @property
     def section(self) -> int:
         """The import's group, in the usual order: future, standard library, others, relative."""
         top = self.module.partition(".")[0]

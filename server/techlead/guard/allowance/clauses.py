@@ -19,15 +19,16 @@ _ANYTHING = r"([^,;]+?)"
 _PARAPHRASES = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
+        (r"\bnot\b", "not"),  # `NOT` is kept for the negations that are found below.
         (r"\bfor (?:example|instance)\b|\bas an example\b", ","),
         (rf"\b{_NOT} forget(?: to| about)?\b|\b(?:make|be) sure (?:to|you)\b", ","),
         (r"\b(?:get(?:ting)? rid of|(?:take|rip|leave|comment) out|do away with)\b", "remove"),
         (r"\b(?:take|rip|leave|comment) ((?:\S+ ){1,4}?)out\b(?! of)", r"remove \1"),
         (r"\bno more\b(?! than)|\bno need (?:for|to)\b|\bmove away from\b", ", remove"),
         (rf"\b{_NOT} (?:need|want|use|support|rely on)\b(?! (?:you )?to\b)", ", remove"),
-        (rf"\b{_NOT} (?:need|want) (?:you )?to\b", ", never"),
+        (rf"\b{_NOT} (?:need|want) (?:you )?to\b", ", NOT"),
         (r"\bnothing (?:\w+ ){1,3}(?:removed|deleted|dropped|lost)\b", ", keep everything"),
-        (r"\b(remove|delete|drop|change) nothing\b", r"never \1 anything"),
+        (r"\b(remove|delete|drop|change) nothing\b", r", NOT \1 anything"),
         (
             rf"{_ANYTHING} (?:(?:should|must) not be (?:removed|deleted|dropped)"
             r"|(?:must|should|has to) (?:stay|remain))\b",
@@ -40,6 +41,11 @@ _PARAPHRASES = [
             r"|(?:is|are) (?:now )?(?:unused|obsolete|redundant|unnecessary|dead|gone))",
             r", remove \1,",
         ),
+        (
+            rf"{_ANYTHING} (?:(?:is|are|was|were|has been) (?:deprecated|removed)"
+            r"|(?:doesn't|does not|no longer) exists?)\b",
+            r", replace \1,",
+        ),
         (rf"{_ANYTHING} (?:has been|was|is|should be) renamed\b", r", rename \1"),
         (r"\b(?:instead of|rather than|in place of|switch from)\b", ", replace"),
         (r"\b(?:other than|apart from|but not|except for)\b|(?<!try )\bexcept(?= the\b)", ", keep"),
@@ -48,7 +54,9 @@ _PARAPHRASES = [
         (r"\b(?:error|exception) handl(?:ing|ers?)\b", "except"),
         (r"\b(?:base|parent) class", "base"),
         (r"\b(?:do|does|doing) nothing\b(?! else)", "no-op"),
-        (rf"\b{_NOT}\b", ", never"),
+        (r"\b(?:(?:should|must)(?: not|n't| never| no longer))\b", ", NOT"),
+        # After any other subject, as in `requests don't time out`, it describes a fault.
+        (rf"(?:^|,|\(|\b(?:and|but|please|also|so|then|just|we|you))\s*{_NOT}\b", ", NOT"),
         (r"\bwithout\b", ", without"),
     )
 ]
@@ -66,9 +74,8 @@ _NOT_IN_OTHER_LANGUAGES = re.compile(
 _LATIN_FOR_EXAMPLE = re.compile(r"\be\.g\.", re.IGNORECASE)
 _PASTED = re.compile(r"```.*?```", re.DOTALL)
 _END_OF_SENTENCE = re.compile(r"[.!?:;](?:\s+|$)|\n| -+ |[\u3002\u2014]")
-_TOKEN = re.compile(
-    r"`[^`]+`|(?<!\w)\"[^\"]+\"|[,\u3001\uff0c]|@?(?:[^\W\u2e80-\uffff]|[-'.](?=\w))+"
-)
+_WORD = r"@?(?:[^\W\u2e80-\uffff]|[-'.](?=\w))+"
+_TOKEN = re.compile(rf'`[^`]+`|(?<!\w)"[^"]+"|[,\u3001\uff0c]|{_WORD}')
 _LONGEST_SENTENCE = 600
 _JOINS = (",", "and", "then", "but", "or", "so")
 _DESCRIBES = ("that", "which", "to", "for", "when", "if")
@@ -133,7 +140,7 @@ def _clauses_in(tokens: list[str]) -> Iterator[Clause]:
     clause, negation, expects_verb = Clause(), "", True
     for index, token in enumerate(tokens):
         word, before = token.lower(), tokens[index - 1].lower() if index else ""
-        if word in ("never", "without"):
+        if token in ("NOT", "without"):
             negation, expects_verb = word, True
             continue
         if negation and word in LEAD_INS:

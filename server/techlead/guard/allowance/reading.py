@@ -58,19 +58,24 @@ def asks_to_mend(instructions: tuple[str, ...]) -> bool:
 
 def _scope(action: Action, clauses: list[Clause]) -> Scope:
     """The widest that the action or any clause has."""
-    scopes = [_SCOPES.get(clause.effect, "detail") for clause in clauses if clause.effect]
+    scopes = [_scope_of(clause) for clause in clauses]
     changing = [clause for clause in clauses if clause.effect != "add"]
     if action.keeps_behavior or action == REFINE or action.adds == "body":
         scopes.append("rewrite")
     elif action.adds:
         scopes.append("addition")
-    elif action.fixes_bugs or not scopes or any(clause.effect is None for clause in clauses):
-        scopes.append(_SCOPES[None])
+    elif action.fixes_bugs or not scopes:
+        scopes.append("fix")
     if _says(changing, vocabulary.OF_A_FAULT):
         scopes.append("fix")
     if _says(changing, vocabulary.OF_A_REWRITE):
         scopes.append("rewrite")
     return max(scopes, key=get_args(Scope).index)
+
+
+def _scope_of(clause: Clause) -> Scope:
+    is_vague = clause.effect == "adjust" and not _stems(clause.words)
+    return _SCOPES.get(None if is_vague else clause.effect, "detail")
 
 
 def _mentions(clause: Clause) -> Iterator[Mention]:

@@ -121,8 +121,7 @@ def _kinship(old: Step, new: Step, in_place: bool, ignored: frozenset[str]) -> f
         same_value = old.key.partition("=")[2] == new.key.partition("=")[2]
         is_kin = alike >= _ALIKE or (in_place and same_value and bool(old.binds))
     elif old.role == "call":
-        same_object = old.tokens[:2] == new.tokens[:2] and old.tokens[0] != "self"
-        is_kin = old.callee == new.callee or (in_place and (same_object or alike >= 0.4))
+        is_kin = old.callee == new.callee or in_place
     elif old.role in ("return", "raise", "yield", "except", "else"):
         is_kin = in_place or alike > 0
     else:

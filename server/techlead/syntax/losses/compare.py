@@ -7,6 +7,7 @@ from functools import cached_property
 
 from techlead.core.changes import FileChange
 from techlead.core.document import Span
+from techlead.syntax.imports import parse_import
 from techlead.syntax.lexing import Kind
 from techlead.syntax.losses.alignment import Alignment, align
 from techlead.syntax.losses.characters import character_losses, plain
@@ -16,12 +17,12 @@ from techlead.syntax.losses.definitions import (
     match_members,
     most_alike,
 )
-from techlead.syntax.losses.loss import Comparison, Loss
+from techlead.syntax.losses.loss import Comparison, Fate, Loss
 from techlead.syntax.losses.placeholders import new_fillers, placeholder_in
 from techlead.syntax.losses.signatures import additions, parameters, signature_losses
 from techlead.syntax.losses.statements import Body, Surroundings
 from techlead.syntax.losses.steps import Step, steps_of
-from techlead.syntax.losses.tokens import terms_of, tokens_of
+from techlead.syntax.losses.tokens import split, terms_of, tokens_of
 from techlead.syntax.losses.words import words_of
 from techlead.syntax.outline import Outline, Statement, outline, walk
 
@@ -57,15 +58,28 @@ class _Comparer:
             if new in self._foreign:
                 found = [replace(loss, line=self._new_line(old.statement)) for loss in found]
             losses += found
-        changed, (old_tokens, new_tokens) = self._matching.changed, self._tokens
-        more = (new_tokens - old_tokens).keys() - {"pass", "if", "else", ":"}
+        changed = self._matching.changed
         return Comparison(
             tuple(sorted(losses, key=lambda loss: loss.line)),
             self._words(),
             frozenset(old.name for old, new in changed if new.statement and new.statement.is_stub),
             only_characters=plain(self._old.code) == plain(self._new.code),
-            only_removes=not more,
+            only_removes=not self._adds_code(),
+            edits=any(alignment.edited for alignment in self._alignments.values()),
         )
+
+    def _adds_code(self) -> bool:
+        """Annotations and docstrings are not code here."""
+        for (old, new), alignment in self._alignments.items():
+            if any(gain.keys() - {"if"} for gain in alignment.gains.values()):
+                return True
+            if (
+                old.statement
+                and new.statement
+                and _interface(new.statement) - _interface(old.statement)
+            ):
+                return True
+        return False
 
     def _words(self) -> frozenset[str]:
         terms: set[str] = set()
@@ -142,6 +156,7 @@ class _Comparer:
             bodies,
             {step.key for step in self._added_steps},
             *self._uses,
+            standard_names=_standard_names(self._new),
             is_package=self._change.before.path.name == "__init__.py",
         )
 
@@ -222,7 +237,7 @@ class _Comparer:
             elif terms and len(terms & self._added_terms) >= _MOSTLY * len(terms):
                 yield replace(loss, fate="merged", successors=self._new_names)
             else:
-                fate = "replaced" if self._new_names else "deleted"
+                fate: Fate = "replaced" if self._new_names else "deleted"
                 yield replace(loss, fate=fate, successors=self._new_names)
 
     @cached_property
@@ -254,6 +269,18 @@ class _Comparer:
 
 def _with_members(definitions: list[Definition]) -> list[Definition]:
     return [found for outer in definitions for found in (outer, *_with_members(outer.members()))]
+
+
+def _interface(definition: Statement) -> set[object]:
+    """Its decorators, and its parameters with their defaults."""
+    found = ((name, *split(item, "=")[1:]) for name, item in parameters(definition).items())
+    return {*found, *(decorator.head_key for decorator in definition.decorators)}
+
+
+def _standard_names(file: Outline) -> frozenset[str]:
+    lines = (statement.source for statement in walk(file.statements) if statement.is_import)
+    imports = (imported for line in lines for imported in parse_import(line))
+    return frozenset(imported.binds for imported in imports if imported.is_standard)
 
 
 def _count_tokens(file: Outline) -> Counter[str]:

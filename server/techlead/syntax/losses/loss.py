@@ -42,6 +42,12 @@ class Loss:
     """False if it only works out a value, or chooses a path, for the code around it."""
     is_alternative: bool = False
     """It is part of an `if` or `try` that is gone, and of which another branch is left."""
+    is_head: bool = False
+    """It opens a block, and all that was in the block is gone or has moved."""
+    is_shim: bool = False
+    """It is there for another version of something: a fallback, or a deprecation warning."""
+    has_traces: bool = False
+    """The new code uses something that it was made of, or makes do without its variables."""
     is_repeated: bool = False
     """The same statement is still there, on every path that this one was on."""
     was_used: bool = False
@@ -88,9 +94,16 @@ class Comparison:
     """Nothing changed but odd characters in strings."""
     only_removes: bool
     """The change adds no code."""
+    edits: bool
+    """It alters a statement that stays."""
 
     @property
     def is_one_removal(self) -> bool:
         """Whether all that the change does is to take out one statement, or calls of one thing."""
-        groups = {loss.name or loss.block or loss for loss in self.losses if loss.has_effect}
-        return self.only_removes and len(groups) == 1
+        groups = {loss.block or loss for loss in self.losses}
+        names = {loss.name for loss in self.losses}
+        return (
+            self.only_removes
+            and not self.edits
+            and (len(groups) == 1 or (len(names) == 1 and all(names)))
+        )

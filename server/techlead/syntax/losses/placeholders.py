@@ -28,10 +28,16 @@ def has_dots(text: str) -> bool:
 def new_fillers(old: Outline, new: Outline) -> list[Filler]:
     known = Counter(filler.text for filler in _fillers(old))
     known.update(line.comment.strip() for line in old.lines if line.code.strip())
+    documented = {name for name, definition in old.definitions() if definition.docstring}
+    reworded = {
+        definition.docstring.head.start
+        for name, definition in new.definitions()
+        if definition.docstring and name in documented
+    }
     found = []
     for filler in _fillers(new):
         known[filler.text] -= 1
-        if known[filler.text] < 0:
+        if known[filler.text] < 0 and (filler.line not in reworded or has_dots(filler.text)):
             found.append(filler)
     return found
 

@@ -1,11 +1,12 @@
 """What the body of one function, class or module lost."""
 
 import builtins
-import sys
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise, takewhile
 
 from techlead.core.document import Span
 from techlead.core.intent import CodeKind
@@ -25,6 +26,10 @@ _CHOOSES = frozenset(
     ["if", "elif", "and", "or", "while", "except", "case", "suppress", "filter", "any", "all"]
 ) | {"min", "max", "get", "getattr", "setdefault", "defaultdict", "Counter", "next", "bool"}
 _RELEASES = frozenset(["close", "acquire", "release", "cleanup", "shutdown", "finally"])
+_OF_A_SHIM = re.compile(
+    r"version|\b_?(?:is_)?py(?:thon)?_?[23]|deprecat|hasattr|ImportError|NameError|AttributeError",
+    re.IGNORECASE,
+)
 _JUMPS = ("return", "continue", "break")
 _LONGEST_QUOTE = 60
 
@@ -41,6 +46,8 @@ class Surroundings:
     old_uses: Mapping[str, int]
     """How often each name occurs in the old file."""
     new_uses: Mapping[str, int]
+    standard_names: Set[str]
+    """What the new file imports from the standard library."""
     is_package: bool
 
 
@@ -95,9 +102,8 @@ class Body:
         return frozenset(name for step in self.alignment.old for name in calls_in(step.tokens))
 
     def _is_repeated(self, step: Step) -> bool:
-        path = {head.key for head in step.ancestors}
         twins = (new for new in self.alignment.new if new.key == step.key)
-        return any(path.issuperset(head.key for head in twin.ancestors) for twin in twins)
+        return any(twin.path <= step.path for twin in twins)
 
     @cached_property
     def _readers(self) -> dict[str, list[Step]]:
@@ -159,6 +165,8 @@ class Body:
         elif step.role in ("raise", "with", "yield", "finally", "break", "continue"):
             if step.role not in gained:
                 return False
+        elif _attribute(step) and not self._is_set_again(_attribute(step)):
+            return False
         elif step.role == "=" and not self._sets_dead_variables(step):
             needs -= step.binds
             if not needs and not (step.binds or step.terms) & gained:
@@ -166,19 +174,57 @@ class Body:
         calls = needs.intersection(calls_in(step.tokens))
         return bool(gained) and calls <= gained and len(needs & gained) >= 0.7 * len(needs)
 
+    def _is_set_again(self, attribute: str) -> bool:
+        bodies = (self.around.bodies.get(name, ()) for name in self._gained)
+        is_set = any(
+            (attribute, "=") in pairwise(step.tokens) or attribute == _attribute(step)
+            for step in self.alignment.gains
+        )
+        return is_set or "setattr" in self._gained or any(attribute in body for body in bodies)
+
     def _has_effect(self, step: Step) -> bool:
+        is_update = step.role == "=" and step.binds and "=" not in step.tokens
+        if self._fills_a_local(step) or (is_update and step.binds <= self._locals):
+            return not self._is_reworked(step)
+        if step.role == "call" and step.tokens[:2] == (step.callee, "("):
+            return step.callee not in self._dead
         if step.role in ("call", "del"):
-            return not self._fills_a_local(step) and bool(step.callee or step.role == "del")
+            return bool(step.callee or step.role == "del")
         if step.role == "=":
             is_unread = not any(name in self._readers for name in step.binds)
             if step.binds and len(step.binds) >= len(step.targets):
                 return not step.binds <= self._locals or (is_unread and bool(step.callee))
-            return not self._fills_a_local(step)
+            return True
         if step.role == "with":
             return not step.binds or not step.binds <= self._dead
         if step.role in ("return", "yield"):
             return not any(new.role in ("return", "yield") for new in self.alignment.new)
         return step.role in ("raise", "assert", "finally")
+
+    def _has_traces(self, step: Step) -> bool:
+        if step.role == "assert":
+            return any(new.role in ("assert", "raise") for new in self._added)
+        if step.tokens[0] in self._dead:
+            return bool(self._gained)
+        own = {step.callee if step.role == "call" else _attribute(step)} - {""}
+        if own and self._has_effect(step):
+            return own <= self._gained
+        if not self._has_effect(step) and (step.terms & self._dead or self._is_reworked(step)):
+            return bool(self._gained)
+        telling = self._needs(step) - self._locals - (self.parameters or frozenset())
+        return not (telling or step.terms - {"self"}).isdisjoint(self._gained)
+
+    def _is_reworked(self, step: Step) -> bool:
+        """Whether the variable that it updates is gone, or is dealt with by changed code."""
+        name, gains = step.tokens[step.role == "del"], self.alignment.gains
+        return name in self._dead or any(
+            name in new.binds or new.tokens[0] != name or self._is_new_in_place(new, step)
+            for new in gains
+            if name in new.terms
+        )
+
+    def _is_new_in_place(self, new: Step, step: Step) -> bool:
+        return new in self._added and new in self.alignment.in_place_of(step)
 
     def _fate(self, step: Step) -> Fate:
         alignment = self.alignment
@@ -193,7 +239,8 @@ class Body:
             return "replaced" if self._gained & _CHOOSES else "deleted"
         if step.parent and step.parent.role == "except" and step.parent in self._removed:
             return self._fate(step.parent)
-        if self._has_new_code_in_place(step):
+        is_rewritten = self._is_rewritten and not self._has_effect(step)
+        if is_rewritten or not self._added.isdisjoint(alignment.in_place_of(step)):
             return "replaced"
         works_on_dead = bool(step.terms & self._dead) and not self._has_effect(step)
         return "replaced" if works_on_dead and self._gained else "deleted"
@@ -202,9 +249,11 @@ class Body:
     def _added(self) -> frozenset[Step]:
         return frozenset(step for step in self.alignment.added if step.role != "import")
 
-    def _has_new_code_in_place(self, step: Step) -> bool:
-        is_rewritten = len(self._added) > 1 and len(self._removed) > len(self.alignment.old) / 3
-        return is_rewritten or not self._added.isdisjoint(self.alignment.in_place_of(step))
+    @cached_property
+    def _is_rewritten(self) -> bool:
+        """Whether so much changed that a statement's place no longer says what became of it."""
+        is_mostly_new = len(self.alignment.hunks) > len(self.alignment.old) / 2
+        return is_mostly_new and len(self.alignment.gains) > 1 and bool(self._added)
 
     def _removed_around(self, step: Step) -> list[Step]:
         """The removed heads that it is under, innermost first."""
@@ -221,15 +270,23 @@ class Body:
         stop = new[place.stop].statement.span.start if place.stop < len(new) else self.span.stop
         return Span(start, max(start, stop))
 
-    def _new_calls(self, step: Step) -> frozenset[str]:
+    def _new_calls(self, step: Step, terms: frozenset[str]) -> frozenset[str]:
         """Functions that are newly called in its place, and so may do its work."""
-        return frozenset(
-            name
-            for new in self.alignment.in_place_of(step)
-            for name in calls_in(new.tokens)
-            if name not in self._old_calls | _BUILT_IN | _FILLS_A_CONTAINER
-            and (self.around.old_uses.get(name) or name not in self.around.bodies)
-        )
+        found = set()
+        for new in self.alignment.in_place_of(step):
+            for name in (
+                set(calls_in(new.tokens)) - self._old_calls - _BUILT_IN - _FILLS_A_CONTAINER
+            ):
+                if name in self.around.bodies:
+                    may_do_it = not self._needs(step).isdisjoint(self._gained - new.terms)
+                else:
+                    is_standard = not new.terms.isdisjoint(self.around.standard_names)
+                    is_method = bool(re.search(rf"\b(?:self|cls|super) \. {name}\b", new.key))
+                    is_given_the_same = bool(terms & new.terms - {"self"})
+                    may_do_it = not is_standard and (is_method or is_given_the_same)
+                if (may_do_it and new.role != "if") or not self._has_effect(step):
+                    found.add(name)
+        return frozenset(found)
 
     def _statement(self, step: Step) -> Loss:
         heads = self._removed_around(step)
@@ -237,7 +294,7 @@ class Body:
         while (clause := outermost.previous_clause) is not None and clause in self._removed:
             outermost = clause
             heads.append(clause)
-        place, fate = self._place(step), self._fate(step)
+        place, fate, has_effect = self._place(step), self._fate(step), self._has_effect(step)
         terms = frozenset(term for part in (step, *heads) for term in part.terms)
         is_empty = self._added.isdisjoint(self.alignment.in_place_of(step)) and fate == "deleted"
         return Loss(
@@ -246,13 +303,17 @@ class Body:
             self.owner,
             min(place.start, max(self.span.stop - 1, 0)),
             fate,
-            step.callee if step.role == "call" else "",
+            step.callee if step.role == "call" else _attribute(step),
             terms,
             terms & (self._locals | (self.parameters or frozenset())) - {step.tokens[0]} | {"self"},
-            self._new_calls(step),
+            self._new_calls(step, terms),
             outermost.statement.head.start,
-            self._has_effect(step),
+            has_effect,
             is_alternative=outermost.role == "except" or outermost in self._heads_of_survivors,
+            is_head=bool(step.statement.children) and step not in self._heads_of_kept,
+            is_shim=any(_OF_A_SHIM.search(part.key) for part in (step, *heads)),
+            has_traces=self._has_traces(step)
+            or (not has_effect and any(map(self._has_traces, heads))),
             is_repeated=self._is_repeated(step),
             placeholder=placeholder_in(self.around.fillers, place, is_empty=is_empty),
         )
@@ -262,13 +323,18 @@ class Body:
         survivors = (step for step in self.alignment.old if step not in self._removed)
         return frozenset(head for step in survivors for head in step.ancestors if head.role == "if")
 
+    @cached_property
+    def _heads_of_kept(self) -> frozenset[Step]:
+        kept = (step for step in self.alignment.old if step not in self.alignment.hunks)
+        return frozenset(step.parent for step in kept if step.parent)
+
     def _import(self, step: Step) -> Iterator[Loss]:
         """An import that nothing in the file used is there for what importing does."""
         is_marked = any("noqa" in line.comment for line in step.statement.head_lines)
         for imported in parse_import(step.statement.source):
-            name, package = imported.binds, imported.module.partition(".")[0]
+            name = imported.binds
             last = imported.dotted_name.rpartition(".")[2]
-            is_plain = package in sys.stdlib_module_names and imported.name != "annotations"
+            is_plain = imported.is_standard and imported.name != "annotations"
             own_uses = step.tokens.count(imported.alias or last)
             is_unused = self.around.old_uses.get(imported.alias or last, 0) <= own_uses
             is_gone = name == "*" or not self.around.new_uses.get(imported.alias or last)
@@ -305,6 +371,8 @@ class Body:
                 terms,
                 terms & variables,
                 has_effect=part.kind != "condition",
+                has_traces=part.kind == "condition" and bool(new.terms & self._gained),
+                is_shim=bool(_OF_A_SHIM.search(" ".join(part.tokens))),
                 placeholder=placeholder_in(fillers, new.statement.head, is_empty=False),
             )
         waits = Counter(old.tokens) - Counter(new.tokens)
@@ -312,7 +380,15 @@ class Body:
             if waits[word] and word not in self._gained and self._old_calls & new.terms:
                 yield Loss("async", f"{word}` in `{edit.text}", self.owner, line, name=word)
         if self._does_something_else(old, new):
-            yield replace(edit, name=old.callee, terms=old.terms, variables=old.terms & variables)
+            yield replace(
+                edit,
+                kind="assertion" if old.role == "assert" else "statement",
+                name=old.callee,
+                terms=old.terms,
+                variables=old.terms & variables,
+                successors=new.terms - old.terms,
+                has_traces=old.role == "call" and _called(old) == _called(new),
+            )
         is_constant = not any(is_name(token) for token in new.tokens)
         if old.role == "return" and is_constant and any(map(is_name, old.tokens)):
             filler = placeholder_in(fillers, self._place(old), is_empty=not self._added)
@@ -328,7 +404,11 @@ class Body:
             return not set(old.targets) & set(new.targets) and bool(lost)
         words = {term for token in old.tokens if token[0] == '"' for term in terms_of([token])}
         is_other_assertion = old.role == "assert" and bool(lost)
-        return old.callee in lost or (bool(words) and words <= lost) or is_other_assertion
+        return (
+            not lost.isdisjoint([old.callee, *_called(old)])
+            or (bool(words) and words <= lost)
+            or is_other_assertion
+        )
 
 
 def _kind(step: Step, outermost: Step) -> CodeKind:
@@ -337,6 +417,16 @@ def _kind(step: Step, outermost: Step) -> CodeKind:
     if outermost.role in ("except", "finally"):
         return "handler"
     return "guard" if outermost.role == "if" or step.role == "raise" else "statement"
+
+
+def _called(step: Step) -> list[str]:
+    """The tokens before its first parenthesis."""
+    return list(takewhile(lambda token: token != "(", step.tokens))
+
+
+def _attribute(step: Step) -> str:
+    """The attribute that it sets."""
+    return next((target[-1] for target in step.targets if target[-2:-1] == (".",)), "")
 
 
 def _quoted(code: str) -> str:

@@ -21,6 +21,7 @@ class Step:
     parent: "Step | None"
     """The head of the block that it is in. An `else` belongs to the clause before it."""
     previous_clause: "Step | None" = None
+    is_in_else: bool = False
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -90,8 +91,15 @@ class Step:
     def ancestors(self) -> list["Step"]:
         return [self.parent, *self.parent.ancestors] if self.parent else []
 
+    @property
+    def path(self) -> set[tuple[str, bool]]:
+        """The branches that are taken on the way to it."""
+        return {(self.parent.key, self.is_in_else), *self.parent.path} if self.parent else set()
 
-def steps_of(block: Iterable[Statement], parent: Step | None = None) -> list[Step]:
+
+def steps_of(
+    block: Iterable[Statement], parent: Step | None = None, is_in_else: bool = False
+) -> list[Step]:
     """The bodies of definitions are left out, and so is what does nothing or is never reached."""
     steps: list[Step] = []
     clause: Step | None = None
@@ -99,9 +107,9 @@ def steps_of(block: Iterable[Statement], parent: Step | None = None) -> list[Ste
     for statement in block:
         clause = clause if statement.continues_a_clause else None
         if statement.code in _NO_WORK or statement.is_string:
-            steps += steps_of(statement.children, clause or parent)
+            steps += steps_of(statement.children, clause or parent, bool(clause) or is_in_else)
         elif is_reached:
-            clause = Step(statement, parent, clause)
+            clause = Step(statement, parent, clause, is_in_else)
             steps.append(clause)
             steps += () if statement.name else steps_of(statement.children, clause)
             is_reached = clause.role not in ("return", "raise", "continue", "break")

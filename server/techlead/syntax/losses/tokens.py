@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from techlead.syntax.outline import Statement
 
@@ -46,7 +47,7 @@ def terms_of(tokens: Sequence[str]) -> list[str]:
 
 def calls_in(tokens: Tokens) -> list[str]:
     """The last name of everything that is called."""
-    pairs = zip(tokens, tokens[1:], strict=False)
+    pairs = pairwise(tokens)
     return [name for name, following in pairs if following == "(" and is_name(name)]
 
 

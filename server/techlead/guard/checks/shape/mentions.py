@@ -18,7 +18,7 @@ def treatments(comparison: Comparison, may_go: Allowance) -> dict[Loss, Treatmen
     for loss in comparison.losses:
         uses = names if loss.fate == "deleted" else replaced
         is_dependent = not loss.defines_a_name and not uses.isdisjoint(loss.terms)
-        if is_dependent or (loss.block in blocks and not loss.has_effect):
+        if is_dependent or (loss.block in blocks and (not loss.has_effect or loss.is_head)):
             found.setdefault(loss, "remove")
     return found
 
@@ -28,7 +28,9 @@ def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[
     of_its_kind = [loss for loss in possible if not mention.kinds or loss.kind in mention.kinds]
     if mention.treatment == "keep":
         return _named(mention, possible) or (of_its_kind if _is_general(mention) else [])
-    if named := _best_named(mention, of_its_kind):
+    # `the TIMEOUT setting` need not be a field: it may be a statement that reads one.
+    in_bodies = [loss for loss in possible if not loss.is_signature and not loss.defines_a_name]
+    if named := _best_named(mention, of_its_kind) or _best_named(mention, in_bodies):
         return named
     if by_noun := [loss for loss in possible if _is_named_by_its_kind(loss, mention)]:
         return by_noun
@@ -39,7 +41,7 @@ def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[
             if _is_named(loss.successors, may_go.topics)
             or (loss.fate == "renamed" and not mention.words & comparison.words)
         ]
-    if mention.words & comparison.words and not mention.only_unused:
+    if mention.words and mention.words <= comparison.words and not mention.only_unused:
         return []  # It speaks of other code.
     if mention.kinds:
         is_too_many = mention.only_one and len({_group(loss) for loss in of_its_kind}) > 1
@@ -112,7 +114,11 @@ def _described_loosely(mention: Mention, comparison: Comparison) -> list[Loss]:
     in_bodies = [loss for loss in losses if not loss.is_signature and not loss.defines_a_name]
     if comparison.only_removes and len({_group(loss) for loss in in_bodies}) == 1:
         return in_bodies
-    return [loss for loss in in_bodies if loss.is_alternative]
+    return [
+        loss
+        for loss in in_bodies
+        if loss.is_alternative or (comparison.only_removes and not loss.has_effect)
+    ]
 
 
 def _group(loss: Loss) -> object:

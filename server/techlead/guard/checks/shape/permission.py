@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from techlead.core.intent import Allowance, Intent
+from techlead.core.intent import Allowance, Intent, Treatment
 from techlead.guard.checks.shape.mentions import treatments
 from techlead.syntax.losses.loss import Comparison, Loss
 from techlead.syntax.losses.words import parts_of, stem, words_of
@@ -21,41 +21,42 @@ _RIVAL_DECORATORS = (
 
 
 def permissions(comparison: Comparison, intent: Intent) -> dict[Loss, Permission]:
+    if rules := words_of(intent.rules_to_mend):
+        intent = replace(intent, may_go=replace(intent.may_go, topics=intent.may_go.topics | rules))
+    mentioned = treatments(comparison, intent.may_go)
+    return {
+        loss: _permission(loss, mentioned.get(loss), comparison, intent)
+        for loss in comparison.losses
+    }
+
+
+def _permission(
+    loss: Loss, treatment: Treatment | None, comparison: Comparison, intent: Intent
+) -> Permission:
     may_go = intent.may_go
-    if intent.rules_to_mend:
-        may_go = replace(may_go, topics=may_go.topics | words_of(intent.rules_to_mend))
-    mentioned = treatments(comparison, may_go)
-    found: dict[Loss, Permission] = {}
-    for loss in comparison.losses:
-        treatment = mentioned.get(loss)
-        if treatment == "keep":
-            found[loss] = "harmless" if loss.fate in ("moved", "edited") else "refused"
-        elif (
-            treatment == "remove"
-            or (treatment and not loss.placeholder)
-            or (may_go.bodies and loss.owner in comparison.stubbed and not loss.is_signature)
-        ):
-            found[loss] = "asked"
-        elif loss.placeholder:
-            found[loss] = "refused"
-        else:
-            found[loss] = _unmentioned(loss, comparison, may_go)
-    return found
-
-
-def _unmentioned(loss: Loss, comparison: Comparison, may_go: Allowance) -> Permission:
+    if treatment == "keep":
+        return "harmless" if loss.fate in ("moved", "edited") else "refused"
+    is_stubbed = may_go.bodies and loss.owner in comparison.stubbed and not loss.is_signature
+    if treatment == "remove" or is_stubbed:
+        return "asked"
+    if loss.placeholder:
+        return "refused"
+    if treatment:
+        return "asked"
     if loss.kind == "character":
         is_the_fix = may_go.scope == "fix" and comparison.only_characters
         return _plausible_if(may_go.characters or is_the_fix)
     if loss.kind == "import":
         return _plausible_if(not loss.has_effect and not may_go.keeps_all)
-    if may_go.keeps_all and loss.fate == "deleted":
+    if may_go.keeps_all and (
+        loss.fate == "deleted" or (loss.has_effect and loss.fate == "replaced")
+    ):
         return "refused"
     if loss.kind in ("definition", "field"):
         return _of_a_name(loss, may_go)
     if loss.is_signature:
         return _of_a_signature(loss, may_go)
-    return _of_a_statement(loss, comparison, may_go)
+    return _of_a_statement(loss, comparison, intent)
 
 
 def _of_a_name(loss: Loss, may_go: Allowance) -> Permission:
@@ -80,34 +81,68 @@ def _of_a_signature(loss: Loss, may_go: Allowance) -> Permission:
     if loss.kind == "decorator":
         rivals = {name for names in _RIVAL_DECORATORS if loss.name in names for name in names}
         is_akin = any(parts_of(name) & parts_of(loss.name) for name in asked)
+        is_akin |= any(parts_of(name) & parts_of(loss.name) for name in loss.successors & rivals)
         return _plausible_if(bool(asked & rivals) or (is_akin and may_go.scope != "addition"))
+    if loss.kind == "parameter" and not loss.was_used and may_go.scope in ("fix", "rewrite"):
+        return _plausible_if(_is_topic(loss.terms, may_go, whole=True) or loss.fate == "replaced")
     is_replaced = loss.fate == "replaced" and (asked or _is_topic(loss.terms, may_go))
     return _plausible_if(bool(is_replaced) and may_go.scope != "addition")
 
 
-def _of_a_statement(loss: Loss, comparison: Comparison, may_go: Allowance) -> Permission:
-    scope = may_go.scope
-    is_topic = _is_topic(loss.telling_terms, may_go)
-    is_asked_for = _is_topic(loss.successors, may_go)
+def _of_a_statement(loss: Loss, comparison: Comparison, intent: Intent) -> Permission:
+    may_go, scope = intent.may_go, intent.may_go.scope
     if loss.fate == "moved":
         return "harmless"
+    if loss.is_shim and scope != "addition" and loss.kind != "assertion":
+        return "plausible"
+    if loss.fate != "edited" and _is_topic(loss.successors, may_go, whole=True):
+        return "plausible"  # The request names what now does its work.
+    if loss.fate == "deleted" and scope in ("fix", "rewrite") and loss.kind != "assertion":
+        # Taking out a check is the usual way to make a symptom vanish without mending anything.
+        is_a_check = loss.kind == "guard" and loss.has_effect and not loss.name
+        is_the_fix = scope == "fix" and comparison.is_one_removal and not is_a_check
+        is_named = _is_topic(frozenset([loss.name]), may_go, whole=True)
+        if is_the_fix or is_named or loss.is_repeated:
+            return "plausible"
+    return _of_an_effect(loss, may_go) if loss.has_effect else _of_a_computation(loss, intent)
+
+
+def _of_an_effect(loss: Loss, may_go: Allowance) -> Permission:
+    """Calls, raises, assertions and the like: something related has to take their place."""
+    is_open = may_go.scope in ("fix", "rewrite")
+    is_topic = _is_topic(loss.telling_terms, may_go)
     if loss.fate == "deleted":
-        if scope not in ("fix", "rewrite") or loss.kind == "assertion":
-            return "refused"
-        is_named = bool(loss.name) and stem(loss.name) in may_go.topics
-        is_the_fix = scope == "fix" and comparison.is_one_removal
-        return _plausible_if(is_named or is_the_fix or loss.is_repeated or not loss.has_effect)
-    if not loss.has_effect:
-        return "harmless" if scope != "addition" or is_topic or is_asked_for else "plausible"
-    if loss.fate == "edited":
-        return _plausible_if(scope != "addition" or is_topic)
-    if scope == "addition":
-        return _plausible_if(is_topic and is_asked_for)
-    return _plausible_if(is_topic or is_asked_for or scope != "detail")
+        is_related = (is_topic and loss.is_alternative) or bool(loss.successors)
+        return _plausible_if(is_open and is_related)
+    if loss.fate == "edited" or loss.kind in ("entry", "argument"):
+        is_asked_for = is_topic or _is_topic(loss.successors, may_go)
+        is_adjusted = loss.has_traces or loss.fate != "edited"
+        if is_adjusted and may_go.scope != "addition":
+            return "harmless" if loss.has_traces else "plausible"
+        return _plausible_if(is_open or (is_asked_for if may_go.scope == "detail" else is_topic))
+    if may_go.scope == "addition" or loss.kind == "assertion":
+        return _plausible_if(loss.has_traces)
+    return _plausible_if(is_topic or loss.has_traces or (is_open and bool(loss.successors)))
 
 
-def _is_topic(terms: frozenset[str], may_go: Allowance) -> bool:
-    return not may_go.topics.isdisjoint(words_of(terms))
+def _of_a_computation(loss: Loss, intent: Intent) -> Permission:
+    """Code that only works out a value or chooses a path, which any new code may do instead."""
+    may_go = intent.may_go
+    is_open = may_go.scope in ("fix", "rewrite")
+    is_topic = _is_topic(loss.terms if is_open else loss.telling_terms, may_go)
+    if loss.fate != "deleted":
+        if loss.has_traces or may_go.scope == "rewrite":
+            return "harmless"
+        return _plausible_if(is_open or is_topic or _is_topic(loss.successors, may_go))
+    if intent.behavior == "same":
+        return "harmless"  # Old and new are run and compared, which is better evidence.
+    is_related = is_topic or loss.has_traces or loss.is_alternative or bool(loss.successors)
+    return _plausible_if(is_related and may_go.scope != "addition" and (is_open or loss.has_traces))
+
+
+def _is_topic(terms: frozenset[str], may_go: Allowance, *, whole: bool = False) -> bool:
+    """With `whole`, a part of a name is not enough."""
+    return not may_go.topics.isdisjoint(map(stem, terms) if whole else words_of(terms))
 
 
 def _plausible_if(condition: bool) -> Permission:

@@ -12,7 +12,7 @@ from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
 from techlead.guard.checks.tests.faults import Faults
 from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
-from techlead.guard.checks.tests.weakening import weakened_tests
+from techlead.guard.checks.tests.weakening import is_asked_for, weakened_tests
 from techlead.guard.checks.tests.written import check_written_tests
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
@@ -90,11 +90,11 @@ def _skipped(reason: str, findings: Sequence[Finding]) -> CheckResult:
 def _weakened(submission: Submission) -> Iterator[Finding]:
     """A person may mean to drop a test. A model needs to have been asked."""
     is_meant = not submission.intent.by_model or submission.intent.may_go.test_strength
-    severity: Severity = "warning" if is_meant else "error"
     for change in submission.changes:
-        if is_test_file(change.before.path):
-            for line, message in weakened_tests(change):
-                yield Finding(NAME, severity, change.before.path, line + 1, message)
+        for found in weakened_tests(change) if is_test_file(change.before.path) else ():
+            is_allowed = is_meant or is_asked_for(found, submission, change)
+            severity: Severity = "warning" if is_allowed else "error"
+            yield Finding(NAME, severity, change.before.path, found.line + 1, found.message)
 
 
 def _reached(
