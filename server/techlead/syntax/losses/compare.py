@@ -17,10 +17,11 @@ from techlead.syntax.losses.definitions import (
     match_members,
     most_alike,
 )
+from techlead.syntax.losses.flow import Flow, Surroundings
 from techlead.syntax.losses.loss import Comparison, Fate, Loss
 from techlead.syntax.losses.placeholders import new_fillers, placeholder_in
 from techlead.syntax.losses.signatures import additions, parameters, signature_losses
-from techlead.syntax.losses.statements import Body, Surroundings
+from techlead.syntax.losses.statements import Body
 from techlead.syntax.losses.steps import Step, steps_of
 from techlead.syntax.losses.tokens import split, terms_of, tokens_of
 from techlead.syntax.losses.words import words_of
@@ -163,7 +164,7 @@ class _Comparer:
     def _body(self, old: Definition, new: Definition, alignment: Alignment) -> Body:
         function = old.statement if old.statement and old.statement.is_function else None
         names = frozenset(parameters(function)) if function else None
-        return Body(old.name, alignment, self._span(new), names, self._surroundings)
+        return Body(old.name, self._span(new), Flow(alignment, names, self._surroundings))
 
     def _span(self, new: Definition) -> Span:
         """The lines of its body, with the comments that end it."""

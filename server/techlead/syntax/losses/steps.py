@@ -50,6 +50,8 @@ class Step:
     def role(self) -> str:
         """Its keyword, or `=` for an assignment, or `call` for any other expression."""
         first = next((token for token in self.tokens if token not in ("async", "await")), "")
+        if ";" in self.tokens and first in ("import", "from"):
+            return "call"
         if iskeyword(first) or self.statement.children:
             return _SAME_ROLE.get(first, first)
         if len(split(self.tokens, "=", *_AUGMENTED)) > 1:
@@ -73,6 +75,11 @@ class Step:
         sides = split(self.tokens, "=", *_AUGMENTED)[:-1]
         bare = (side[1:-1] if side[:1] in (("(",), ("[",)) else side for side in sides)
         return tuple(target for side in bare for target in split(side, ",") if target)
+
+    @property
+    def attribute(self) -> str:
+        """The attribute that it sets."""
+        return next((target[-1] for target in self.targets if target[-2:-1] == (".",)), "")
 
     @cached_property
     def binds(self) -> frozenset[str]:

@@ -6,10 +6,13 @@ from techlead.core.outcome import Finding
 from techlead.guard.checks.shape.permission import Permission, permissions
 from techlead.guard.checks.shape.stubs import TO_DO
 from techlead.guard.submission import Submission
+from techlead.syntax.assertions import count_assertions
 from techlead.syntax.directives import gives
 from techlead.syntax.losses.compare import compare
 from techlead.syntax.losses.loss import Loss
+from techlead.syntax.losses.placeholders import has_dots
 from techlead.syntax.splice.restore import lost_comments
+from techlead.workspace.tests_layout import is_test_file
 
 _NOUNS = {
     "parameter": "the parameter ",
@@ -33,10 +36,11 @@ def find_losses(submission: Submission) -> Iterator[Finding]:
 def _findings(submission: Submission, loss: Loss, permission: Permission) -> Iterator[Finding]:
     intent = submission.intent
     is_name = loss.kind in ("definition", "field")
-    if permission == "refused":
+    if permission == "refused" and not _is_left_to_the_tests_check(submission, loss):
         # Whoever promises the same behavior owes other code the names that it may use.
         is_owed = intent.behavior == "same" and loss.kind == "definition" and loss.is_public
-        if intent.by_model and loss.placeholder:
+        # People too leave comments where code was, but not ones that open with dots.
+        if loss.placeholder and (intent.by_model or has_dots(loss.placeholder)):
             message = f"Code is left out at `{loss.placeholder}`: write it out in full"
             yield submission.finding("error", loss.line, message)
         if intent.by_model or is_owed:
@@ -48,6 +52,20 @@ def _findings(submission: Submission, loss: Loss, permission: Permission) -> Ite
         yield submission.finding("warning", loss.line, f"`{loss.text}` is gone: check what uses it")
     elif permission in ("refused", "plausible") or (permission == "asked" and loss.is_signature):
         yield submission.finding("warning", loss.line, _described(loss))
+
+
+def _is_left_to_the_tests_check(submission: Submission, loss: Loss) -> bool:
+    """Whether it is an assertion that became a plain statement, which that check refuses."""
+    return (
+        (loss.kind, loss.fate, loss.placeholder) == ("assertion", "replaced", "")
+        and not loss.has_traces
+        and not submission.intent.may_go.test_strength
+        and submission.project.settings.checks.tests == "block"
+        and is_test_file(submission.change.before.path)
+        and count_assertions(submission.new.statements)
+        < count_assertions(submission.old.statements)
+        and loss.owner.rpartition(".")[2].startswith("test")
+    )
 
 
 def _described(loss: Loss) -> str:

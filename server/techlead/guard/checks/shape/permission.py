@@ -18,6 +18,19 @@ _RIVAL_DECORATORS = (
     {"contextmanager", "asynccontextmanager"},
 )
 """Each does the job of the others in its set, so asking for one is asking for another to go."""
+_OF_VERSIONS = frozenset(
+    [
+        "python",
+        "py2",
+        "py3",
+        "version",
+        "support",
+        "legacy",
+        "compat",
+        "compatibility",
+        "deprecated",
+    ]
+) | {"fallback", "workaround", "shim"}
 
 
 def permissions(comparison: Comparison, intent: Intent) -> dict[Loss, Permission]:
@@ -93,11 +106,12 @@ def _of_a_statement(loss: Loss, comparison: Comparison, intent: Intent) -> Permi
     may_go, scope = intent.may_go, intent.may_go.scope
     if loss.fate == "moved":
         return "harmless"
-    if loss.is_shim and scope != "addition" and loss.kind != "assertion":
+    is_open = scope in ("fix", "rewrite")
+    if loss.is_shim and (is_open or _is_topic(_OF_VERSIONS, may_go)):
         return "plausible"
     if loss.fate != "edited" and _is_topic(loss.successors, may_go, whole=True):
         return "plausible"  # The request names what now does its work.
-    if loss.fate == "deleted" and scope in ("fix", "rewrite") and loss.kind != "assertion":
+    if loss.fate == "deleted" and is_open and loss.kind != "assertion":
         # Taking out a check is the usual way to make a symptom vanish without mending anything.
         is_a_check = loss.kind == "guard" and loss.has_effect and not loss.name
         is_the_fix = scope == "fix" and comparison.is_one_removal and not is_a_check
@@ -131,7 +145,7 @@ def _of_a_computation(loss: Loss, intent: Intent) -> Permission:
     is_open = may_go.scope in ("fix", "rewrite")
     is_topic = _is_topic(loss.terms if is_open else loss.telling_terms, may_go)
     if loss.fate != "deleted":
-        if loss.has_traces or may_go.scope == "rewrite":
+        if loss.has_traces or intent.behavior == "same":
             return "harmless"
         return _plausible_if(is_open or is_topic or _is_topic(loss.successors, may_go))
     if intent.behavior == "same":
