@@ -207,7 +207,7 @@ def test_an_unrelated_request_lets_nothing_go(instruction):
         (
             "Rewrite this",
             [LOOP, ('"usd": 2, "gbp": 3', "\n    # The rest.\n")],
-            '"usd":2 | "gbp":3',
+            '"usd": 2 | "gbp": 3',
         ),
         (["Remove the audit", "Keep the audit after all"], [AUDIT], "audit(user)"),
         (["Keep the audit", "Remove the audit"], [AUDIT], ""),

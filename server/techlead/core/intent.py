@@ -48,6 +48,8 @@ class Mention:
     only_unused: bool = False
     only_one: bool = False
     """Its kind is named in the singular."""
+    is_implied: bool = False
+    """The request only implies it, as `allow empty names` does of a check for them."""
 
 
 @dataclass(frozen=True)

@@ -62,8 +62,8 @@ _PARAPHRASES = [
 ]
 # Word order varies too much between languages to find an object, so all the sentence is one.
 _IN_OTHER_LANGUAGES = {
-    "remove": r"\b(?:elimina|borra|quita|supprime|enlève|retire|entferne|lösche|remova|apague"
-    r"|rimuovi|verwijder|удали|убери|убрать)(?:r|z|n|ть|те)?\b|删除|删掉|移除|去掉|削除|삭제",
+    "remove": r"\b(?:elimin[ae]s?|borr[ae]s?|quita|quites|supprime|enlève|retire|entferne|lösche|remova|apague"
+    r"|rimuovi|verwijder|удали|убери|убрать)(?:r|re|z|n|ть|те)?\b|删除|删掉|移除|去掉|削除|삭제",
     "rename": r"\b(?:renombra|renomme|umbenenne|benenne|renomeie|rinomina|hernoem|переименуй)"
     r"(?:r|z|n|те)?\b|重命名|リネーム",
 }
@@ -177,7 +177,7 @@ def _negated(verb: str, token: str, negation: str) -> Clause:
     if verb in ("add", "introduce", "create"):
         return Clause(verb, "keep", ["nothing"])
     if negation == "without":
-        return Clause(negation, "replace", [] if verb == "use" else [token])
+        return Clause(negation, "remove", [] if verb == "use" else [token])
     return Clause(negation, "remove", [token])
 
 

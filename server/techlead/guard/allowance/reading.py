@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import get_args
 
 from techlead.core.actions import REFINE, Action
@@ -81,12 +82,25 @@ def _scope_of(clause: Clause) -> Scope:
 def _mentions(clause: Clause) -> Iterator[Mention]:
     match clause.effect:
         case "remove" | "replace" | "rename" | "merge" | "keep" as treatment:
-            yield from (_mention(treatment, words) for words in clause.objects)
+            for words in clause.objects:
+                is_implied = clause.verb == "without"
+                yield replace(_mention(treatment, words), is_implied=is_implied)
     if clause.effect not in ("keep", "add", "remove"):
-        if _says([clause], _SYNCHRONOUS):
-            yield Mention("remove", frozenset(["async"]))
-        if _says([clause], _REQUIRED):
-            yield Mention("remove", frozenset(["default"]), _stems(clause.words))
+        yield from _implied(clause)
+
+
+def _implied(clause: Clause) -> Iterator[Mention]:
+    words = _stems(clause.words)
+    if _says([clause], _SYNCHRONOUS):
+        yield Mention("remove", frozenset(["async"]))
+    if _says([clause], _REQUIRED):
+        yield Mention("remove", frozenset(["default"]), words, is_implied=True)
+    if _says([clause], ["mutable"]):
+        yield Mention(
+            "remove", frozenset(["decorator argument"]), _stems(["frozen"]), is_implied=True
+        )
+    if clause.verb in ("allow", "accept", "permit"):
+        yield Mention("remove", frozenset(["guard", "condition"]), words, is_implied=True)
 
 
 def _mention(treatment: Treatment, words: list[str]) -> Mention:

@@ -16,7 +16,7 @@ _VERBS: dict[Effect, str] = {
         comment log print record count store register expose export extend cover test wrap
         decorate initialize initialise validate mark deprecate""",
     "adjust": """make use set return raise pass call multiply divide subtract round sort format
-        support allow accept let take give handle check cache update increase decrease lower
+        support allow accept permit let take give handle check cache update increase decrease lower
         read send apply ignore skip xfail stub touch modify alter break affect edit""",
     "fix": "fix repair correct mend debug resolve solve prevent avoid ensure",
     "rewrite": """rewrite refactor simplify clean cleanup tidy modernize modernise optimize optimise
@@ -81,7 +81,7 @@ _KINDS: dict[str, tuple[CodeKind, ...]] = {
     "check guard validation": ("guard", "condition", "assertion"),
     "try except catch catching finally": ("handler",),
     "assert assertion": ("assertion",),
-    "line statement call loop block": _STATEMENT,
+    "line statement call block": _STATEMENT,
 }
 KINDS = {noun: kinds for nouns, kinds in _KINDS.items() for noun in nouns.split()}
 

@@ -87,7 +87,7 @@ class _Comparer:
         for (old, _), alignment in self._alignments.items():
             head = old.statement
             if alignment.hunks or head or self._matching.gone:
-                terms.update(*(step.terms for step in alignment.old))
+                terms.update(*(step.description for step in alignment.old))
             for part in (*head.decorators, head) if head else ():
                 terms.update(terms_of(tokens_of(part)))
         return words_of(terms)

@@ -136,7 +136,10 @@ class Flow:
     def needs(self, step: Step) -> frozenset[str]:
         """The terms that new code must have, to do what the step did."""
         terms = step.terms - _BUILT_IN - self._dead - {"self", "0", "1", '"'}
-        return terms - _FILLS_A_CONTAINER if self._fills_a_local(step) else terms
+        if not self._fills_a_local(step):
+            return terms
+        built_anew = {name for new in self.alignment.gains for name in new.binds}
+        return terms - _FILLS_A_CONTAINER - (built_anew & {step.tokens[0]})
 
     def _fills_a_local(self, step: Step) -> bool:
         is_filling = step.role in ("=", "del") or step.callee in _FILLS_A_CONTAINER

@@ -65,7 +65,7 @@ class Body:
             self.flow.fate(step),
             self.flow.has_effect(step),
         )
-        terms = frozenset(term for part in (step, *heads) for term in part.terms)
+        terms = frozenset(term for part in (step, *heads) for term in part.description)
         is_empty = (
             self.flow.added.isdisjoint(self.flow.alignment.in_place_of(step)) and fate == "deleted"
         )

@@ -46,6 +46,12 @@ class Step:
     def terms(self) -> frozenset[str]:
         return frozenset(terms_of(self.tokens))
 
+    @property
+    def description(self) -> frozenset[str]:
+        """Its terms, and the word by which people call a statement of its kind."""
+        kind = "loop" if self.role in ("for", "while") else self.role
+        return self.terms | ({kind} & {"loop", "return", "raise", "yield", "break", "continue"})
+
     @cached_property
     def role(self) -> str:
         """Its keyword, or `=` for an assignment, or `call` for any other expression."""

@@ -28,6 +28,8 @@ def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[
     of_its_kind = [loss for loss in possible if not mention.kinds or loss.kind in mention.kinds]
     if mention.treatment == "keep":
         return _named(mention, possible) or (of_its_kind if _is_general(mention) else [])
+    if mention.is_implied:
+        return _best_named(mention, [loss for loss in of_its_kind if loss.kind != "definition"])
     # `the TIMEOUT setting` need not be a field: it may be a statement that reads one.
     in_bodies = [loss for loss in possible if not loss.is_signature and not loss.defines_a_name]
     if named := _best_named(mention, of_its_kind) or _best_named(mention, in_bodies):
@@ -117,7 +119,9 @@ def _described_loosely(mention: Mention, comparison: Comparison) -> list[Loss]:
     return [
         loss
         for loss in in_bodies
-        if loss.is_alternative or (comparison.only_removes and not loss.has_effect)
+        if loss.is_shim
+        or (comparison.only_removes and loss.is_alternative)
+        or (not loss.has_effect and (comparison.only_removes or loss.is_alternative))
     ]
 
 
