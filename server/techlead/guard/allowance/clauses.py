@@ -57,6 +57,7 @@ _PARAPHRASES = [
         (r"\b(?:(?:should|must)(?: not|n't| never| no longer))\b", ", NOT"),
         # After any other subject, as in `requests don't time out`, it describes a fault.
         (rf"(?:^|,|\(|\b(?:and|but|please|also|so|then|just|we|you))\s*{_NOT}\b", ", NOT"),
+        (r"\bas well\b(?! as)", "too"),
         (r"\bwithout\b", ", without"),
     )
 ]

@@ -20,11 +20,17 @@ _SCOPES: dict[vocabulary.Effect | None, Scope] = {
     # With no known verb, it may be a bug report, or in another language.
     None: "fix",
 }
+_RECASTS = ("make", "convert", "turn")
 _COMMENTS = {"comment", "comments", "commented", "commented-out", "todo", "todos"}
 _DOCSTRINGS = {"docstring", "docstrings", "doctest", "doctests", "example", "examples"}
 _TESTS = {"test", "tests", "assert", "asserts", "assertion", "assertions"}
-_SYNCHRONOUS = {"sync", "synchronous", "synchronously", "blocking", "non-async"}
-_REQUIRED = {"required", "mandatory"}
+_IMPLIED: tuple[tuple[str, CodeKind, str], ...] = (
+    ("sync synchronous synchronously non-async", "async", ""),
+    ("propagate bubble swallow swallowing", "handler", ""),
+    ("mutable", "decorator argument", "frozen"),
+    ("instance regular normal ordinary", "decorator", "staticmethod classmethod property"),
+)
+"""Words that ask for some code to go without naming it, with that code's kind and names."""
 
 
 def allowance_of(action: Action, instructions: tuple[str, ...], same_behavior: bool) -> Allowance:
@@ -75,6 +81,11 @@ def _scope(action: Action, clauses: list[Clause]) -> Scope:
 
 
 def _scope_of(clause: Clause) -> Scope:
+    if clause.effect == "adjust" and clause.words[-1:] == ["too"]:
+        return "addition"
+    is_of_the_whole = clause.objects[0][:1] in ([], ["it"], ["this"], ["these"])
+    if clause.verb in ("use", "switch") or (clause.verb in _RECASTS and is_of_the_whole):
+        return "rewrite"
     is_vague = clause.effect == "adjust" and not _stems(clause.words)
     return _SCOPES.get(None if is_vague else clause.effect, "detail")
 
@@ -85,31 +96,36 @@ def _mentions(clause: Clause) -> Iterator[Mention]:
             for words in clause.objects:
                 is_implied = clause.verb == "without"
                 yield replace(_mention(treatment, words), is_implied=is_implied)
-    if clause.effect not in ("keep", "add", "remove"):
+    if clause.effect not in ("keep", "add") and (clause.effect != "remove" or clause.verb == "NOT"):
         yield from _implied(clause)
 
 
 def _implied(clause: Clause) -> Iterator[Mention]:
     words = _stems(clause.words)
-    if _says([clause], _SYNCHRONOUS):
-        yield Mention("remove", frozenset(["async"]))
-    if _says([clause], _REQUIRED):
+    for said, kind, names in _IMPLIED:
+        if _says([clause], said.split()):
+            yield Mention(
+                "remove", frozenset([kind]), _stems(names.split()), is_implied=bool(names)
+            )
+    if _says([clause], ["required", "mandatory"]):
         yield Mention("remove", frozenset(["default"]), words, is_implied=True)
-    if _says([clause], ["mutable"]):
-        yield Mention(
-            "remove", frozenset(["decorator argument"]), _stems(["frozen"]), is_implied=True
-        )
     if clause.verb in ("allow", "accept", "permit"):
         yield Mention("remove", frozenset(["guard", "condition"]), words, is_implied=True)
+    if _says([clause], vocabulary.OF_NAMING):
+        yield Mention("rename")
 
 
 def _mention(treatment: Treatment, words: list[str]) -> Mention:
     kinds: set[CodeKind] = set()
     describing, nouns, is_plural = [], [], False
+    is_head = True
     for word in words:
         plain = word.lower()
+        # In `the check for empty items`, only the first noun says what kind of code it is.
+        is_head &= not (nouns and plain in ("for", "of", "that", "which", "about"))
         forms = (plain, plain[:-1], plain[:-2], f"{plain[:-3]}y") if plain[-1] == "s" else (plain,)
-        if noun := next((form for form in forms if form in vocabulary.KINDS), None):
+        noun = next((form for form in forms if form in vocabulary.KINDS), None)
+        if noun and is_head:
             kinds.update(vocabulary.KINDS[noun])
             nouns.append(word)
             is_plural |= noun != plain or noun in ("validation", "except", "async", "await")

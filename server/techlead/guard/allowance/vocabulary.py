@@ -80,7 +80,7 @@ _KINDS: dict[str, tuple[CodeKind, ...]] = {
     "condition conditional branch case": ("condition", "guard"),
     "check guard validation": ("guard", "condition", "assertion"),
     "try except catch catching finally": ("handler",),
-    "assert assertion": ("assertion",),
+    "assert assertion asserting": ("assertion",),
     "line statement call block": _STATEMENT,
 }
 KINDS = {noun: kinds for nouns, kinds in _KINDS.items() for noun in nouns.split()}
@@ -110,6 +110,7 @@ OF_CHARACTERS = _words(
     """unicode ascii non-ascii nbsp non-breaking no-break zero-width quotes apostrophe apostrophes
     dash dashes accent accents tab tabs emoji emojis curly ellipsis typographic translate"""
 )
+OF_NAMING = _words("private public snake_case camelcase naming pep8 descriptive meaningful")
 OF_A_STUB = _words(
     """stub stubs stubbed abstract abstractmethod no-op noop placeholder placeholders
     notimplemented notimplementederror protocol"""

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from techlead.core.changes import Hunk, find_hunks
 from techlead.syntax.losses.steps import Step
@@ -87,7 +88,10 @@ def _pair_equal(
     """The pairs that are equal but for the `ignored` names, and the steps that are left over."""
 
     def key(step: Step) -> tuple[str, ...]:
-        return tuple("" if token in ignored else token for token in step.key.split(" "))
+        tokens = pairwise(("", *step.key.split(" ")))
+        return tuple(
+            "" if token in ignored and before != "." else token for before, token in tokens
+        )
 
     waiting = defaultdict(list)
     for step in reversed(new):

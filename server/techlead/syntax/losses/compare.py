@@ -150,7 +150,7 @@ class _Comparer:
                 bodies[new.own_name] = bodies.get(new.own_name, frozenset()) | new.tokens()
         for step in self._added_steps:
             for name in step.binds:
-                if name.isupper() or not step.statement.indent:
+                if step.role != "def" and (name.isupper() or not step.statement.indent):
                     bodies[name] = frozenset(step.tokens)
         return Surroundings(
             new_fillers(self._old, self._new),

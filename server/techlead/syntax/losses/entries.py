@@ -9,6 +9,7 @@ from techlead.syntax.losses.alignment import likeness
 from techlead.syntax.losses.loss import Fate
 from techlead.syntax.losses.steps import Step
 from techlead.syntax.losses.tokens import Brackets, Tokens, brackets_in, is_name, split, terms_of
+from techlead.syntax.losses.words import words_of
 
 _MOST_BRACKETS_COMPARED = 50
 
@@ -27,6 +28,10 @@ class LostPart:
 def lost_parts(old: Step, new: Step, gained: Set[str]) -> Iterator[LostPart]:
     """`gained` holds the terms of the new code nearby, to which a part may have moved."""
     yield from lost_in_brackets(_bracketed(old), _bracketed(new), gained)
+    if ";" in old.tokens:
+        yield from _lost_items("statement", split(old.tokens, ";"), split(new.tokens, ";"), gained)
+    if not _filters(new.tokens) and "for" in new.tokens:
+        yield from _lost_items("condition", _filters(old.tokens), [], gained)
     if old.role in ("if", "while", "assert"):
         was, now = (_conditions(step) for step in (old, new))
         if any(condition in now for condition in was):
@@ -58,6 +63,12 @@ def _bracketed(step: Step) -> Tokens:
     if step.role in ("return", "=") and len(split(value, ",")) > 1:
         return (*tokens[: len(tokens) - len(value)], "(", *value, ")")
     return tokens
+
+
+def _filters(tokens: Tokens) -> list[Tokens]:
+    """The conditions of its comprehensions."""
+    loops = (loop for pair in brackets_in(tokens) for loop in split(pair.inside, "for")[1:])
+    return [condition for loop in loops for condition in split(loop, "if")[1:]]
 
 
 def _conditions(step: Step) -> list[Tokens]:
@@ -95,7 +106,7 @@ def _label(item: Tokens) -> Tokens:
 def _lost_items(
     kind: CodeKind, old: list[Tokens], new: list[Tokens], gained: Set[str]
 ) -> Iterator[LostPart]:
-    before, after = ({_label(item) or item: item for item in items} for items in (old, new))
+    before, after = ({_label(item) or item: item for item in items if item} for items in (old, new))
     fresh = [item for label, item in after.items() if label not in before and item != ("...",)]
     fresh_terms = {term for item in fresh for term in terms_of(item)}
     values = {item[len(_label(item)) + 1 :] if _label(item) else item for item in fresh}
@@ -107,4 +118,7 @@ def _lost_items(
         has_moved = bool(terms) and all(term in gained or term in fresh_terms for term in terms)
         is_reworded = not label and len(fresh) >= len(gone) and bool(terms & fresh_terms)
         if not (value in values or has_moved or is_reworded):
-            yield LostPart(kind, item, "replaced" if len(fresh) >= len(gone) else "deleted")
+            is_akin = not label or bool(words_of(terms) & words_of(fresh_terms))
+            yield LostPart(
+                kind, item, "replaced" if is_akin and len(fresh) >= len(gone) else "deleted"
+            )

@@ -21,6 +21,13 @@ _CHOOSES = frozenset(
     ["if", "elif", "and", "or", "while", "except", "case", "suppress", "filter", "any", "all"]
 ) | {"min", "max", "get", "getattr", "setdefault", "defaultdict", "Counter", "next", "bool"}
 _RELEASES = frozenset(["close", "acquire", "release", "cleanup", "shutdown", "finally"])
+_OF_TEXT = frozenset(dir(str)) | frozenset(dir(bytes))
+_WITHOUT_MUTATING = {
+    "sort": {"sorted", "min", "max"},
+    "reverse": {"reversed", "reverse", ":"},
+    "remove": {"for", "filter"},
+}
+"""What makes a new list in place of each method that alters one."""
 _JUMPS = ("return", "continue", "break")
 
 
@@ -59,7 +66,7 @@ class Flow:
         return frozenset(step for step in self.alignment.added if step.role != "import")
 
     @cached_property
-    def _new_terms(self) -> frozenset[str]:
+    def new_terms(self) -> frozenset[str]:
         return frozenset(term for step in self.alignment.new for term in step.terms)
 
     @cached_property
@@ -75,7 +82,7 @@ class Flow:
 
     @cached_property
     def _dead(self) -> frozenset[str]:
-        return (self._locals - self._new_terms) | self.alignment.renamed
+        return (self._locals - self.new_terms) | self.alignment.renamed
 
     @cached_property
     def gained(self) -> frozenset[str]:
@@ -108,8 +115,10 @@ class Flow:
         return any(twin.path <= step.path for twin in twins)
 
     def is_harmless(self, step: Step) -> bool:
-        if step.role in ("def", "global", "nonlocal") or step.statement.is_placeholder:
+        if step.role == "def" or step.statement.is_placeholder:
             return True
+        if step.role in ("global", "nonlocal"):
+            return all(step.terms.isdisjoint(new.binds) for new in self.alignment.new)
         if self._is_field(step):
             return True  # It is reported with the definitions.
         if step.role in _JUMPS and not self.needs(step):
@@ -128,7 +137,7 @@ class Flow:
         return self._is_merged(step) or (bool(step.statement.children) and is_only_of_imports)
 
     def _is_field(self, step: Step) -> bool:
-        return self.parameters is None and step.role == "=" and bool(step.binds - self._new_terms)
+        return self.parameters is None and step.role == "=" and bool(step.binds - self.new_terms)
 
     def _sets_dead_variables(self, step: Step) -> bool:
         return step.role == "=" and len(step.targets) <= len(step.binds & self._dead)
@@ -169,6 +178,10 @@ class Flow:
             if not needs and not (step.binds or step.terms) & gained:
                 return False
         calls = needs.intersection(calls_in(step.tokens))
+        if "for" in gained and needs - calls:
+            gained |= {new.callee for new in self.alignment.gains}
+        if calls and any(calls <= self.around.bodies.get(name, frozenset()) for name in gained):
+            needs -= self.variables  # A helper has its own names for them.
         return bool(gained) and calls <= gained and len(needs & gained) >= 0.7 * len(needs)
 
     def _is_set_again(self, attribute: str) -> bool:
@@ -183,6 +196,10 @@ class Flow:
         is_update = step.role == "=" and step.binds and "=" not in step.tokens
         if self._fills_a_local(step) or (is_update and step.binds <= self._locals):
             return not self._is_reworked(step)
+        if step.role == "call" and not self.gained.isdisjoint(
+            _WITHOUT_MUTATING.get(step.callee, ())
+        ):
+            return step.tokens[0] not in self.variables
         if step.role == "call" and step.tokens[:2] == (step.callee, "("):
             return step.callee not in self._dead
         if step.role in ("call", "del"):
@@ -196,7 +213,7 @@ class Flow:
             return not step.binds or not step.binds <= self._dead
         if step.role in ("return", "yield"):
             return not any(new.role in ("return", "yield") for new in self.alignment.new)
-        return step.role in ("raise", "assert", "finally")
+        return step.role in ("raise", "assert", "finally", "global", "nonlocal")
 
     def has_traces(self, step: Step) -> bool:
         if step.role == "assert":
@@ -208,7 +225,9 @@ class Flow:
         own = {step.callee if step.role == "call" else step.attribute} - {""}
         if own and self.has_effect(step):
             return own <= self.gained
-        if not self.has_effect(step) and (step.terms & self._dead or self._is_reworked(step)):
+        is_set_anew = any(step.binds & new.binds for new in self.alignment.gains)
+        is_reworked = is_set_anew if "=" in step.tokens and step.binds else self._is_reworked(step)
+        if not self.has_effect(step) and (step.terms & self._dead or is_reworked):
             return bool(self.gained)
         telling = self.needs(step) - self.variables
         return not (telling or step.terms - {"self"}).isdisjoint(self.gained)
@@ -248,6 +267,9 @@ class Flow:
         """Functions that are newly called in its place, and so may do its work."""
         found = set()
         for new in self.alignment.in_place_of(step):
+            is_in_the_same_branch = step.parent and new in self.added and new.path == step.path
+            if is_in_the_same_branch and new.role in ("return", "raise"):
+                found.add(new.role)
             if "super" in new.terms and terms_of(list(self.alignment.gains.get(new, ()))):
                 found.add(new.callee)
             for name in set(calls_in(new.tokens)) - self.old_calls - _BUILT_IN - _FILLS_A_CONTAINER:
@@ -257,7 +279,10 @@ class Flow:
                     is_standard = not new.terms.isdisjoint(self.around.standard_names)
                     is_method = bool(re.search(rf"\b(?:self|cls|super) \. {name}\b", new.key))
                     is_given_the_same = bool(terms & new.terms - {"self"})
+                    is_standard |= name in _OF_TEXT
                     may_do_it = not is_standard and (is_method or is_given_the_same)
-                if (may_do_it and new.role != "if") or not self.has_effect(step):
+                if (may_do_it and new.role != "if") or (
+                    name not in _OF_TEXT and not self.has_effect(step)
+                ):
                     found.add(name)
         return frozenset(found)

@@ -69,6 +69,9 @@ class Body:
         is_empty = (
             self.flow.added.isdisjoint(self.flow.alignment.in_place_of(step)) and fate == "deleted"
         )
+        variables = terms & self.flow.variables - {step.tokens[0]} | {"self"}
+        if step.role == "raise":
+            variables |= _message(step)
         return Loss(
             _kind(step, outermost),
             _quoted(step.statement.source),
@@ -77,7 +80,7 @@ class Body:
             fate,
             step.callee if step.role == "call" else step.attribute,
             terms,
-            terms & (self.flow.variables) - {step.tokens[0]} | {"self"},
+            variables,
             self.flow.new_calls(step, terms),
             outermost.statement.head.start,
             has_effect,
@@ -153,7 +156,7 @@ class Body:
                 terms,
                 terms & variables,
                 has_effect=part.kind != "condition",
-                has_traces=part.kind == "condition" and bool(new.terms & self.flow.gained),
+                has_traces=part.kind == "condition" and self._reads_new_values(new),
                 is_shim=bool(_TESTS_A_VERSION.search(" ".join(part.tokens))),
                 placeholder=placeholder_in(fillers, new.statement.head, is_empty=False),
             )
@@ -162,14 +165,16 @@ class Body:
             if waits[word] and word not in self.flow.gained and self.flow.old_calls & new.terms:
                 yield Loss("async", f"{word}` in `{edit.text}", self.owner, line, name=word)
         if self._does_something_else(old, new):
+            new_variables = {name for step in self.flow.alignment.new for name in step.binds}
             yield replace(
                 edit,
                 kind="assertion" if old.role == "assert" else "statement",
                 name=old.callee,
                 terms=old.terms,
                 variables=old.terms & variables,
-                successors=new.terms - old.terms,
-                has_traces=old.role == "call" and _called(old) == _called(new),
+                successors=new.terms - old.terms - new_variables,
+                has_traces=old.role in ("if", "case")
+                or (old.role == "call" and _called(old) == _called(new)),
             )
         is_constant = not any(is_name(token) for token in new.tokens)
         if old.role == "return" and is_constant and any(map(is_name, old.tokens)):
@@ -177,14 +182,22 @@ class Body:
             if filler:
                 yield replace(edit, terms=new.terms | set(new.tokens), placeholder=filler)
 
+    def _reads_new_values(self, new: Step) -> bool:
+        others = (step for step in self.flow.alignment.gains if step is not new)
+        return any(step.binds & new.terms for step in others)
+
     def _does_something_else(self, old: Step, new: Step) -> bool:
-        """Whether a call or an assertion gave way to another, and was not just adjusted."""
+        """Whether a call, a case or an assertion gave way to another, and was not just adjusted."""
+        if old.role in ("if", "case"):
+            return bool(_message(old)) and _message(old).isdisjoint(
+                self.flow.new_terms | self.flow.gained
+            )
         if old.role not in ("call", "assert") and not (old.role == "=" and not old.binds):
             return False
         lost = self.flow.needs(old) - new.terms - self.flow.gained
         if old.role == "=":
             return not set(old.targets) & set(new.targets) and bool(lost)
-        words = {term for token in old.tokens if token[0] == '"' for term in terms_of([token])}
+        words = _message(old)
         is_other_assertion = old.role == "assert" and bool(lost)
         return (
             not lost.isdisjoint([old.callee, *_called(old)])
@@ -199,6 +212,11 @@ def _kind(step: Step, outermost: Step) -> CodeKind:
     if outermost.role in ("except", "finally"):
         return "handler"
     return "guard" if outermost.role == "if" or step.role == "raise" else "statement"
+
+
+def _message(step: Step) -> set[str]:
+    """The words in its strings."""
+    return set(terms_of([token for token in step.tokens if token[0] == '"']))
 
 
 def _called(step: Step) -> list[str]:

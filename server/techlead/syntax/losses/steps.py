@@ -121,7 +121,7 @@ def steps_of(
         clause = clause if statement.continues_a_clause else None
         if statement.code in _NO_WORK or statement.is_string:
             steps += steps_of(statement.children, clause or parent, bool(clause) or is_in_else)
-        elif is_reached:
+        elif is_reached and statement.code != "if False:":
             clause = Step(statement, parent, clause, is_in_else)
             steps.append(clause)
             steps += () if statement.name else steps_of(statement.children, clause)

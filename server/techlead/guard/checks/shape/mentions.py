@@ -12,7 +12,11 @@ def treatments(comparison: Comparison, may_go: Allowance) -> dict[Loss, Treatmen
         found |= dict.fromkeys(_meant(mention, comparison, may_go), mention.treatment)
     asked = [loss for loss, treatment in found.items() if treatment != "keep"]
     # What used a name goes with it, and so does an `if` that only led to what went.
-    names = {loss.name for loss in asked if loss.defines_a_name and found[loss] == "remove"}
+    names = {
+        loss.name
+        for loss in asked
+        if loss.defines_a_name and (found[loss] == "remove" or loss.fate == "deleted")
+    }
     replaced = {loss.name for loss in asked if loss.defines_a_name}
     blocks = {loss.block for loss in asked} - {None}
     for loss in comparison.losses:
@@ -62,10 +66,13 @@ def _is_treated_so(loss: Loss, mention: Mention) -> bool:
         case "replace":
             # What takes the place of a name may be far from it, but something has to.
             is_named_whole = loss.defines_a_name or loss.is_signature
-            return loss.fate != "deleted" or (is_named_whole and stem(loss.name) in mention.words)
+            return loss.fate != "deleted" or (
+                is_named_whole and stem(loss.name) in mention.words | mention.nouns
+            )
         case "merge":
             is_named_whole = loss.defines_a_name and stem(loss.name) in mention.words
-            return loss.fate in ("merged", "moved", "renamed") or is_named_whole
+            is_recast = (loss.kind, loss.fate) == ("definition", "replaced") and not mention.words
+            return loss.fate in ("merged", "moved", "renamed") or is_named_whole or is_recast
     return True
 
 
@@ -74,7 +81,16 @@ def _is_general(mention: Mention) -> bool:
 
 
 def _named(mention: Mention, losses: list[Loss]) -> list[Loss]:
-    return [loss for loss in losses if _is_named(loss.telling_terms, mention.words)]
+    """A check is known by what it checks; other code is not known by the variables in it."""
+    is_a_check = "statement" not in mention.kinds and bool(mention.kinds & {"guard", "assertion"})
+    return [
+        loss
+        for loss in losses
+        if _is_named(
+            loss.terms if is_a_check and loss.kind in mention.kinds else loss.telling_terms,
+            mention.words,
+        )
+    ]
 
 
 def _best_named(mention: Mention, losses: list[Loss]) -> list[Loss]:

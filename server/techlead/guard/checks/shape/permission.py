@@ -134,7 +134,9 @@ def _of_an_effect(loss: Loss, may_go: Allowance) -> Permission:
         if is_adjusted and may_go.scope != "addition":
             return "harmless" if loss.has_traces else "plausible"
         return _plausible_if(is_open or (is_asked_for if may_go.scope == "detail" else is_topic))
-    if may_go.scope == "addition" or loss.kind == "assertion":
+    if loss.kind == "assertion":
+        return _plausible_if(loss.has_traces and (is_open or is_topic))
+    if may_go.scope == "addition":
         return _plausible_if(loss.has_traces)
     return _plausible_if(is_topic or loss.has_traces or (is_open and bool(loss.successors)))
 
