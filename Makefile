@@ -33,6 +33,8 @@ e2e: $(READY) vsix
 bench: $(READY)
 	test -f build/bench/speed.json || $(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.answers
+	$(BIN)/python -m benchmarks.losses tuning
+	$(BIN)/python -m benchmarks.losses held-out
 	test -f build/bench/wait.json || $(BIN)/python -m benchmarks.wait || echo "The wait was not measured."
 	$(BIN)/python -m benchmarks.page
 

@@ -13,6 +13,7 @@ from techlead.syntax.losses.tokens import is_name
 _MOST_PAIRS_TRIED = 20_000
 _NEARBY = 10
 """How far from its own place a statement is looked for, when there are too many to try all."""
+_MOST_IN_PLACE = 50
 _ALIKE = 0.6
 
 
@@ -39,7 +40,7 @@ class Alignment:
     def in_place_of(self, step: Step) -> Sequence[Step]:
         """The changed steps between the same unchanged ones."""
         place = self.hunks[step].new
-        return self.new[place.start : place.stop]
+        return self.new[place.start : min(place.stop, place.start + _MOST_IN_PLACE)]
 
 
 def align(old: Sequence[Step], new: Sequence[Step]) -> Alignment:

@@ -40,12 +40,13 @@ def lost_parts(old: Step, new: Step, gained: Set[str]) -> Iterator[LostPart]:
 
 def lost_in_brackets(old: Tokens, new: Tokens, gained: Set[str]) -> Iterator[LostPart]:
     before, after = Counter(brackets_in(old)), Counter(brackets_in(new))
-    changed = list(after - before)
+    changed = list(after - before) or list(after)
+    outermost = changed[-1:]
     for index, was in enumerate(before - after):
         if "for" in was.inside or (was.follows and was.opening != "("):
             continue
         nearby = changed[max(0, index - _MOST_BRACKETS_COMPARED) : index + _MOST_BRACKETS_COMPARED]
-        if (now := _counterpart(was, nearby or list(after))) is None:
+        if (now := _counterpart(was, [*nearby, *outermost])) is None:
             continue
         if was.follows:
             named = [item for item in was.items if _label(item) or item[0] in ("*", "**")]
@@ -80,19 +81,15 @@ def _conditions(step: Step) -> list[Tokens]:
 
 def _counterpart(old: Brackets, candidates: list[Brackets]) -> Brackets | None:
     is_grouping = old.opening == "(" and not old.follows and len(split(old.inside, ",")) == 1
-    terms = frozenset(terms_of(old.inside))
-    scores = {
-        new: likeness(terms, frozenset(terms_of(new.inside)))
-        for new in candidates
-        if new.follows == old.follows and "for" not in split(new.inside, ",")[0]
-    }
-    fitting = [
+    fitting = (
         new
-        for new, score in scores.items()
+        for new in candidates
+        if new.follows == old.follows and not new.is_comprehension
         if (new.opening == old.opening and (old.follows or old.opening != "("))
-        or (score > 0 and len(new.items) > 1)
-    ]
-    return None if is_grouping else max(fitting, key=scores.__getitem__, default=None)
+        or (len(new.items) > 1 and not old.terms.isdisjoint(new.terms))
+    )
+    best = max(fitting, key=lambda new: likeness(old.terms, new.terms), default=None)
+    return None if is_grouping else best
 
 
 def _label(item: Tokens) -> Tokens:
@@ -110,6 +107,7 @@ def _lost_items(
     fresh = [item for label, item in after.items() if label not in before and item != ("...",)]
     fresh_terms = {term for item in fresh for term in terms_of(item)}
     values = {item[len(_label(item)) + 1 :] if _label(item) else item for item in fresh}
+    fresh_words = words_of(fresh_terms)
     gone = [item for label, item in before.items() if label not in after]
     for item in gone:
         label = _label(item)
@@ -118,7 +116,7 @@ def _lost_items(
         has_moved = bool(terms) and all(term in gained or term in fresh_terms for term in terms)
         is_reworded = not label and len(fresh) >= len(gone) and bool(terms & fresh_terms)
         if not (value in values or has_moved or is_reworded):
-            is_akin = not label or bool(words_of(terms) & words_of(fresh_terms))
+            is_akin = not label or bool(words_of(terms) & fresh_words)
             yield LostPart(
                 kind, item, "replaced" if is_akin and len(fresh) >= len(gone) else "deleted"
             )

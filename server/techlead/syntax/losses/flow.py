@@ -147,12 +147,11 @@ class Flow:
         terms = step.terms - _BUILT_IN - self._dead - {"self", "0", "1", '"'}
         if not self._fills_a_local(step):
             return terms
-        built_anew = {name for new in self.alignment.gains for name in new.binds}
-        return terms - _FILLS_A_CONTAINER - (built_anew & {step.tokens[0]})
+        return terms - _FILLS_A_CONTAINER - (self._set_anew & {step.subject})
 
     def _fills_a_local(self, step: Step) -> bool:
         is_filling = step.role in ("=", "del") or step.callee in _FILLS_A_CONTAINER
-        first = step.tokens[step.role == "del"]
+        first = step.subject
         is_made_here = first in self._locals - (self.parameters or frozenset())
         return is_filling and is_made_here and (step.role == "call" or "[" in step.tokens[1:3])
 
@@ -199,7 +198,7 @@ class Flow:
         if step.role == "call" and not self.gained.isdisjoint(
             _WITHOUT_MUTATING.get(step.callee, ())
         ):
-            return step.tokens[0] not in self.variables
+            return step.subject not in self.variables
         if step.role == "call" and step.tokens[:2] == (step.callee, "("):
             return step.callee not in self._dead
         if step.role in ("call", "del"):
@@ -220,12 +219,12 @@ class Flow:
             return any(new.role in ("assert", "raise") for new in self.added)
         if step.role == "return" and self.has_effect(step):
             return len(self.alignment.old) == 1 or any(new.role == "raise" for new in self.added)
-        if step.tokens[0] in self._dead:
+        if step.subject in self._dead:
             return bool(self.gained)
         own = {step.callee if step.role == "call" else step.attribute} - {""}
         if own and self.has_effect(step):
             return own <= self.gained
-        is_set_anew = any(step.binds & new.binds for new in self.alignment.gains)
+        is_set_anew = bool(step.binds & self._set_anew)
         is_reworked = is_set_anew if "=" in step.tokens and step.binds else self._is_reworked(step)
         if not self.has_effect(step) and (step.terms & self._dead or is_reworked):
             return bool(self.gained)
@@ -234,15 +233,22 @@ class Flow:
 
     def _is_reworked(self, step: Step) -> bool:
         """Whether the variable that it updates is gone, or is dealt with by changed code."""
-        name, gains = step.tokens[step.role == "del"], self.alignment.gains
-        return name in self._dead or any(
-            name in new.binds or new.tokens[0] != name or self._is_new_in_place(new, step)
-            for new in gains
-            if name in new.terms
+        name, in_place = (
+            step.subject,
+            self.alignment.in_place_of(step) if step in self.removed else (),
         )
+        is_updated_here = any(new.subject == name and new in self.added for new in in_place)
+        return name in self._dead or name in self._reworked or is_updated_here
 
-    def _is_new_in_place(self, new: Step, step: Step) -> bool:
-        return new in self.added and new in self.alignment.in_place_of(step)
+    @cached_property
+    def _reworked(self) -> frozenset[str]:
+        """The names that changed statements set or read. Merely adding to one is neither."""
+        gains = self.alignment.gains
+        return frozenset(name for new in gains for name in new.terms - {new.subject} | new.binds)
+
+    @cached_property
+    def _set_anew(self) -> frozenset[str]:
+        return frozenset(name for new in self.alignment.gains for name in new.binds)
 
     def fate(self, step: Step) -> Fate:
         alignment = self.alignment

@@ -69,7 +69,7 @@ class Body:
         is_empty = (
             self.flow.added.isdisjoint(self.flow.alignment.in_place_of(step)) and fate == "deleted"
         )
-        variables = terms & self.flow.variables - {step.tokens[0]} | {"self"}
+        variables = terms & self.flow.variables - {step.subject} | {"self"}
         if step.role == "raise":
             variables |= _message(step)
         return Loss(

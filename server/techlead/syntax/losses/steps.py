@@ -74,13 +74,18 @@ class Step:
     @cached_property
     def targets(self) -> tuple[Tokens, ...]:
         """What it assigns to."""
-        if self.role == "def":
+        if self.statement.name:
             return (self.tokens[1:],)
         if self.role != "=":
             return ()
         sides = split(self.tokens, "=", *_AUGMENTED)[:-1]
         bare = (side[1:-1] if side[:1] in (("(",), ("[",)) else side for side in sides)
         return tuple(target for side in bare for target in split(side, ",") if target)
+
+    @property
+    def subject(self) -> str:
+        """Its first name, as in `rows` for `rows.append(row)` and for `del rows[0]`."""
+        return next((token for token in self.tokens if token != "del"), "")
 
     @property
     def attribute(self) -> str:
@@ -119,7 +124,7 @@ def steps_of(
     is_reached = True
     for statement in block:
         clause = clause if statement.continues_a_clause else None
-        if statement.code in _NO_WORK or statement.is_string:
+        if statement.code in _NO_WORK or statement.is_string or not tokens_of(statement):
             steps += steps_of(statement.children, clause or parent, bool(clause) or is_in_else)
         elif is_reached and statement.code != "if False:":
             clause = Step(statement, parent, clause, is_in_else)

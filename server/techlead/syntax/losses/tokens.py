@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from techlead.syntax.outline import Statement
@@ -71,7 +72,15 @@ class Brackets:
     """The token that is called or subscripted. None for a literal."""
     inside: Tokens
 
-    @property
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms_of(self.inside))
+
+    @cached_property
+    def is_comprehension(self) -> bool:
+        return "for" in split(self.inside, ",")[0]
+
+    @cached_property
     def items(self) -> list[Tokens]:
         return [item for item in split(self.inside, ",") if item]
 

@@ -74,7 +74,7 @@ def _permission(
 
 def _of_a_name(loss: Loss, may_go: Allowance) -> Permission:
     if loss.fate == "moved":
-        return _plausible_if(may_go.scope == "rewrite" or not loss.is_public)
+        return _plausible_if(may_go.scope in ("fix", "rewrite") or not loss.is_public)
     if loss.is_public or (loss.name.endswith("__") and not loss.is_local):
         # A dataclass writes its own `__init__`.
         is_implied = loss.name.endswith("__") and loss.fate == "replaced"
