@@ -1,6 +1,7 @@
 """Each kind of loss, under requests that allow it and requests that do not."""
 
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -141,14 +142,22 @@ UNRELATED = [
 ]
 
 
-def refused(instructions, edits, action="edit"):
+def function(body):
+    return f"def f(xs):\n{indent(body, '    ')}\n"
+
+
+def refused(instructions, edits):
     after = CODE
     for old, new in edits:
         assert old in after
         after = after.replace(old, new, 1)
-    change = whole_file_change(Document(Path("app.py"), CODE), after)
+    return refused_between(instructions, CODE, after)
+
+
+def refused_between(instructions, before, after):
+    change = whole_file_change(Document(Path("app.py"), before), after)
     said = [instructions] if isinstance(instructions, str) else instructions
-    found = permissions(compare(change), settle_intent(ACTIONS[action], said))
+    found = permissions(compare(change), settle_intent(ACTIONS["edit"], said))
     return " | ".join(loss.text for loss, permission in found.items() if permission == "refused")
 
 
@@ -202,6 +211,14 @@ def test_an_unrelated_request_lets_nothing_go(instruction):
         ("Rename n to count", [("def label", "def caption")], "label"),
         ("Use logging instead of print", [("print(items)", "log.info(items)")], ""),
         ("Also record the items", [("audit(user)", "record(items)")], "audit(user)"),
+        ("Remove the comments", [AUDIT], "audit(user)"),
+        ("Remove the blank lines", [AUDIT], "audit(user)"),
+        ("Drop the empty lines", [AUDIT, TO_INT], "audit(user)"),
+        (
+            "Convert the size to an int",
+            [("check_size(items)", "items = [*items]")],
+            "check_size(items)",
+        ),
         ("Fix the bug", [RESOLVE], ""),
         ("Fix the bug", [GUARD], 'raise ValueError("empty")'),
         (
@@ -215,6 +232,53 @@ def test_an_unrelated_request_lets_nothing_go(instruction):
 )
 def test_a_verb_governs_only_its_own_object(instruction, edits, lost):
     assert refused(instruction, edits) == lost
+
+
+@pytest.mark.parametrize(
+    ("instruction", "before", "after"),
+    [
+        ("Use sum", "t = 0\nfor x in xs:\n    t += x\nreturn t", "return sum(xs)"),
+        (
+            "Use with",
+            "f = open(xs)\nd = f.read()\nf.close()\nreturn d",
+            "with open(xs) as f:\n    return f.read()",
+        ),
+        ("Use a loop", 'add("a")\nadd("b")', 'for name in "a", "b":\n    add(name)'),
+        ("Make it a generator", "r = []\nfor x in xs:\n    r.append(x)\nreturn r", "yield from xs"),
+        ("Don't mutate the argument", "xs.sort()\nreturn xs[0]", "return sorted(xs)[0]"),
+        (
+            "Return None when it is empty",
+            "if not xs:\n    raise KeyError\ng()",
+            "if not xs:\n    return None\ng()",
+        ),
+        ("Let errors propagate", "try:\n    g()\nexcept OSError:\n    print(xs)", "g()"),
+        ("Drop Python 3.7 support", "if sys.version_info < (3, 8):\n    patch()\ng(1)", "g(2)"),
+    ],
+)
+def test_everyday_rewrites_are_not_refused(instruction, before, after):
+    assert refused_between(instruction, function(before), function(after)) == ""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "lost"),
+    [
+        ("a(); b()\nreturn xs", "a()\nreturn xs * 2", "b()"),
+        ("global n\nn = 1\nreturn xs", "n = 1\nreturn xs * 2", "global n"),
+        ("return [x for x in xs if x.ok]", "return [x * 2 for x in xs]", "x.ok"),
+        ("xs = xs.strip()\nreturn xs", "return xs * 2", "xs = xs.strip()"),
+        ("get(xs, timeout=3)", "get(xs, factor=2)", "timeout=3"),
+        ("g()\nreturn xs", "return xs * 2\ng()", "g()"),
+        ("g()\nreturn xs", "# Wie bisher\n\nreturn xs * 2", "g()"),
+    ],
+)
+def test_small_losses_are_seen(before, after, lost):
+    assert refused_between("Multiply by 2", function(before), function(after)) == lost
+
+
+@pytest.mark.parametrize("broken", ["del", "def", "\\", "x = (1,", "@", "= 1", "if :"])
+def test_broken_code_can_be_compared(broken):
+    before = function(f"audit()\n{broken}")
+    assert "audit()" in refused_between("Return 1", before, function("return 1"))
 
 
 def test_code_that_moves_into_a_helper_is_not_lost():

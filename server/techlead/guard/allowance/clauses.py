@@ -63,8 +63,9 @@ _PARAPHRASES = [
 ]
 # Word order varies too much between languages to find an object, so all the sentence is one.
 _IN_OTHER_LANGUAGES = {
-    "remove": r"\b(?:elimin[ae]s?|borr[ae]s?|quita|quites|supprime|enlève|retire|entferne|lösche|remova|apague"
-    r"|rimuovi|verwijder|удали|убери|убрать)(?:r|re|z|n|ть|те)?\b|删除|删掉|移除|去掉|削除|삭제",
+    "remove": r"\b(?:elimin[ae]s?|borr[ae]s?|quita|quites|supprime|enlève|retire|entferne"
+    r"|lösche|remova|apague|rimuovi|verwijder|удали|убери|убрать)(?:r|re|z|n|ть|те)?\b"
+    r"|删除|删掉|移除|去掉|削除|삭제",
     "rename": r"\b(?:renombra|renomme|umbenenne|benenne|renomeie|rinomina|hernoem|переименуй)"
     r"(?:r|z|n|те)?\b|重命名|リネーム",
 }

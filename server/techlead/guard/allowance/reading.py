@@ -94,6 +94,8 @@ def _mentions(clause: Clause) -> Iterator[Mention]:
     match clause.effect:
         case "remove" | "replace" | "rename" | "merge" | "keep" as treatment:
             for words in clause.objects:
+                if not vocabulary.OF_THE_TEXT.isdisjoint(word.lower() for word in words):
+                    continue
                 is_implied = clause.verb == "without"
                 yield replace(_mention(treatment, words), is_implied=is_implied)
     if clause.effect not in ("keep", "add") and (clause.effect != "remove" or clause.verb == "NOT"):
@@ -117,8 +119,9 @@ def _implied(clause: Clause) -> Iterator[Mention]:
 
 def _mention(treatment: Treatment, words: list[str]) -> Mention:
     kinds: set[CodeKind] = set()
-    describing, nouns, is_plural = [], [], False
-    is_head = True
+    describing: list[str] = []
+    nouns: list[str] = []
+    is_plural, is_head = False, True
     for word in words:
         plain = word.lower()
         # In `the check for empty items`, only the first noun says what kind of code it is.

@@ -110,6 +110,11 @@ OF_CHARACTERS = _words(
     """unicode ascii non-ascii nbsp non-breaking no-break zero-width quotes apostrophe apostrophes
     dash dashes accent accents tab tabs emoji emojis curly ellipsis typographic translate"""
 )
+OF_THE_TEXT = _words(
+    """comment comments commented commented-out todo todos docstring docstrings hint hints
+    annotation annotations blank whitespace indentation parentheses semicolons typo noqa"""
+)
+"""Removing these removes no code."""
 OF_NAMING = _words("private public snake_case camelcase naming pep8 descriptive meaningful")
 OF_A_STUB = _words(
     """stub stubs stubbed abstract abstractmethod no-op noop placeholder placeholders

@@ -28,6 +28,7 @@ from techlead.syntax.losses.words import words_of
 from techlead.syntax.outline import Outline, Statement, outline, walk
 
 _MOSTLY = 0.7
+_PLAIN_DECORATORS = ("@staticmethod", "@classmethod", "@property")
 
 
 def compare(change: FileChange, others: Sequence[FileChange] = ()) -> Comparison:
@@ -196,6 +197,7 @@ class _Comparer:
     def _lost_name(self, owner: str, name: str, old: Statement) -> Loss:
         place, (old_uses, new_uses) = self._place(old), self._uses
         own_uses = sum(tokens_of(part).count(name) for part in walk([old]))
+        is_registered = any(line.code not in _PLAIN_DECORATORS for line in old.decorators)
         return Loss(
             "definition" if old.name else "field",
             f"{owner}.{name}" if owner else name,
@@ -203,8 +205,8 @@ class _Comparer:
             max(0, min(place.start, len(self._new.lines) - 1)),
             name=name,
             terms=frozenset([name]),
-            was_used=old_uses[name] > own_uses or bool(old.decorators),
-            is_used=new_uses[name] > 0,
+            was_used=old_uses[name] > own_uses or is_registered,
+            is_used=new_uses[name] > 0 or is_registered,
             placeholder=placeholder_in(self._surroundings.fillers, place, is_empty=False),
         )
 

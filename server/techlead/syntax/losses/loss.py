@@ -34,6 +34,8 @@ class Loss:
     """Its names and words, with those of the removed blocks around it."""
     variables: frozenset[str] = frozenset()
     """The terms that are only local variables, and so say little about what it does."""
+    subject: str = ""
+    """The name that a statement starts with, such as the object of a method call."""
     successors: frozenset[str] = frozenset()
     """The names that stand in its place: a new name, or functions that are newly called there."""
     block: int | None = None
@@ -53,7 +55,7 @@ class Loss:
     was_used: bool = False
     """The old file refers to this definition or field."""
     is_used: bool = False
-    """The new file does."""
+    """The new file does, or a decorator may have registered it somewhere."""
     is_local: bool = False
     """A definition inside a function."""
     placeholder: str = ""

@@ -69,7 +69,7 @@ class Body:
         is_empty = (
             self.flow.added.isdisjoint(self.flow.alignment.in_place_of(step)) and fate == "deleted"
         )
-        variables = terms & self.flow.variables - {step.subject} | {"self"}
+        variables = terms & self.flow.variables | {"self"}
         if step.role == "raise":
             variables |= _message(step)
         return Loss(
@@ -81,6 +81,7 @@ class Body:
             step.callee if step.role == "call" else step.attribute,
             terms,
             variables,
+            step.subject,
             self.flow.new_calls(step, terms),
             outermost.statement.head.start,
             has_effect,

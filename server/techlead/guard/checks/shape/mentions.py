@@ -50,7 +50,9 @@ def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[
     if mention.words and mention.words <= comparison.words and not mention.only_unused:
         return []  # It speaks of other code.
     if mention.kinds:
-        is_too_many = mention.only_one and len({_group(loss) for loss in of_its_kind}) > 1
+        # With words that fit nothing, as in `drop the empty lines`, it may be about the data.
+        is_doubtful = bool(mention.words) and not comparison.only_removes
+        is_too_many = len(set(map(_group, of_its_kind))) > 1 if mention.only_one else is_doubtful
         return [] if is_too_many and mention.treatment != "merge" else of_its_kind
     if mention.treatment == "merge" or mention.only_unused:
         return [loss for loss in possible if not loss.is_signature]
@@ -81,16 +83,21 @@ def _is_general(mention: Mention) -> bool:
 
 
 def _named(mention: Mention, losses: list[Loss]) -> list[Loss]:
+    return [loss for loss in losses if _is_named(_known_by(loss, mention), mention.words)]
+
+
+def _known_by(loss: Loss, mention: Mention) -> frozenset[str]:
     """A check is known by what it checks; other code is not known by the variables in it."""
-    is_a_check = "statement" not in mention.kinds and bool(mention.kinds & {"guard", "assertion"})
-    return [
-        loss
-        for loss in losses
-        if _is_named(
-            loss.terms if is_a_check and loss.kind in mention.kinds else loss.telling_terms,
-            mention.words,
-        )
-    ]
+    is_a_check = "statement" not in mention.kinds and mention.kinds & {"guard", "assertion"}
+    if is_a_check and loss.kind in mention.kinds:
+        return loss.terms
+    if mention.treatment != "replace" or not loss.has_effect:
+        return loss.telling_terms | {loss.subject}
+    # `convert the price` is about a value, and not about `check_price()`.
+    is_of_code = mention.kinds or loss.defines_a_name or loss.is_signature
+    return frozenset(
+        term for term in loss.telling_terms if is_of_code or stem(term) in mention.words
+    )
 
 
 def _best_named(mention: Mention, losses: list[Loss]) -> list[Loss]:

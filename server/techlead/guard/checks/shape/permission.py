@@ -18,19 +18,8 @@ _RIVAL_DECORATORS = (
     {"contextmanager", "asynccontextmanager"},
 )
 """Each does the job of the others in its set, so asking for one is asking for another to go."""
-_OF_VERSIONS = frozenset(
-    [
-        "python",
-        "py2",
-        "py3",
-        "version",
-        "support",
-        "legacy",
-        "compat",
-        "compatibility",
-        "deprecated",
-    ]
-) | {"fallback", "workaround", "shim"}
+_OF_VERSIONS = frozenset(["python", "version", "support", "legacy", "compat", "deprecated"])
+_OF_VERSIONS |= {"py2", "py3", "compatibility", "fallback", "workaround", "shim"}
 
 
 def permissions(comparison: Comparison, intent: Intent) -> dict[Loss, Permission]:
@@ -47,23 +36,22 @@ def _permission(
     loss: Loss, treatment: Treatment | None, comparison: Comparison, intent: Intent
 ) -> Permission:
     may_go = intent.may_go
+    is_only_recast = loss.fate in ("moved", "edited") or (loss.has_traces and not loss.has_effect)
     if treatment == "keep":
-        return "harmless" if loss.fate in ("moved", "edited") else "refused"
-    is_stubbed = may_go.bodies and loss.owner in comparison.stubbed and not loss.is_signature
-    if treatment == "remove" or is_stubbed:
+        return "harmless" if is_only_recast else "refused"
+    if may_go.bodies and loss.owner in comparison.stubbed and not loss.is_signature:
         return "asked"
-    if loss.placeholder:
+    if loss.placeholder and treatment != "remove":
         return "refused"
     if treatment:
-        return "asked"
+        is_named = _is_topic(loss.telling_terms | {loss.subject, loss.name}, may_go)
+        return "asked" if is_named or not loss.has_effect else "plausible"
     if loss.kind == "character":
         is_the_fix = may_go.scope == "fix" and comparison.only_characters
         return _plausible_if(may_go.characters or is_the_fix)
     if loss.kind == "import":
         return _plausible_if(not loss.has_effect and not may_go.keeps_all)
-    if may_go.keeps_all and (
-        loss.fate == "deleted" or (loss.has_effect and loss.fate == "replaced")
-    ):
+    if may_go.keeps_all and not is_only_recast:
         return "refused"
     if loss.kind in ("definition", "field"):
         return _of_a_name(loss, may_go)
@@ -138,7 +126,11 @@ def _of_an_effect(loss: Loss, may_go: Allowance) -> Permission:
         return _plausible_if(loss.has_traces and (is_open or is_topic))
     if may_go.scope == "addition":
         return _plausible_if(loss.has_traces)
-    return _plausible_if(is_topic or loss.has_traces or (is_open and bool(loss.successors)))
+    if not is_open:
+        return _plausible_if(
+            loss.has_traces or _is_topic(frozenset([loss.name]), may_go, whole=True)
+        )
+    return _plausible_if(is_topic or loss.has_traces or bool(loss.successors))
 
 
 def _of_a_computation(loss: Loss, intent: Intent) -> Permission:
