@@ -41,12 +41,14 @@ def lost_parts(old: Step, new: Step, gained: Set[str]) -> Iterator[LostPart]:
 def lost_in_brackets(old: Tokens, new: Tokens, gained: Set[str]) -> Iterator[LostPart]:
     before, after = Counter(brackets_in(old)), Counter(brackets_in(new))
     changed = list(after - before) or list(after)
-    outermost = changed[-1:]
-    for index, was in enumerate(before - after):
+    gone = list(before - after)
+    for index, was in enumerate(gone):
         if "for" in was.inside or (was.follows and was.opening != "("):
             continue
         nearby = changed[max(0, index - _MOST_BRACKETS_COMPARED) : index + _MOST_BRACKETS_COMPARED]
-        if (now := _counterpart(was, [*nearby, *outermost])) is None:
+        # The outermost pair closes last, however many entries went.
+        nearby += changed[-1:] if was is gone[-1] else []
+        if (now := _counterpart(was, nearby)) is None:
             continue
         if was.follows:
             named = [item for item in was.items if _label(item) or item[0] in ("*", "**")]
