@@ -16,7 +16,9 @@ from techlead.syntax.losses.definitions import (
     match_definitions,
     match_members,
     most_alike,
+    with_members,
 )
+from techlead.syntax.losses.elsewhere import added_steps, new_code
 from techlead.syntax.losses.flow import Flow, Surroundings
 from techlead.syntax.losses.loss import Comparison, Fate, Loss
 from techlead.syntax.losses.placeholders import new_fillers, placeholder_in
@@ -41,11 +43,7 @@ class _Comparer:
         self._change = change
         self._old, self._new = outline(change.before.text), outline(change.after)
         self._matching = match_definitions(self._old, self._new)
-        self._elsewhere = [
-            match_definitions(outline(other.before.text), outline(other.after))
-            for other in others
-            if self._old.statements and not other.deletes
-        ]
+        self._elsewhere = [new_code(other) for other in others if self._old.statements]
         self._foreign: set[Definition] = set()
         """The definitions that are now in another file."""
         self._successors = self._follow_definitions()
@@ -96,9 +94,9 @@ class _Comparer:
     def _follow_definitions(self) -> dict[Definition, Definition]:
         """Pair those that are gone with new ones: by name if they moved, else by their code."""
         matching, successors = self._matching, {}
-        foreign = [new for other in self._elsewhere for new in _with_members(other.added)]
+        foreign = [new for other in self._elsewhere for new in other.definitions]
         self._foreign.update(foreign)
-        by_name = {new.own_name: new for new in (*foreign, *_with_members(matching.added))}
+        by_name = {new.own_name: new for new in (*foreign, *with_members(matching.added))}
         for old, _ in matching.gone:
             if old.own_name in by_name:
                 successors[old] = by_name.pop(old.own_name)
@@ -131,24 +129,19 @@ class _Comparer:
     @cached_property
     def _added_steps(self) -> list[Step]:
         """The statements that are new, in any function of any file."""
-        alignments = list(self._alignments.values())
-        definitions = list(self._matching.added)
-        for other in self._elsewhere:
-            alignments += [align(steps_of(a.block), steps_of(b.block)) for a, b in other.changed]
-            definitions += other.added
-        steps = [step for alignment in alignments for step in alignment.added]
-        return steps + [step for new in _with_members(definitions) for step in steps_of(new.block)]
+        own = added_steps(self._alignments.values(), self._matching.added)
+        return own + [step for other in self._elsewhere for step in other.steps]
 
     @cached_property
     def _surroundings(self) -> Surroundings:
         alignments = self._alignments.values()
         gained = {token for found in alignments for gain in found.gains.values() for token in gain}
-        definitions = _with_members(self._matching.changed[0][1].members())
-        definitions += [new for other in self._elsewhere for new in _with_members(other.added)]
+        definitions = with_members(self._matching.changed[0][1].members())
+        definitions += [new for other in self._elsewhere for new in other.definitions]
         bodies: dict[str, frozenset[str]] = {}
         for new in definitions:
             if new.own_name in gained or new.own_name not in self._uses[0]:
-                bodies[new.own_name] = bodies.get(new.own_name, frozenset()) | new.tokens()
+                bodies[new.own_name] = bodies.get(new.own_name, frozenset()) | new.tokens
         for step in self._added_steps:
             for name in step.binds:
                 if step.role != "def" and (name.isupper() or not step.statement.indent):
@@ -229,7 +222,7 @@ class _Comparer:
                 continue
             loss = self._lost_name(old.name.rpartition(".")[0], old.own_name, old.statement)
             loss = replace(loss, is_local=old.is_local)
-            terms = set(terms_of(list(old.tokens()))) - {"self", *parameters(old.statement)}
+            terms = set(terms_of(list(old.tokens))) - {"self", *parameters(old.statement)}
             was, now = holders[holder].statement, holder.statement
             if successor:
                 is_moved = successor.own_name == old.own_name
@@ -268,10 +261,6 @@ class _Comparer:
                     yield loss
                 elif not self._elsewhere:
                     yield replace(loss, fate="moved")
-
-
-def _with_members(definitions: list[Definition]) -> list[Definition]:
-    return [found for outer in definitions for found in (outer, *_with_members(outer.members()))]
 
 
 def _interface(definition: Statement) -> set[object]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from techlead.syntax.losses.alignment import likeness
 from techlead.syntax.losses.tokens import tokens_of
@@ -33,6 +34,7 @@ class Definition:
     def own_name(self) -> str:
         return self.name.rpartition(".")[2]
 
+    @cached_property
     def tokens(self) -> frozenset[str]:
         """The tokens of its body, docstrings aside."""
         body = (part for part in walk(self.block) if not part.is_string)
@@ -73,6 +75,10 @@ def match_members(matching: Matching, old: Definition, new: Definition) -> None:
         matching.added += [now for now in after if now not in pairs.values()]
 
 
+def with_members(definitions: list[Definition]) -> list[Definition]:
+    return [found for outer in definitions for found in (outer, *with_members(outer.members()))]
+
+
 def most_alike(
     old: list[Definition], new: list[Definition], least: float = _ALIKE
 ) -> Iterator[tuple[Definition, Definition]]:
@@ -94,7 +100,7 @@ def most_alike(
 
 def _features(definition: Definition) -> frozenset[str]:
     decorators = definition.statement.decorators if definition.statement else ()
-    tokens = definition.tokens() - set("().,:=") - {"self", "return"}
+    tokens = definition.tokens - set("().,:=") - {"self", "return"}
     return tokens | {decorator.head_key for decorator in decorators}
 
 
