@@ -60,7 +60,7 @@ def _is_left_to_the_tests_check(submission: Submission, loss: Loss) -> bool:
         (loss.kind, loss.fate, loss.placeholder) == ("assertion", "replaced", "")
         and not loss.has_traces
         and not submission.intent.may_go.test_strength
-        and submission.project.settings.checks.tests == "block"
+        and submission.project.mode_of("tests") == "block"
         and is_test_file(submission.change.before.path)
         and count_assertions(submission.new.statements)
         < count_assertions(submission.old.statements)
