@@ -17,3 +17,14 @@ def page_size(requested: int | None) -> int:
     if requested is None:
         return 10
     return requested
+
+
+def low_stock(stock: dict[str, int], least: int) -> list[str]:
+    """The products of which fewer than `least` are in stock, in alphabetical order.
+
+    >>> low_stock({"tea": 2, "rice": 40, "oil": 4}, 5)
+    ['oil', 'tea']
+    >>> low_stock({"tea": 5}, 5)
+    []
+    """
+    raise NotImplementedError

@@ -125,7 +125,7 @@ class Terminal:
     def _show_finished_tasks(self, board: Board) -> None:
         for task in board.tasks:
             if task.id in self._running and task.finished:
-                self._print(f"Task {task.id} is {task.status}. {task.reason}", "")
+                self._print(f"Task {task.id}: {task.status}. {task.reason}", "")
         self._running = {task.id for task in board.tasks if task.status == "running"}
 
     def _show_steps(self, answer: Answer) -> None:

@@ -48,7 +48,7 @@ def _existing(name: str) -> Path:
 
 def _in_words(trust: Trust) -> list[str]:
     return [
-        *(["to have its own code loaded, outside the sandbox"] if trust.code else []),
+        *(["to have its rule functions and tools loaded"] if trust.code else []),
         *(f"to see the variable {name}" for name in trust.variables),
         *(f"to read {path}" for path in trust.paths),
         *(f"to connect to 127.0.0.1:{port}" for port in trust.ports),
