@@ -79,3 +79,15 @@ async def test_the_rest_of_pyproject_can_be_edited(harness):
     context = harness.open({"pyproject.toml": SETTINGS})
     await harness.use("replace_text", path="pyproject.toml", old="shop", new="store")
     assert context.changes[0].after == SETTINGS.replace("shop", "store")
+
+
+async def test_dots_may_not_stand_for_lines_of_a_file_that_no_check_reads(harness):
+    context = harness.open({"requirements.txt": "flask\nrich\n"})
+    edit = {
+        "path": "requirements.txt",
+        "old": "flask\nrich\n",
+        "new": "# ... existing ...\nhttpx\n",
+    }
+
+    assert "would be lost" in await harness.refusal("replace_text", **edit)
+    assert not context.changes

@@ -1,11 +1,12 @@
-"""Settling a change's intent from its action and the user's words, without a model."""
+"""Working out a change's intent from its action and the user's words, without a model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from techlead.core.actions import REFINE, Action
-from techlead.core.intent import Behavior, Intent, TestsToMend
+from techlead.core.intent import Intent, TestsToMend
 from techlead.guard.allowance import allowance_of, asks_to_mend
+from techlead.guard.behavior_request import behavior_asked_for
 from techlead.prompts import render
 
 
@@ -23,10 +24,10 @@ def settle_intent(
 ) -> Intent:
     """The intent of `action` with `instructions`. `request` replaces the wording for the model."""
     said = tuple(text.strip() for text in instructions if text.strip())
-    behavior: Behavior = "free"
+    behavior = behavior_asked_for(said)
     if same_behavior or action.keeps_behavior or (action == REFINE and not said):
         behavior = "same"
-    elif rules_to_mend:
+    elif rules_to_mend and behavior == "free":
         behavior = "compared"  # Obeying a rule may take a difference, but seldom does.
     tests_to_mend = _tests_to_mend(action, is_told=bool(said or rules_to_mend))
     return Intent(
@@ -47,11 +48,13 @@ def settle_intent(
 
 def followed_up(intent: Intent, instruction: str) -> Intent:
     """The intent of a revision: all that was asked before, and then `instruction`."""
+    is_from_words = behavior_asked_for(intent.instructions) == "same"
     settled = settle_intent(
         intent.action,
         (*intent.instructions, instruction),
         request=intent.request,
-        same_behavior=intent.behavior == "same",
+        # What only the first instruction demanded, a follow-up may lift.
+        same_behavior=intent.behavior == "same" and not is_from_words,
         rules_to_mend=intent.rules_to_mend,
     )
     return replace(

@@ -9,6 +9,7 @@ from techlead.core.document import Document, Span, split_lines, with_line_feeds
 from techlead.core.errors import InputError
 from techlead.core.request import Symbol
 from techlead.syntax.errors import SpliceError
+from techlead.syntax.losses.placeholders import has_dots
 from techlead.syntax.rewrite import plain_lines, rewrite
 from techlead.syntax.splice.selection import splice
 from techlead.syntax.target import find_target
@@ -89,6 +90,8 @@ def _stage(context: ToolContext, document: Document, text: str) -> str:
             f"That would change Tech Lead's own settings in {name}, which only the user may do: "
             "leave them, and say what you would change."
         )
+    if document.path.suffix not in PYTHON_SUFFIXES and (dots := _placeholder(document, text)):
+        raise ToolError(f"`{dots}` stands for lines of {name}, which would be lost: keep them.")
     if document.exists and text == document.text:
         raise ToolError(f"That changes nothing in {name}: give text that differs.")
     try:
@@ -103,6 +106,16 @@ def _stage(context: ToolContext, document: Document, text: str) -> str:
     hunks = find_hunks(document.lines, split_lines(text))
     line = hunks[0].new.start + 1 if hunks else 1
     return f"{'Changed' if document.exists else 'Created'} {name}:{line}."
+
+
+def _placeholder(document: Document, text: str) -> str:
+    """A new line of dots in place of old lines. No check reads a file that is not Python."""
+    lines = split_lines(text)
+    for hunk in find_hunks(document.lines, lines):
+        for line in lines[hunk.new.start : hunk.new.stop] if hunk.old else ():
+            if has_dots(line.lstrip(" \t/*<!-;")) and line not in document.lines:
+                return line.strip()
+    return ""
 
 
 def _changes_settings(context: ToolContext, document: Document, text: str) -> bool:

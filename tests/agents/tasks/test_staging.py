@@ -47,6 +47,27 @@ def test_the_usual_undo_stages_them_again(two_staged, tasks, project):
     assert [task["accepted"] for task in tasks("list")["tasks"]] == [False] * 3
 
 
+def test_the_usual_undo_stages_a_task_that_was_accepted_on_newer_text(tasks, project):
+    stage(project, "app.py", AREA, RIGHT_AREA)
+    project.write("app.py", f"UNIT = 1\n{AREA}")
+    assert tasks("accept", 1)["applied"]
+
+    assert project.run("undo").code == 0
+
+    assert not tasks("list")["tasks"][0]["accepted"]
+
+
+def test_undoing_the_undo_of_a_task_accepts_it_again(tasks, project):
+    stage(project, "app.py", AREA, RIGHT_AREA)
+    tasks("accept", 1)
+    tasks("undo", 1)
+
+    assert project.run("undo").code == 0
+
+    assert project.read() == RIGHT_AREA
+    assert tasks("list")["tasks"][0]["accepted"]
+
+
 def test_rejecting_marks_what_was_built_on_it(two_staged, tasks):
     result = tasks("reject", 1)
     assert result["states"] == {1: "rejected", 2: "failed", 3: "open"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from techlead.agents.proposal import propose_changes, propose_unchecked
 from techlead.agents.tasks.context import TaskContext
-from techlead.agents.tasks.staging import built_on, combined, in_finish_order
+from techlead.agents.tasks.staging import built_on, combined, in_finish_order, is_in_files
 from techlead.core.actions import ACTIONS
 from techlead.core.errors import InputError
 from techlead.core.proposal import TaskUpdate
@@ -15,7 +15,6 @@ from techlead.core.results import ChangeResult
 from techlead.core.tasks import Task
 from techlead.guard.intent import settle_intent
 from techlead.storage.task_store import TaskStore
-from techlead.workspace.snapshot import read_from_disk
 
 Accept = Callable[[ChangeResult], Awaitable[ChangeResult]]
 """The engine's way to put a proposal in the user's files."""
@@ -73,29 +72,24 @@ def record_update(root: Path, update: TaskUpdate) -> None:
 
 
 def notice_undo(root: Path, paths: list[Path]) -> None:
-    """After `techlead undo`, stage again each task whose files are back as they were."""
+    """After `techlead undo`, mark each task as accepted or staged by what its files now hold."""
     store = TaskStore(root)
+    tasks = store.board().tasks
     touched = [
         task
-        for task in store.board().tasks
-        if task.accepted and any(root / n in paths for n in task.files)
+        for task in in_finish_order(tasks)
+        if task.has_succeeded and any(root / name in paths for name in task.files)
     ]
-    if not touched:
-        return
-    changes, tasks = store.changes(touched), store.board().tasks
-    for task in in_finish_order(touched):
-        pairs = [
-            (change.before, read_from_disk(change.before.path))
-            for change in changes[task.id]
-            if change.before.path in paths
-        ]
-        if all((was.exists, was.text) == (now.exists, now.text) for was, now in pairs):
-            with store.open(task.objective) as task_list:
-                for undone in (
-                    task,
-                    *(dependent for dependent in built_on(task.id, tasks) if dependent in touched),
-                ):
-                    task_list.update(undone.id, accepted=False)
+    changes = store.changes(touched) if touched else {}
+    for task in touched:
+        is_there = is_in_files([c for c in changes[task.id] if c.before.path in paths])
+        if is_there in (None, task.accepted):
+            continue
+        # Later work on the same lines hides a change, so tasks that share them move together.
+        bases = [base for base in touched if task in built_on(base.id, tasks)]
+        others = bases if is_there else [t for t in built_on(task.id, tasks) if t in touched]
+        moved = tuple(other.id for other in (task, *others))
+        record_update(root, TaskUpdate(task.objective, moved, bool(is_there)))
 
 
 async def _proposal(context: TaskContext, tasks: list[Task], *, accepted: bool) -> ChangeResult:

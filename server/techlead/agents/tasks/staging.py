@@ -1,6 +1,6 @@
 """Staged changes: laid over the user's files for later tasks, until they are accepted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from techlead.storage.task_store import TaskStore
 from techlead.syntax.merge import carried_over, whole_file_change
 from techlead.syntax.outline import names_in
 from techlead.workspace.modules import module_stem
-from techlead.workspace.snapshot import Snapshot, resolve
+from techlead.workspace.snapshot import Snapshot, read_from_disk, resolve
 from techlead.workspace.visible import Visibility
 
 
@@ -66,6 +66,21 @@ def combined(
         for before, after in pairs
         if (before.exists, before.text) != (after.exists, after.text)
     ]
+
+
+def is_in_files(changes: Sequence[FileChange]) -> bool | None:
+    """Whether the saved files have `changes`. None if later edits hide that."""
+
+    def all_fit(steps: Iterable[FileChange]) -> bool:
+        try:
+            for change in steps:
+                carried_over(change, read_from_disk(change.before.path))
+        except ConflictError:
+            return False
+        return True
+
+    can_be_undone = all_fit(map(_reversed, changes))
+    return None if can_be_undone == all_fit(changes) else can_be_undone
 
 
 def bases_of(
