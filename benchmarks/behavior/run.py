@@ -44,6 +44,7 @@ TOOLS = Path(__file__).resolve().parents[2] / ".tools"
 SAVED = TOOLS / "benchmarks"
 CHECK, ANALYSIS = Path(behavior.__file__).parent, Path(analysis.__file__).parent
 CROSSHAIR_SECONDS = 30
+STATUSES = ("failed", "passed", "warned", "skipped")
 
 
 async def run_check(case: Case, root: Path) -> tuple[str, str]:
@@ -133,13 +134,13 @@ def report(cases: list[Case], results: list[dict[str, Any]]) -> None:
     groups |= {"all harmless": harmless}
     for name in ("mutants", "all harmless"):
         groups[f"{name}, held out"] = [p for p in groups.get(name, ()) if not p[0].is_tuning]
-    print("\n| cases | count | failed | passed | skipped | median s | 90th percentile s |")
-    print("|---|---|---|---|---|---|---|")
+    print("\n| cases | count | failed | passed | warned | skipped | median s | 90th percentile s |")
+    print("|---|---|---|---|---|---|---|---|")
     for name, group in (groups | {"all": pairs}).items():
         if group:
             counts = Counter(row["status"] for _, row in group)
             seconds = sorted(row["seconds"] for _, row in group)
-            figures = [len(group), *(counts[status] for status in ("failed", "passed", "skipped"))]
+            figures = [len(group), *(counts[status] for status in STATUSES)]
             figures += [f"{statistics.median(seconds):.2f}", f"{seconds[len(group) * 9 // 10]:.2f}"]
             print(f"| {name} | {' | '.join(map(str, figures))} |")
     print(f"\nMedian load average: {statistics.median(row['load'] for row in results):.1f}")

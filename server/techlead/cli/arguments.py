@@ -159,7 +159,7 @@ def _add_guard(parser: argparse.ArgumentParser) -> None:
         metavar="CHECK",
         action="append",
         default=[],
-        help="refuse the change if this check is skipped (may be repeated)",
+        help="refuse the change if this check is skipped or partial (may be repeated)",
     )
     _add_json_and_model(parser)
 

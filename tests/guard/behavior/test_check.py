@@ -100,6 +100,6 @@ async def test_inputs_come_from_the_rest_of_the_project(source, submit, tmp_path
 async def test_a_function_that_cannot_be_compared_is_named(submit):
     code = "def one():\n    return 1\n\ndef load(db):\n    return db.table().first(1)\n"
     result = await check_behavior(submit(code, code.replace("1", "+1")))
-    assert result.status == "passed"
+    assert result.status == "warned"
     assert "to one, run " in result.detail
     assert "Not compared: load (" in result.detail

@@ -145,8 +145,10 @@ def _without_difference(
     names = _some([function.name for function in compared], ", ")
     detail = f"Old and new agree on {counted(inputs, 'input')} to {names}, run {where}."
     missed = sorted({statement.line for statement in statements if statement not in ran})
-    detail += f" They reached {len(ran)} of {counted(len(statements), f'{kind} statement')}"
-    detail += f" (not line {_some([str(line) for line in missed], ', ')})." if missed else "."
+    reached = len(_lines_of(ran))
+    total = reached + len(_lines_of(found for found in statements if found not in ran))
+    detail += f" They reached {reached} of {counted(total, f'{kind} line')}"
+    detail += f" (not {_some([str(line) for line in missed], ', ')})." if missed else "."
     if unsteady := sum(function.unsteady for function in compared):
         detail += (
             f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
