@@ -211,7 +211,12 @@ class _Comparer:
     def _definitions(self) -> Iterator[Loss]:
         holders = {new: old for old, new in self._matching.changed}
         assigned = {
-            new: {name for step in alignment.added for name in step.binds}
+            new: {
+                name
+                for step in alignment.gains
+                if step in alignment.added or step.role == "="
+                for name in step.binds
+            }
             for (_, new), alignment in self._alignments.items()
         }
         for old, holder in self._matching.gone:

@@ -50,6 +50,8 @@ class Loss:
     """It is there for another version of something: a fallback, or a deprecation warning."""
     has_traces: bool = False
     """The new code uses something that it was made of, or makes do without its variables."""
+    is_superseded: bool = False
+    """Code that is newly called may do its work, or the path that it was on is no more."""
     is_repeated: bool = False
     """The same statement is still there, on every path that this one was on."""
     was_used: bool = False
@@ -102,7 +104,13 @@ class Comparison:
     @property
     def is_one_removal(self) -> bool:
         """Whether all that the change does is to take out one statement, or calls of one thing."""
-        groups = {loss.block or loss for loss in self.losses}
+        # A handler that did nothing goes with the statement that it was around.
+        places = {loss.line for loss in self.losses if loss.kind != "handler"}
+        groups = {
+            loss.block or loss
+            for loss in self.losses
+            if loss.kind != "handler" or loss.has_effect or loss.line not in places
+        }
         names = {loss.name for loss in self.losses}
         return (
             self.only_removes

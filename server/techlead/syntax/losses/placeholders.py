@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from techlead.core.document import Span
 from techlead.syntax.lexing import Kind
+from techlead.syntax.losses.alignment import likeness
 from techlead.syntax.outline import Outline, walk
 
 _DOTS = re.compile(r"""^[#"'\s(\[<]*(?:\.\.\.|…)""")
+
+_FOR_A_TOOL = re.compile(r"#\s*(?:fmt|yapf|isort|ruff|pylint|pyright|mypy|pragma):[\w\s=,-]+")
+_ALIKE = 0.7
+_MOST_COMMENTS_COMPARED = 200
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Filler:
     line: int
     text: str
     introduces_code: bool
-    """It is a docstring, or a comment right above a statement, and may only describe that."""
+    """It may only describe code: a docstring, a comment above a statement, or a reworded one."""
 
 
 def has_dots(text: str) -> bool:
@@ -39,7 +44,21 @@ def new_fillers(old: Outline, new: Outline) -> list[Filler]:
         known[filler.text] -= 1
         if known[filler.text] < 0 and (filler.line not in reworded or has_dots(filler.text)):
             found.append(filler)
-    return found
+    gone = [_words(text) for text in +known if text.startswith("#")][:_MOST_COMMENTS_COMPARED]
+    return [
+        replace(filler, introduces_code=True) if _is_reworded(filler, gone) else filler
+        for filler in found
+    ]
+
+
+def _is_reworded(filler: Filler, gone: list[frozenset[str]]) -> bool:
+    """Whether it says what an old comment said. A longer one may add that code is left out."""
+    words = _words(filler.text)
+    return any(len(words) <= len(old) and likeness(old, words) >= _ALIKE for old in gone)
+
+
+def _words(comment: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", comment.lower()))
 
 
 def placeholder_in(fillers: list[Filler], place: Span, *, is_empty: bool) -> str:
@@ -61,7 +80,7 @@ def _fillers(file: Outline) -> list[Filler]:
         code, comment = line.code.strip(), line.comment.strip()
         if code.rstrip(",") == "..." or (code == "pass" and comment):
             fillers.append(Filler(number, comment or "...", introduces_code=False))
-        elif comment and not code:
+        elif comment and not code and not _FOR_A_TOOL.fullmatch(comment):
             fillers.append(Filler(number, comment, next_indent == line.indent))
         if code or line.kind is Kind.BLANK:
             next_indent = line.indent if code else None

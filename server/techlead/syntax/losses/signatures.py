@@ -7,14 +7,22 @@ from functools import partial
 from techlead.core.intent import CodeKind
 from techlead.syntax.losses.entries import lost_in_brackets
 from techlead.syntax.losses.loss import Loss
-from techlead.syntax.losses.tokens import Tokens, brackets_in, shown, split, terms_of, tokens_of
-from techlead.syntax.outline import Statement, walk
+from techlead.syntax.losses.tokens import (
+    Tokens,
+    brackets_in,
+    is_name,
+    shown,
+    split,
+    terms_of,
+    tokens_of,
+)
+from techlead.syntax.outline import Statement, in_scope, walk
 
 
 def signature_losses(owner: str, old: Statement, new: Statement) -> Iterator[Loss]:
     yield from _decorators(owner, old, new)
     if old.code.startswith("async") and not new.code.startswith("async"):
-        yield Loss("async", "async", owner, new.head.start, name="async")
+        yield _async(owner, old, new)
     if old.is_class and new.is_class:
         yield from _bases(owner, old, new)
     elif old.is_function and new.is_function:
@@ -33,6 +41,27 @@ def additions(old: Statement, new: Statement) -> frozenset[str]:
         for side in (old, new)
     )
     return frozenset(now - was)
+
+
+def _async(owner: str, old: Statement, new: Statement) -> Loss:
+    """Nobody awaits an async generator, so a function that returns an iterator can replace it."""
+    was, now = (
+        {token for part in in_scope(side.children) for token in tokens_of(part)}
+        for side in (old, new)
+    )
+    loss = Loss("async", "async", owner, new.head.start, name="async")
+    if "yield" in was and "return" in now and now.isdisjoint(["yield", "await"]):
+        return replace(loss, fate="replaced", terms=frozenset(["async"]))
+    return loss
+
+
+def _is_deprecated(parameter: str, function: Statement) -> bool:
+    """Whether an `if` that tests it alone gives a deprecation warning."""
+    return any(
+        set(filter(is_name, tokens_of(part))) == {parameter}
+        and any("Deprecat" in child.code for child in part.children)
+        for part in in_scope(function.children)
+    )
 
 
 def _in_parentheses(definition: Statement) -> list[Tokens]:
@@ -110,7 +139,7 @@ def _parameters(owner: str, old: Statement, new: Statement) -> Iterator[Loss]:
     }
     used = {term for part in walk(old.children) for term in terms_of(tokens_of(part))}
     for loss in _missing("parameter", owner, new, was, now, {"self", "cls", *renamed}):
-        yield replace(loss, was_used=loss.name in used)
+        yield replace(loss, was_used=loss.name in used, is_shim=_is_deprecated(loss.name, old))
     for name, item in was.items():
         _, *default = split(item, "=")
         if default and name in now and len(split(now[name], "=")) == 1:

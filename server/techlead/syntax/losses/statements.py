@@ -15,7 +15,10 @@ from techlead.syntax.losses.flow import Flow
 from techlead.syntax.losses.loss import Loss
 from techlead.syntax.losses.placeholders import placeholder_in
 from techlead.syntax.losses.steps import Step
-from techlead.syntax.losses.tokens import is_name, shown, terms_of
+from techlead.syntax.losses.superseded import is_superseded
+from techlead.syntax.losses.tokens import calls_in, is_name, shown, terms_of
+from techlead.syntax.losses.words import words_of
+from techlead.syntax.outline import walk
 
 _TESTS_A_VERSION = re.compile(
     r"(?:\b|_)version(?:_info|_tuple)?\b.*[<>]|\b_?(?:is_)?py(?:thon)?_?[23]", re.IGNORECASE
@@ -66,9 +69,10 @@ class Body:
             self.flow.has_effect(step),
         )
         terms = frozenset(term for part in (step, *heads) for term in part.description)
-        is_empty = (
-            self.flow.added.isdisjoint(self.flow.alignment.in_place_of(step)) and fate == "deleted"
-        )
+        in_place = self.flow.alignment.in_place_of(step)
+        has_a_successor = is_superseded(step, self.flow)
+        is_empty = fate == "deleted" and self.flow.added.isdisjoint(in_place)
+        is_empty &= not (has_a_successor and step.role == "break")
         variables = terms & self.flow.variables | {"self"}
         if step.role == "raise":
             variables |= _message(step)
@@ -87,7 +91,8 @@ class Body:
             has_effect,
             is_alternative=outermost.role == "except" or outermost in self._heads_of_survivors,
             is_head=bool(step.statement.children) and step not in self._heads_of_kept,
-            is_shim=any(map(self._is_shim, (step, *heads))),
+            is_shim=any(map(self._is_shim, (step, *heads))) or self._only_led_to_a_shim(step),
+            is_superseded=has_a_successor,
             has_traces=self.flow.has_traces(step)
             or (not has_effect and any(map(self.flow.has_traces, heads))),
             is_repeated=self.flow.is_repeated(step),
@@ -113,6 +118,12 @@ class Body:
         is_a_fallback = "hasattr" in step.terms and step in self._heads_of_survivors
         only_warns = any("Deprecat" in child.code for child in children)
         return is_a_fallback or only_warns or bool(_TESTS_A_VERSION.search(step.key))
+
+    def _only_led_to_a_shim(self, step: Step) -> bool:
+        """Whether it is a loop that went whole, and had a deprecation warning in it."""
+        if step.role not in ("for", "while") or step in self._heads_of_kept:
+            return False
+        return any("Deprecat" in inner.code for inner in walk(step.statement.children))
 
     def _import(self, step: Step) -> Iterator[Loss]:
         """An import that nothing in the file used is there for what importing does."""
@@ -156,6 +167,9 @@ class Body:
                 part.name,
                 terms,
                 terms & variables,
+                successors=self._new_calls_akin_to(terms - variables, new)
+                if part.kind == "argument"
+                else frozenset(),
                 has_effect=part.kind != "condition",
                 has_traces=part.kind == "condition" and self._reads_new_values(new),
                 is_shim=bool(_TESTS_A_VERSION.search(" ".join(part.tokens))),
@@ -182,6 +196,11 @@ class Body:
             filler = placeholder_in(fillers, self._place(old), is_empty=not self.flow.added)
             if filler:
                 yield replace(edit, terms=new.terms | set(new.tokens), placeholder=filler)
+
+    def _new_calls_akin_to(self, terms: frozenset[str], new: Step) -> frozenset[str]:
+        """`sort_rows`, if `load(sort=True)` became `sort_rows(load())`."""
+        names = set(calls_in(new.tokens)) - self.flow.old_calls
+        return frozenset(name for name in names if words_of([name]) & words_of(terms))
 
     def _reads_new_values(self, new: Step) -> bool:
         others = (step for step in self.flow.alignment.gains if step is not new)

@@ -77,6 +77,8 @@ def _of_a_name(loss: Loss, may_go: Allowance) -> Permission:
 def _of_a_signature(loss: Loss, may_go: Allowance) -> Permission:
     if loss.is_local and loss.kind in ("parameter", "default"):
         return "harmless"
+    if loss.is_shim and may_go.scope in ("fix", "rewrite"):
+        return "plausible"
     asked = {name for name in loss.successors if parts_of(name) & may_go.topics}
     asked |= {name for name in loss.successors if stem(name) in may_go.topics}
     if loss.kind == "decorator":
@@ -96,6 +98,8 @@ def _of_a_statement(loss: Loss, comparison: Comparison, intent: Intent) -> Permi
         return "harmless"
     is_open = scope in ("fix", "rewrite")
     if loss.is_shim and (is_open or _is_topic(_OF_VERSIONS, may_go)):
+        return "plausible"
+    if loss.is_superseded and (is_open or (scope == "detail" and _is_topic(loss.terms, may_go))):
         return "plausible"
     if loss.fate != "edited" and _is_topic(loss.successors, may_go, whole=True):
         return "plausible"  # The request names what now does its work.

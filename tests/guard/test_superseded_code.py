@@ -1,0 +1,131 @@
+"""Removals that may be part of a rewrite are warned of, and their near misses are refused."""
+
+from pathlib import Path
+
+import pytest
+
+from techlead.core.actions import ACTIONS
+from techlead.core.document import Document
+from techlead.guard.checks.shape.permission import permissions
+from techlead.guard.intent import settle_intent
+from techlead.syntax.losses.compare import compare
+from techlead.syntax.merge import whole_file_change
+
+SEARCH = """\
+def find(node, key):
+    while node.depth < 99:
+        if node.key == key:
+            return node
+        node = node.step(key)
+    raise RuntimeError("too deep")
+"""
+ENDLESS = [("node.depth < 99", "True"), ('    raise RuntimeError("too deep")\n', "")]
+CLIENT = """\
+class Client(Base):
+    def __init__(self, url, clock, name):
+        Base.__init__(self, url)
+        self.clock = Clock(clock)
+        self.name = name
+"""
+PASS_UP = [("url)", "url, clock)"), ("        self.clock = Clock(clock)\n", "")]
+INNER = "    def inner():\n        return job() or job()\n    inner.tries = 2\n"
+RETRY = f"def retrying(job):\n{INNER}    metrics.flush()\n    return inner\n"
+PROVIDED = [(INNER, "    inner = retry(job, 2)\n")]
+LOAD = "def rows(path):\n    return load(path, dedupe=True)\n"
+FEED = "async def feed(source):\n    async for row in source:\n        yield row\n"
+RETURNS = [
+    ("async def", "def"),
+    ("async for row in source:\n        yield row", "return aiter(source)"),
+]
+WARNS = '    if fast:\n        warn("no effect", DeprecationWarning)\n'
+SEND = f"def send(mail, fast=False, copy=None):\n{WARNS}    post(mail, copy)\n"
+NO_FAST = [(" fast=False,", ""), (WARNS, "")]
+OLD_KEYS = """\
+    for key in "colour", "tint":
+        if key in style:
+            warn(key, DeprecationWarning)
+"""
+PAINT = f"def paint(style):\n{OLD_KEYS}    check(style)\n    return Brush(style)\n"
+TRY = "    try:\n        name = ALIASES[name]\n    except KeyError:\n        pass\n"
+GREET = f"def greet(name):\n    audit(name)\n    name = name.title()\n{TRY}    return name\n"
+LOOP = "    total = 0\n    for x in xs:\n        total += x\n"
+MEAN = f"def mean(xs):\n    # This is the usual mean of a sample.\n\n{LOOP}    return total / N\n"
+SCAN = """\
+def scan(rows):
+    for row in rows:
+        if row.is_bad:
+            break
+    else:
+        return rows
+    raise Invalid(row)
+"""
+RAISES_AT_ONCE = [
+    ("    raise Invalid(row)\n", ""),
+    ("break\n    else:\n    ", "raise Invalid(row)\n    # All is well.\n"),
+]
+SUM = (LOOP, "    total = sum(xs)\n")
+
+
+def verdicts(instruction, before, edits):
+    after = before
+    for old, new in edits:
+        assert old in after
+        after = after.replace(old, new, 1)
+    change = whole_file_change(Document(Path("app.py"), before), after)
+    return set(permissions(compare(change), settle_intent(ACTIONS["edit"], [instruction])).values())
+
+
+# A request, the code, a sound change to it, and a further edit that makes it unsound.
+CASES = {
+    "endless loop": ("Fix the bug", SEARCH, ENDLESS, ("return node", "break")),
+    "break became its exit": ("Simplify", SCAN, RAISES_AT_ONCE, ("raise Invalid(row)", "pass")),
+    "passed to a base": ("Fix the bug", CLIENT, PASS_UP, ("        self.name = name\n", "")),
+    "provided by a call": ("Simplify", RETRY, PROVIDED, ("    metrics.flush()\n", "")),
+    "argument became a call": (
+        "Fix the bug",
+        LOAD,
+        [("load(path, dedupe=True)", "dedupe_rows(load(path))")],
+        ("dedupe_rows", "checked"),
+    ),
+    "async generator": (
+        "Avoid the async generator",
+        FEED,
+        RETURNS,
+        ("return aiter", "yield from iter"),
+    ),
+    "deprecated parameter": ("Clean this up", SEND, NO_FAST, (" copy=None", "")),
+    "loop of warnings": ("Clean this up", PAINT, [(OLD_KEYS, "")], ("    check(style)\n", "")),
+    "try with its body": ("Fix the bug", GREET, [(TRY, "")], ("    audit(name)\n", "")),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_is_warned_of_and_its_near_miss_is_refused(name):
+    instruction, before, edits, miss = CASES[name]
+    found = verdicts(instruction, before, edits)
+    assert "plausible" in found
+    assert "refused" not in found
+    assert "refused" in verdicts(instruction, before, [*edits, miss])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_request_to_add_something_does_not_allow_it(name):
+    _, before, edits, _ = CASES[name]
+    assert "refused" in verdicts("Add a docstring", before, edits)
+
+
+def test_async_stays_unless_the_request_speaks_of_it():
+    assert "refused" in verdicts("Simplify", FEED, RETURNS)
+
+
+def test_a_comment_for_a_tool_is_no_placeholder():
+    def ending_in(comment):
+        return [(LOOP, f"    total = sum(xs)\n    # {comment}\n\n")]
+
+    assert "refused" not in verdicts("Simplify", MEAN, ending_in("fmt: on"))
+    assert "refused" in verdicts("Simplify", MEAN, ending_in("todo: rest"))
+
+
+def test_a_reworded_comment_is_no_placeholder():
+    assert "refused" not in verdicts("Simplify", MEAN, [SUM, ("This is the", "The")])
+    assert "refused" in verdicts("Simplify", MEAN, [SUM, ("sample.", "sample, as before.")])
