@@ -129,3 +129,24 @@ def test_a_comment_for_a_tool_is_no_placeholder():
 def test_a_reworded_comment_is_no_placeholder():
     assert "refused" not in verdicts("Simplify", MEAN, [SUM, ("This is the", "The")])
     assert "refused" in verdicts("Simplify", MEAN, [SUM, ("sample.", "sample, as before.")])
+
+
+def test_a_built_in_called_for_its_effect_is_missed():
+    before = "def body(rows):\n    next(rows)\n    yield from rows\n"
+    edits = [("    next(rows)\n", ""), ("yield from rows", "return list(rows)")]
+    assert "refused" in verdicts("Return a list", before, edits)
+
+
+def test_naming_a_class_does_not_do_what_its_methods_do():
+    before = """\
+class Shelf:
+    def put(self, item):
+        self.tidy()
+        self.items.append(item)
+        return 9
+
+    def take(self):
+        self.tidy()
+"""
+    edits = [("        self.tidy()\n", ""), ("return 9", "return Shelf.SIZE")]
+    assert "refused" in verdicts("Fix the bug", before, edits)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from techlead.core.changes import FileChange
 from techlead.core.document import Span
@@ -135,7 +136,14 @@ class _Comparer:
     @cached_property
     def _surroundings(self) -> Surroundings:
         alignments = self._alignments.values()
-        gained = {token for found in alignments for gain in found.gains.values() for token in gain}
+        # To read an attribute of a function or class is not to run it.
+        gained = {
+            token
+            for found in alignments
+            for step, gain in found.gains.items()
+            for token, following in pairwise((*step.tokens, ""))
+            if token in gain and following != "."
+        }
         definitions = with_members(self._matching.changed[0][1].members())
         definitions += [new for other in self._elsewhere for new in other.definitions]
         bodies: dict[str, frozenset[str]] = {}

@@ -170,6 +170,8 @@ class Flow:
         elif step.role in ("raise", "with", "yield", "finally", "break", "continue"):
             if step.role not in gained:
                 return False
+        elif step.role == "call" and step.subject in _BUILT_IN - gained:
+            return False  # Its result was not used, so it was there for its effect.
         elif step.attribute and not self._is_set_again(step.attribute):
             return False
         elif step.role == "=" and not self._sets_dead_variables(step):
