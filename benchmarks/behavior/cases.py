@@ -11,9 +11,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutants import mutants
-from rewriting import rewrites
-
+from benchmarks.behavior.mutants import mutants
+from benchmarks.behavior.rewriting import rewrites
 from techlead.sandbox import Limits, open_sandbox
 
 _MUTANTS_A_PROBLEM = 2

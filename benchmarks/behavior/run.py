@@ -3,7 +3,7 @@
     python -m venv .tools/behavior
     .tools/behavior/bin/pip install --no-deps human-eval
     .tools/behavior/bin/pip install crosshair-tool
-    python benchmarks/behavior/run.py
+    python -m benchmarks.behavior.run
 
 Each result is saved as it comes, so running the same command again goes on from where it stopped.
 Results are kept apart for each state of the check's source.
@@ -25,8 +25,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from cases import Case, build_cases
-
+from benchmarks.behavior.cases import Case, build_cases
 from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.document import Document, Span
