@@ -16,7 +16,7 @@ from tests.support.cli import AREA, RIGHT_AREA, fenced
 from tests.support.reference import DOCS
 
 PAGE = (DOCS / "extending.md").read_text(encoding="utf-8")
-CHECK, TOOL, ACTION = re.findall(r"(?s)```python\n(.*?)```", PAGE)
+CHECK, TOOL, ACTION = re.findall(r"(?s)```(?:python|text)\n(.*?)```", PAGE)
 WITH_BREAKPOINT = "def area(w, h):\n    breakpoint()\n    return w + h\n"
 
 

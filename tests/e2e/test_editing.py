@@ -29,7 +29,7 @@ def test_right_click_to_an_accepted_edit(editor):
     editor.choose(items.filter(has_text="Simplify"))
 
     review = editor.review
-    expect(review.verdict).to_have_text("Not tested")
+    expect(review.verdict).to_have_text("Tested")
     expect(review.proposed).to_contain_text(shown_as("return sum(prices)"))
     for name in ("shape", "ruff", "types", "behavior", "judge"):
         expect(review.check(name)).to_contain_text("passed")
@@ -85,7 +85,7 @@ def test_a_closed_diff_waits_and_a_discarded_one_leaves_nothing(editor, model):
     file = editor.open("discarded.py", LOOP)
     model.script_structured(violation("zen", "return sum(prices)", "An empty list gives 0."))
     editor.right_click("result = 0", "Simplify")
-    expect(editor.review.verdict).to_have_text("Not tested")
+    expect(editor.review.verdict).to_have_text("Tested, with warnings")
     expect(editor.source.locator(".squiggly-warning").first).to_be_visible()
     editor.screenshot("warned")
 
