@@ -19,6 +19,7 @@ from techlead.syntax.losses.definitions import (
     with_members,
 )
 from techlead.syntax.losses.elsewhere import added_steps, new_code
+from techlead.syntax.losses.finer import finer_losses
 from techlead.syntax.losses.flow import Flow, Surroundings
 from techlead.syntax.losses.loss import Comparison, Fate, Loss
 from techlead.syntax.losses.placeholders import new_fillers, placeholder_in
@@ -51,7 +52,9 @@ class _Comparer:
     def comparison(self) -> Comparison:
         losses = [*self._definitions(), *character_losses(self._old, self._new)]
         for (old, new), alignment in self._alignments.items():
-            found = [*self._fields(old, new, alignment), *self._body(old, new, alignment).losses()]
+            body = self._body(old, new, alignment)
+            found = [*self._fields(old, new, alignment), *body.losses()]
+            found += finer_losses(body, old, new, self._new_names, tuple(found))
             if old.statement and new.statement:
                 signature = signature_losses(old.name, old.statement, new.statement)
                 found += (replace(loss, is_local=old.is_local) for loss in signature)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from techlead.syntax.losses.alignment import likeness
+from techlead.syntax.losses.one_liners import body_of
 from techlead.syntax.losses.tokens import tokens_of
 from techlead.syntax.outline import Outline, Statement, in_scope, walk
 
@@ -25,7 +26,7 @@ class Definition:
         is_local = self.is_local or bool(self.statement and self.statement.is_function)
         prefix = f"{self.name}." if self.name else ""
         return [
-            Definition(prefix + statement.name, statement, statement.children, is_local)
+            Definition(prefix + statement.name, statement, body_of(statement), is_local)
             for statement in in_scope(self.block)
             if statement.name
         ]

@@ -28,8 +28,6 @@ class LostPart:
 def lost_parts(old: Step, new: Step, gained: Set[str]) -> Iterator[LostPart]:
     """`gained` holds the terms of the new code nearby, to which a part may have moved."""
     yield from lost_in_brackets(_bracketed(old), _bracketed(new), gained)
-    if ";" in old.tokens:
-        yield from _lost_items("statement", split(old.tokens, ";"), split(new.tokens, ";"), gained)
     if not _filters(new.tokens) and "for" in new.tokens:
         yield from _lost_items("condition", _filters(old.tokens), [], gained)
     if old.role in ("if", "while", "assert"):

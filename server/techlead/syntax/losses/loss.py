@@ -15,6 +15,8 @@ merged: most of a definition's code is now in other definitions.
 moved: it is now in another function.
 renamed: it is there under another name.
 """
+Extent = Literal["whole", "part", "entry", "branch", "body", "hidden"]
+"""All of it went; or part of a statement that stays; or it was overwritten, or is now hidden."""
 _OF_A_SIGNATURE = ("parameter", "default", "base", "decorator", "decorator argument", "async")
 
 
@@ -60,6 +62,9 @@ class Loss:
     """A definition inside a function."""
     placeholder: str = ""
     """A new comment, string or `...` that stands where it was."""
+    extent: Extent = "whole"
+    is_the_change: bool = False
+    """It is part of a statement, and the change adds nothing anywhere in the file."""
 
     @property
     def is_public(self) -> bool:

@@ -74,7 +74,7 @@ class Body:
             variables |= _message(step)
         return Loss(
             _kind(step, outermost),
-            _quoted(step.statement.source),
+            quoted(step.statement.source),
             self.owner,
             min(place.start, max(self.span.stop - 1, 0)),
             fate,
@@ -141,7 +141,7 @@ class Body:
             yield from self._import(old)
             return
         line, fillers = new.statement.head.start, self.flow.around.fillers
-        edit = Loss("statement", _quoted(old.statement.source), self.owner, line, "edited")
+        edit = Loss("statement", quoted(old.statement.source), self.owner, line, "edited")
         variables = self.flow.variables | {"self"}
         for part in lost_parts(old, new, self.flow.gained):
             terms = frozenset(terms_of(part.tokens))
@@ -149,7 +149,7 @@ class Body:
                 continue
             yield Loss(
                 part.kind,
-                _quoted(shown(part.tokens)),
+                quoted(shown(part.tokens)),
                 self.owner or "".join(old.binds),
                 line,
                 part.fate,
@@ -225,6 +225,6 @@ def _called(step: Step) -> list[str]:
     return list(takewhile(lambda token: token != "(", step.tokens))
 
 
-def _quoted(code: str) -> str:
+def quoted(code: str) -> str:
     line = " ".join(code.split())
     return line if len(line) <= _LONGEST_QUOTE else f"{line[:_LONGEST_QUOTE]}…"

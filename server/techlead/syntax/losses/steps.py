@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from keyword import iskeyword
 
+from techlead.syntax.losses.one_liners import unfolded
 from techlead.syntax.losses.tokens import Tokens, calls_in, is_name, split, terms_of, tokens_of
 from techlead.syntax.outline import Statement
 
@@ -56,8 +57,6 @@ class Step:
     def role(self) -> str:
         """Its keyword, or `=` for an assignment, or `call` for any other expression."""
         first = next((token for token in self.tokens if token not in ("async", "await")), "")
-        if ";" in self.tokens and first in ("import", "from"):
-            return "call"
         if iskeyword(first) or self.statement.children:
             return _SAME_ROLE.get(first, first)
         if len(split(self.tokens, "=", *_AUGMENTED)) > 1:
@@ -122,7 +121,7 @@ def steps_of(
     steps: list[Step] = []
     clause: Step | None = None
     is_reached = True
-    for statement in block:
+    for statement in unfolded(block):
         clause = clause if statement.continues_a_clause else None
         if statement.code in _NO_WORK or statement.is_string or not tokens_of(statement):
             steps += steps_of(statement.children, clause or parent, bool(clause) or is_in_else)

@@ -35,7 +35,7 @@ def find_losses(submission: Submission) -> Iterator[Finding]:
 
 def _findings(submission: Submission, loss: Loss, permission: Permission) -> Iterator[Finding]:
     intent = submission.intent
-    is_name = loss.kind in ("definition", "field")
+    is_name = loss.kind in ("definition", "field") and loss.extent != "hidden"
     if permission == "refused" and not _is_left_to_the_tests_check(submission, loss):
         # Whoever promises the same behavior owes other code the names that it may use.
         is_owed = intent.behavior == "same" and loss.kind == "definition" and loss.is_public
@@ -70,6 +70,8 @@ def _is_left_to_the_tests_check(submission: Submission, loss: Loss) -> bool:
 
 def _described(loss: Loss) -> str:
     owner = f"`{loss.owner}`" if loss.owner else "The file"
+    if loss.extent == "hidden":
+        return f"`{loss.text}` is hidden by a second definition of that name"
     if loss.kind == "character":
         return f"A string lost {loss.text}"
     return f"{owner} lost {_NOUNS.get(loss.kind, '')}`{loss.text}`"

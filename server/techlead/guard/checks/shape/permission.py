@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from techlead.core.intent import Allowance, Intent, Treatment
+from techlead.guard.checks.shape.finer_permission import of_a_finer_loss
 from techlead.guard.checks.shape.mentions import treatments
 from techlead.syntax.losses.loss import Comparison, Loss
 from techlead.syntax.losses.words import parts_of, stem, words_of
@@ -53,6 +54,8 @@ def _permission(
         return _plausible_if(not loss.has_effect and not may_go.keeps_all)
     if may_go.keeps_all and not is_only_recast:
         return "refused"
+    if loss.extent != "whole":
+        return of_a_finer_loss(loss, intent)
     if loss.kind in ("definition", "field"):
         return _of_a_name(loss, may_go)
     if loss.is_signature:

@@ -1,0 +1,275 @@
+"""What a statement that stays lost: a call around a value, a link of a chain, an operand."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from techlead.core.intent import CodeKind
+from techlead.syntax.losses.alignment import likeness
+from techlead.syntax.losses.flow import Flow
+from techlead.syntax.losses.fragments import Form, Fragment, Tree, name_of, operands_of, tree_of
+from techlead.syntax.losses.loss import Loss
+from techlead.syntax.losses.statements import Body, quoted
+from techlead.syntax.losses.steps import Step
+from techlead.syntax.losses.tokens import HIDDEN_STRING, is_name, terms_of
+from techlead.syntax.losses.words import parts_of
+
+_ALIKE = 0.6
+_MOST_COMPARED = 50
+_KINDS: dict[Form, CodeKind] = {"condition": "condition", "exception": "handler"}
+_WORDS: dict[Form, tuple[str, ...]] = {
+    "slice": ("slice", "limit", "truncate", "cap"),
+    "cause": ("cause", "chain", "traceback"),
+}
+"""What people call the parts that have no name of their own."""
+_OFTEN_REDUNDANT = frozenset(["list", "tuple", "dict", "str", "bool", "iter", "cast", "keys"])
+_TEXT_METHODS = (
+    {"lower", "upper", "casefold", "title", "capitalize", "swapcase"},
+    {"strip", "lstrip", "rstrip", "removeprefix", "removesuffix", "replace", "translate"},
+    {"ljust", "rjust", "center", "zfill"},
+)
+"""One may do the job of another in its set, and of none in the other sets."""
+_ESCAPE = re.compile(r"\\.")
+_MEANS_A_CHARACTER = re.compile(r"\\[abfnrtv0-7]")
+
+
+def part_losses(body: Body) -> Iterator[Loss]:
+    flow = body.flow
+    for old, new in flow.alignment.edited.items():
+        if old.role in ("import", "def"):
+            continue
+        try:
+            was, now = tree_of(old), tree_of(new)
+            found = list(_Edit(body, old, new, was, now).losses()) if was and now else []
+        except RecursionError:
+            continue  # Python cannot compile it either.
+        yield from found
+    yield from _raw_prefixes(body)
+
+
+def _terms(node: ast.AST) -> frozenset[str]:
+    words = re.findall(r"\w+", ast.unparse(node))
+    return frozenset(word for word in words if is_name(word) or word[0].isdigit())
+
+
+def _gained_terms(flow: Flow, but: Step) -> set[str]:
+    """The terms that other statements gained, and those of the definitions now referred to."""
+    alignment, terms = flow.alignment, set[str]()
+    for step in alignment.added:
+        terms |= step.terms
+    referred = set(terms)
+    for old, new in alignment.edited.items():
+        gain = Counter(terms_of(new.tokens)) - Counter(terms_of(old.tokens))
+        referred.update(gain)
+        terms.update(() if new is but else gain)
+    for _ in range(2):
+        tokens = [token for name in referred for token in flow.around.bodies.get(name, ())]
+        referred = set(terms_of(tokens))
+        terms |= referred
+    return terms
+
+
+@dataclass(frozen=True)
+class _Edit:
+    body: Body
+    old: Step
+    new: Step
+    was: Tree
+    now: Tree
+
+    def losses(self) -> Iterator[Loss]:
+        reported: set[ast.AST] = set()
+        for fragment in self.was.fragments:
+            if fragment.node in reported:
+                continue
+            if loss := self._call(fragment) if fragment.form == "call" else self._other(fragment):
+                is_around = fragment.form in ("call", "slice")
+                reported.update([fragment.node] if is_around else ast.walk(fragment.node))
+                yield loss
+
+    @cached_property
+    def _renamed(self) -> frozenset[str]:
+        """The variables that only one of the two versions has."""
+        flow = self.body.flow
+        fresh = {name for step in flow.alignment.new for name in step.binds} - flow.variables
+        return (flow.variables - flow.new_terms) | fresh
+
+    @cached_property
+    def _elsewhere(self) -> set[str]:
+        return _gained_terms(self.body.flow, but=self.new)
+
+    @cached_property
+    def _counts(self) -> tuple[Counter[str], Counter[str]]:
+        return Counter(terms_of(self.old.tokens)), Counter(terms_of(self.new.tokens))
+
+    @cached_property
+    def _fresh_calls(self) -> list[Fragment]:
+        before, after = self._counts
+        calls = (found for found in self.now.fragments if found.form == "call")
+        return [call for call in calls if after[name_of(call.node)] > before[name_of(call.node)]]
+
+    def _key(self, node: ast.AST) -> str:
+        text = ast.unparse(node)
+        return re.sub(r"\w+", lambda word: "_" if word[0] in self._renamed else word[0], text)
+
+    def _is_kept_as(self, old: ast.AST, new: ast.AST) -> bool:
+        if type(old) is not type(new):
+            return False
+        if self._key(old) == self._key(new):
+            return True
+        is_same_call = isinstance(old, ast.Call) and name_of(old) == name_of(new)
+        if isinstance(old, ast.Name | ast.Attribute | ast.Call):
+            return is_same_call
+        return likeness(_terms(old) - self._renamed, _terms(new) - self._renamed) >= _ALIKE
+
+    def _gave_way_to(self, node: ast.AST, rest: tuple[ast.expr, ...]) -> ast.expr | None:
+        """The one of `rest` that now stands, or whose own operand stands, where the node did."""
+        for slot in self.was.slots_of(node):
+            known = {self._key(old) for old in self.was.by_slot[slot][:_MOST_COMPARED]}
+            for new in self.now.by_slot.get(slot, [])[:_MOST_COMPARED]:
+                for operand in rest:
+                    is_left = any(self._is_kept_as(old, new) for old in _cores(operand))
+                    if is_left and self._key(new) not in known:
+                        return operand
+        return None
+
+    def _call(self, call: Fragment) -> Loss | None:
+        name, (before, after) = name_of(call.node), self._counts
+        if after[name] >= before[name] or name in self._elsewhere or name in self._renamed:
+            return None
+        if (kept := self._gave_way_to(call.node, call.rest)) is not None:
+            loss = self._loss(call, kept)
+            return replace(loss, has_effect=name not in _OFTEN_REDUNDANT)
+        for fresh in self._fresh_calls[:_MOST_COMPARED]:
+            if call.rest and fresh.rest and self._key(call.rest[0]) == self._key(fresh.rest[0]):
+                return self._swapped(call, name_of(fresh.node))
+        return None
+
+    def _swapped(self, call: Fragment, successor: str) -> Loss | None:
+        name, kept = name_of(call.node), call.rest[0]
+        families = [names for names in _TEXT_METHODS if {name, successor} & names]
+        if len(families) > 1:
+            return self._loss(call, kept)
+        if families or parts_of(name) & parts_of(successor):
+            return None
+        is_in_a_chain = self.was.places[kept][1][0] == "Attribute" and (
+            isinstance(kept, ast.Call) or self.was.places[call.node][1][0] == "Attribute"
+        )
+        if not is_in_a_chain:
+            return None
+        return replace(self._loss(call, kept), fate="replaced", successors=frozenset([successor]))
+
+    def _other(self, fragment: Fragment) -> Loss | None:
+        form = fragment.form
+        if self._forms[1][form] >= self._forms[0][form]:
+            return None
+        if form == "slice":
+            kept = self._gave_way_to(fragment.node, fragment.rest)
+            has_moved = any(":" in gain for gain in self._other_gains) and (
+                _terms(fragment.node) - self._renamed <= self._elsewhere
+            )
+            return None if kept is None or has_moved else self._loss(fragment, kept)
+        if form == "cause":
+            return self._loss(fragment) if self.new.role == "raise" else None
+        before, after = self._counts
+        terms = _terms(fragment.node) - self._renamed - {"self"}
+        if not any(after[term] < before[term] for term in terms - self._elsewhere):
+            return None
+        if self._key(fragment.node) in self._new_keys:
+            return None
+        # What is left of an operation has its slot, or is an operand still.
+        group = self.was.places[fragment.node][0]
+        is_left = form in ("context", "exception") or isinstance(group, ast.comprehension)
+        is_left |= self._forms[1][form] > 0
+        if is_left and any(self._key(other) in self._new_keys for other in fragment.rest):
+            fresh = (found for found in self.now.fragments if found.form == form)
+            is_replaced = any(self._key(found.node) not in self._old_keys for found in fresh)
+            return None if is_replaced and form != "context" else self._loss(fragment)
+        is_left = self._gave_way_to(group, fragment.rest) is not None
+        return self._loss(fragment) if is_left else None
+
+    @property
+    def _other_gains(self) -> list[Counter[str]]:
+        gains = self.body.flow.alignment.gains
+        return [gain for step, gain in gains.items() if step is not self.new]
+
+    @cached_property
+    def _forms(self) -> tuple[Counter[Form], Counter[Form]]:
+        was, now = (Counter(found.form for found in t.fragments) for t in (self.was, self.now))
+        return was, now
+
+    @cached_property
+    def _old_keys(self) -> set[str]:
+        return {self._key(found.node) for found in self.was.fragments}
+
+    @cached_property
+    def _new_keys(self) -> set[str]:
+        return {self._key(node) for node in self.now.places if isinstance(node, ast.expr)}
+
+    def _loss(self, fragment: Fragment, kept: ast.expr | None = None) -> Loss:
+        node, form = fragment.node, fragment.form
+        terms = _terms(node) - (_terms(kept) if kept else frozenset())
+        text = ast.unparse(node)
+        if kept and self.was.places[kept][1][2] == "value":
+            text = text.partition(ast.unparse(kept))[2].lstrip(")") or text
+        is_assertion = form == "condition" and self.old.role == "assert"
+        return Loss(
+            "assertion" if is_assertion else _KINDS.get(form, "statement"),
+            quoted(f"from {text}" if form == "cause" else text),
+            self.body.owner or "".join(self.old.binds),
+            self.new.statement.head.start,
+            name=name_of(node),
+            terms=terms.union(_WORDS.get(form, ())),
+            variables=terms & (self.body.flow.variables | {"self"}),
+            extent="part",
+            is_the_change=_only_takes_away(self.body.flow),
+        )
+
+
+def _cores(node: ast.expr) -> Iterator[ast.expr]:
+    """The expression, and what is left as the calls and slices around it are taken off."""
+    yield node
+    for operand in operands_of(node):
+        yield from _cores(operand)
+
+
+def _only_takes_away(flow: Flow) -> bool:
+    """Strings are compared by their words, since an f-string is one token."""
+    around, gains = flow.around, flow.alignment.gains.values()
+    return all(token[0] == '"' for gain in gains for token in gain) and all(
+        count <= around.old_uses.get(term, 0) for term, count in around.new_uses.items()
+    )
+
+
+def _raw_prefixes(body: Body) -> Iterator[Loss]:
+    """Without its `r`, the `\\b` of a pattern is a backspace."""
+    alignment = body.flow.alignment
+    escaping = {step.key: step for step in alignment.new if "\\" in step.key}
+    for old in alignment.old:
+        new = alignment.edited.get(old) or escaping.get(old.key)
+        if new is None or "\\" not in old.key or old.statement.source == new.statement.source:
+            continue
+        lost = _escapes(old, raw=True) - _escapes(new, raw=True)
+        if lost & (_escapes(new, raw=False) - _escapes(old, raw=False)):
+            yield Loss(
+                "statement",
+                f"r` before a string in `{quoted(old.statement.source)}",
+                body.owner or "".join(old.binds),
+                new.statement.head.start,
+                terms=frozenset(["raw", "prefix", "backslash", "escape"]),
+                extent="part",
+                is_the_change=_only_takes_away(body.flow),
+            )
+
+
+def _escapes(step: Step, *, raw: bool) -> Counter[str]:
+    """Those that the prefix makes a difference to, in its raw strings or in its other ones."""
+    source, found = step.statement.source, Counter[str]()
+    for match in HIDDEN_STRING.finditer(step.statement.code):
+        if ("r" in match[0].lower()) == raw:
+            escapes = _ESCAPE.findall(source[match.start() : match.end()])
+            found.update(filter(_MEANS_A_CHARACTER.match, escapes))
+    return found
