@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.cli import fenced
 
-CASES = tomllib.loads((Path(__file__).parents[1] / "cases/losses.toml").read_text("utf-8"))["case"]
+FILES = sorted((Path(__file__).parents[1] / "cases").glob("losses*.toml"))
+CASES = [case for file in FILES for case in tomllib.loads(file.read_text("utf-8"))["case"]]
 SAVE = "def save(db, row):\n    db.add(row)\n    db.commit()\n    return row\n"
 WITHOUT_COMMIT = "def save(db, row):\n    db.add(row)\n    return row.id\n"
 

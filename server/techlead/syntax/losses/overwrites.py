@@ -87,7 +87,8 @@ def _branch(body: Body, old: Step, new: Step) -> Iterator[Loss]:
         was & flow.around.bodies.get(name, frozenset()) for name in flow.gained
     )
     before, after = ([child.key for child in step.statement.children] for step in (old, new))
-    if not is_still_tested and not terms <= flow.gained:
+    may_be_wider = before == after and "isinstance" in old.terms
+    if not (is_still_tested or may_be_wider or terms <= flow.gained):
         yield Loss(
             "guard",
             quoted(old.statement.source),

@@ -1,6 +1,7 @@
 """What a statement that stays lost: a call around a value, a link of a chain, an operand."""
 
 import ast
+import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from techlead.syntax.losses.fragments import Form, Fragment, Tree, name_of, oper
 from techlead.syntax.losses.loss import Loss
 from techlead.syntax.losses.statements import Body, quoted
 from techlead.syntax.losses.steps import Step
-from techlead.syntax.losses.tokens import HIDDEN_STRING, is_name, terms_of
+from techlead.syntax.losses.tokens import calls_in, is_name, terms_of
 from techlead.syntax.losses.words import parts_of
 
 _ALIKE = 0.6
@@ -32,8 +33,6 @@ _TEXT_METHODS = (
     {"ljust", "rjust", "center", "zfill"},
 )
 """One may do the job of another in its set, and of none in the other sets."""
-_ESCAPE = re.compile(r"\\.")
-_MEANS_A_CHARACTER = re.compile(r"\\[abfnrtv0-7]")
 
 
 def part_losses(body: Body) -> Iterator[Loss]:
@@ -47,7 +46,6 @@ def part_losses(body: Body) -> Iterator[Loss]:
         except RecursionError:
             continue  # Python cannot compile it either.
         yield from found
-    yield from _raw_prefixes(body)
 
 
 def _terms(node: ast.AST) -> frozenset[str]:
@@ -168,12 +166,14 @@ class _Edit:
             return None
         if form == "slice":
             kept = self._gave_way_to(fragment.node, fragment.rest)
-            has_moved = any(":" in gain for gain in self._other_gains) and (
+            has_moved = any(":" in gain for gain in self._other_gains.values()) and (
                 _terms(fragment.node) - self._renamed <= self._elsewhere
             )
             return None if kept is None or has_moved else self._loss(fragment, kept)
         if form == "cause":
             return self._loss(fragment) if self.new.role == "raise" else None
+        if form == "exception" and _is_still_caught(name_of(fragment.node), self.new):
+            return None
         before, after = self._counts
         terms = _terms(fragment.node) - self._renamed - {"self"}
         if not any(after[term] < before[term] for term in terms - self._elsewhere):
@@ -191,10 +191,17 @@ class _Edit:
         is_left = self._gave_way_to(group, fragment.rest) is not None
         return self._loss(fragment) if is_left else None
 
-    @property
-    def _other_gains(self) -> list[Counter[str]]:
+    def _is_worked_out_anew(self, kept: ast.expr) -> bool:
+        """Whether it is a variable that new code sets, and so may need the part no longer."""
+        return isinstance(kept, ast.Name) and any(
+            kept.id in step.binds and not gain.keys().isdisjoint([*calls_in(step.tokens), ":"])
+            for step, gain in self._other_gains.items()
+        )
+
+    @cached_property
+    def _other_gains(self) -> dict[Step, Counter[str]]:
         gains = self.body.flow.alignment.gains
-        return [gain for step, gain in gains.items() if step is not self.new]
+        return {step: gain for step, gain in gains.items() if step is not self.new}
 
     @cached_property
     def _forms(self) -> tuple[Counter[Form], Counter[Form]]:
@@ -224,9 +231,16 @@ class _Edit:
             name=name_of(node),
             terms=terms.union(_WORDS.get(form, ())),
             variables=terms & (self.body.flow.variables | {"self"}),
+            has_traces=kept is not None and self._is_worked_out_anew(kept),
             extent="part",
-            is_the_change=_only_takes_away(self.body.flow),
         )
+
+
+def _is_still_caught(name: str, handler: Step) -> bool:
+    """Whether the handler names a built-in base or alias of the built-in exception."""
+    lost, *kept = (getattr(builtins, term, None) for term in (name, *handler.terms))
+    bases = tuple(base for base in kept if isinstance(base, type))
+    return Exception in bases if not isinstance(lost, type) else issubclass(lost, bases)
 
 
 def _cores(node: ast.expr) -> Iterator[ast.expr]:
@@ -234,42 +248,3 @@ def _cores(node: ast.expr) -> Iterator[ast.expr]:
     yield node
     for operand in operands_of(node):
         yield from _cores(operand)
-
-
-def _only_takes_away(flow: Flow) -> bool:
-    """Strings are compared by their words, since an f-string is one token."""
-    around, gains = flow.around, flow.alignment.gains.values()
-    return all(token[0] == '"' for gain in gains for token in gain) and all(
-        count <= around.old_uses.get(term, 0) for term, count in around.new_uses.items()
-    )
-
-
-def _raw_prefixes(body: Body) -> Iterator[Loss]:
-    """Without its `r`, the `\\b` of a pattern is a backspace."""
-    alignment = body.flow.alignment
-    escaping = {step.key: step for step in alignment.new if "\\" in step.key}
-    for old in alignment.old:
-        new = alignment.edited.get(old) or escaping.get(old.key)
-        if new is None or "\\" not in old.key or old.statement.source == new.statement.source:
-            continue
-        lost = _escapes(old, raw=True) - _escapes(new, raw=True)
-        if lost & (_escapes(new, raw=False) - _escapes(old, raw=False)):
-            yield Loss(
-                "statement",
-                f"r` before a string in `{quoted(old.statement.source)}",
-                body.owner or "".join(old.binds),
-                new.statement.head.start,
-                terms=frozenset(["raw", "prefix", "backslash", "escape"]),
-                extent="part",
-                is_the_change=_only_takes_away(body.flow),
-            )
-
-
-def _escapes(step: Step, *, raw: bool) -> Counter[str]:
-    """Those that the prefix makes a difference to, in its raw strings or in its other ones."""
-    source, found = step.statement.source, Counter[str]()
-    for match in HIDDEN_STRING.finditer(step.statement.code):
-        if ("r" in match[0].lower()) == raw:
-            escapes = _ESCAPE.findall(source[match.start() : match.end()])
-            found.update(filter(_MEANS_A_CHARACTER.match, escapes))
-    return found

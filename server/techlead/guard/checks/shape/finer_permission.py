@@ -31,5 +31,5 @@ def of_a_finer_loss(loss: Loss, intent: Intent) -> Literal["harmless", "plausibl
         case _:
             # `show all rows` does not name the slice, but the change does nothing else.
             is_the_detail = scope == "detail" and (loss.is_the_change or loss.fate == "replaced")
-            may_be_meant = is_topic or is_the_detail or not loss.has_effect
+            may_be_meant = is_topic or is_the_detail or loss.has_traces or not loss.has_effect
     return "plausible" if may_be_meant else "refused"
