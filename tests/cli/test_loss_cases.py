@@ -69,3 +69,9 @@ def test_a_function_that_moved_to_another_file_is_not_lost(project):
     assert project.run("check", "--json").check("shape")["status"] == "warned"
     project.write("loading.py", other)
     assert project.run("check", "--json").check("shape")["status"] == "passed"
+
+
+def test_a_definition_that_a_second_one_hides_is_lost(project):
+    project.settings('checks.behavior = "off"')
+    result = project.check(SAVE, f"{SAVE}\n\ndef save(path):\n    path.touch()\n")
+    assert "`save` is hidden by a second definition" in result.check("shape")["detail"]

@@ -17,9 +17,10 @@ def finer_losses(
 ) -> Iterator[Loss]:
     """`added` has the names of the new definitions. What is `known` is not reported again."""
     yield from hidden_definitions(old, new)
-    yield from replaced_body(body, old, new, added)
     parts = list(part_losses(body))
-    if parts and _only_takes_away(body.flow):
+    if not parts:
+        yield from replaced_body(body, old, new, added)
+    elif _only_takes_away(body.flow):
         parts = [replace(loss, is_the_change=True) for loss in parts]
     reported = [loss for loss in known if loss.kind in ("condition", "entry", "argument")]
     for loss in (*parts, *prefix_losses(body), *overwritten(body)):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from techlead.syntax.lexing import Line
 from techlead.syntax.outline import Statement
 
 _COMPOUND = re.compile(
@@ -51,7 +52,8 @@ def _pieces(statement: Statement, *, has_head: bool) -> list[Statement]:
 
 def _cut(statement: Statement, start: int, stop: int) -> Statement:
     """The part between two offsets into its lines. It keeps the line numbers of the whole."""
-    lines, offset = [], 0
+    lines: list[Line] = []
+    offset = 0
     for line in statement.head_lines:
         first, last = max(start - offset, 0), min(stop - offset, len(line.code))
         if first <= last:

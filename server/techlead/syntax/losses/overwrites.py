@@ -8,6 +8,7 @@ from itertools import pairwise
 from techlead.syntax.losses.alignment import likeness
 from techlead.syntax.losses.definitions import Definition, most_alike
 from techlead.syntax.losses.loss import Loss
+from techlead.syntax.losses.signatures import parameters
 from techlead.syntax.losses.statements import Body, quoted
 from techlead.syntax.losses.steps import Step
 from techlead.syntax.losses.tokens import Tokens, brackets_in, shown, terms_of, tokens_of
@@ -117,6 +118,8 @@ def replaced_body(
         return
     if any(step.key in flow.around.moved for step in alignment.old):
         return
+    was, now = (set(parameters(head)) for head in (old.statement, new.statement))
+    renamed = now - was if was - now else set()
     is_a_bystander = bool(added) and added.isdisjoint(flow.new_terms)
     is_a_bystander &= old.statement.head_key == new.statement.head_key
     yield Loss(
@@ -127,7 +130,7 @@ def replaced_body(
         "replaced",
         terms=terms,
         variables=terms & flow.variables,
-        successors=flow.new_terms - terms,
+        successors=flow.new_terms - terms - renamed,
         has_traces=not terms.isdisjoint(flow.new_terms) and not is_a_bystander,
         extent="body",
     )
