@@ -5,19 +5,29 @@ import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from techlead.core.intent import CodeKind
 from techlead.syntax.losses.alignment import likeness
-from techlead.syntax.losses.flow import Flow
-from techlead.syntax.losses.fragments import Form, Fragment, Tree, name_of, operands_of, tree_of
+from techlead.syntax.losses.fragments import (
+    Form,
+    Fragment,
+    Slot,
+    Tree,
+    name_of,
+    operands_of,
+    tree_of,
+)
+from techlead.syntax.losses.gains import Gains
 from techlead.syntax.losses.loss import Loss
 from techlead.syntax.losses.statements import Body, quoted
 from techlead.syntax.losses.steps import Step
-from techlead.syntax.losses.tokens import calls_in, is_name, terms_of
+from techlead.syntax.losses.tokens import is_name, terms_of
 from techlead.syntax.losses.words import parts_of
 
+_WORD = re.compile(r"\w+")
 _ALIKE = 0.6
 _MOST_COMPARED = 50
 _KINDS: dict[Form, CodeKind] = {"condition": "condition", "exception": "handler"}
@@ -36,47 +46,33 @@ _TEXT_METHODS = (
 
 
 def part_losses(body: Body) -> Iterator[Loss]:
-    flow = body.flow
-    for old, new in flow.alignment.edited.items():
+    gains = Gains(body.flow)
+    for old, new in body.flow.alignment.edited.items():
         if old.role in ("import", "def"):
             continue
         try:
             was, now = tree_of(old), tree_of(new)
-            found = list(_Edit(body, old, new, was, now).losses()) if was and now else []
+            found = list(_Edit(body, gains, old, new, was, now).losses()) if was and now else []
         except RecursionError:
             continue  # Python cannot compile it either.
         yield from found
 
 
 def _terms(node: ast.AST) -> frozenset[str]:
-    words = re.findall(r"\w+", ast.unparse(node))
+    words = _WORD.findall(ast.unparse(node))
     return frozenset(word for word in words if is_name(word) or word[0].isdigit())
-
-
-def _gained_terms(flow: Flow, but: Step) -> set[str]:
-    """The terms that other statements gained, and those of the definitions now referred to."""
-    alignment, terms = flow.alignment, set[str]()
-    for step in alignment.added:
-        terms |= step.terms
-    referred = set(terms)
-    for old, new in alignment.edited.items():
-        gain = Counter(terms_of(new.tokens)) - Counter(terms_of(old.tokens))
-        referred.update(gain)
-        terms.update(() if new is but else gain)
-    for _ in range(2):
-        tokens = [token for name in referred for token in flow.around.bodies.get(name, ())]
-        referred = set(terms_of(tokens))
-        terms |= referred
-    return terms
 
 
 @dataclass(frozen=True)
 class _Edit:
     body: Body
+    gains: Gains
     old: Step
     new: Step
     was: Tree
     now: Tree
+    _keys: dict[ast.AST, str] = field(default_factory=dict)
+    _arrivals: dict[Slot, list[ast.AST]] = field(default_factory=dict)
 
     def losses(self) -> Iterator[Loss]:
         reported: set[ast.AST] = set()
@@ -89,17 +85,6 @@ class _Edit:
                 yield loss
 
     @cached_property
-    def _renamed(self) -> frozenset[str]:
-        """The variables that only one of the two versions has."""
-        flow = self.body.flow
-        fresh = {name for step in flow.alignment.new for name in step.binds} - flow.variables
-        return (flow.variables - flow.new_terms) | fresh
-
-    @cached_property
-    def _elsewhere(self) -> set[str]:
-        return _gained_terms(self.body.flow, but=self.new)
-
-    @cached_property
     def _counts(self) -> tuple[Counter[str], Counter[str]]:
         return Counter(terms_of(self.old.tokens)), Counter(terms_of(self.new.tokens))
 
@@ -110,8 +95,18 @@ class _Edit:
         return [call for call in calls if after[name_of(call.node)] > before[name_of(call.node)]]
 
     def _key(self, node: ast.AST) -> str:
-        text = ast.unparse(node)
-        return re.sub(r"\w+", lambda word: "_" if word[0] in self._renamed else word[0], text)
+        if node not in self._keys:
+            text, renamed = ast.unparse(node), self.gains.renamed
+            self._keys[node] = _WORD.sub(lambda word: "_" if word[0] in renamed else word[0], text)
+        return self._keys[node]
+
+    def _new_in(self, slot: Slot) -> list[ast.AST]:
+        """The expressions that stand there now, and did not before."""
+        if slot not in self._arrivals:
+            known = {self._key(old) for old in self.was.by_slot[slot]}
+            fresh = (new for new in self.now.by_slot.get(slot, ()) if self._key(new) not in known)
+            self._arrivals[slot] = list(islice(fresh, _MOST_COMPARED))
+        return self._arrivals[slot]
 
     def _is_kept_as(self, old: ast.AST, new: ast.AST) -> bool:
         if type(old) is not type(new):
@@ -121,22 +116,22 @@ class _Edit:
         is_same_call = isinstance(old, ast.Call) and name_of(old) == name_of(new)
         if isinstance(old, ast.Name | ast.Attribute | ast.Call):
             return is_same_call
-        return likeness(_terms(old) - self._renamed, _terms(new) - self._renamed) >= _ALIKE
+        return (
+            likeness(_terms(old) - self.gains.renamed, _terms(new) - self.gains.renamed) >= _ALIKE
+        )
 
     def _gave_way_to(self, node: ast.AST, rest: tuple[ast.expr, ...]) -> ast.expr | None:
         """The one of `rest` that now stands, or whose own operand stands, where the node did."""
         for slot in self.was.slots_of(node):
-            known = {self._key(old) for old in self.was.by_slot[slot][:_MOST_COMPARED]}
-            for new in self.now.by_slot.get(slot, [])[:_MOST_COMPARED]:
+            for new in self._new_in(slot):
                 for operand in rest:
-                    is_left = any(self._is_kept_as(old, new) for old in _cores(operand))
-                    if is_left and self._key(new) not in known:
+                    if any(self._is_kept_as(old, new) for old in _cores(operand)):
                         return operand
         return None
 
     def _call(self, call: Fragment) -> Loss | None:
         name, (before, after) = name_of(call.node), self._counts
-        if after[name] >= before[name] or name in self._elsewhere or name in self._renamed:
+        if after[name] >= before[name] or name in self.gains.terms or name in self.gains.renamed:
             return None
         if (kept := self._gave_way_to(call.node, call.rest)) is not None:
             loss = self._loss(call, kept)
@@ -166,17 +161,16 @@ class _Edit:
             return None
         if form == "slice":
             kept = self._gave_way_to(fragment.node, fragment.rest)
-            has_moved = any(":" in gain for gain in self._other_gains.values()) and (
-                _terms(fragment.node) - self._renamed <= self._elsewhere
-            )
+            bounds = _terms(fragment.node) - self.gains.renamed
+            has_moved = self.gains.slices and bounds <= self.gains.terms
             return None if kept is None or has_moved else self._loss(fragment, kept)
         if form == "cause":
             return self._loss(fragment) if self.new.role == "raise" else None
         if form == "exception" and _is_still_caught(name_of(fragment.node), self.new):
             return None
         before, after = self._counts
-        terms = _terms(fragment.node) - self._renamed - {"self"}
-        if not any(after[term] < before[term] for term in terms - self._elsewhere):
+        terms = _terms(fragment.node) - self.gains.renamed - {"self"}
+        if not any(after[term] < before[term] for term in terms - self.gains.terms):
             return None
         if self._key(fragment.node) in self._new_keys:
             return None
@@ -190,18 +184,6 @@ class _Edit:
             return None if is_replaced and form != "context" else self._loss(fragment)
         is_left = self._gave_way_to(group, fragment.rest) is not None
         return self._loss(fragment) if is_left else None
-
-    def _is_worked_out_anew(self, kept: ast.expr) -> bool:
-        """Whether it is a variable that new code sets, and so may need the part no longer."""
-        return isinstance(kept, ast.Name) and any(
-            kept.id in step.binds and not gain.keys().isdisjoint([*calls_in(step.tokens), ":"])
-            for step, gain in self._other_gains.items()
-        )
-
-    @cached_property
-    def _other_gains(self) -> dict[Step, Counter[str]]:
-        gains = self.body.flow.alignment.gains
-        return {step: gain for step, gain in gains.items() if step is not self.new}
 
     @cached_property
     def _forms(self) -> tuple[Counter[Form], Counter[Form]]:
@@ -231,7 +213,7 @@ class _Edit:
             name=name_of(node),
             terms=terms.union(_WORDS.get(form, ())),
             variables=terms & (self.body.flow.variables | {"self"}),
-            has_traces=kept is not None and self._is_worked_out_anew(kept),
+            has_traces=isinstance(kept, ast.Name) and self.gains.works_out(kept.id, but=self.new),
             extent="part",
         )
 
