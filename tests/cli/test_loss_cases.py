@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.cli import fenced
 
-CASES = tomllib.loads((Path(__file__).parents[1] / "cases/losses.toml").read_text("utf-8"))["case"]
+FILES = sorted((Path(__file__).parents[1] / "cases").glob("losses*.toml"))
+CASES = [case for file in FILES for case in tomllib.loads(file.read_text("utf-8"))["case"]]
 SAVE = "def save(db, row):\n    db.add(row)\n    db.commit()\n    return row\n"
 WITHOUT_COMMIT = "def save(db, row):\n    db.add(row)\n    return row.id\n"
 
@@ -68,3 +69,9 @@ def test_a_function_that_moved_to_another_file_is_not_lost(project):
     assert project.run("check", "--json").check("shape")["status"] == "warned"
     project.write("loading.py", other)
     assert project.run("check", "--json").check("shape")["status"] == "passed"
+
+
+def test_a_definition_that_a_second_one_hides_is_lost(project):
+    project.settings('checks.behavior = "off"')
+    result = project.check(SAVE, f"{SAVE}\n\ndef save(path):\n    path.touch()\n")
+    assert "`save` is hidden by a second definition" in result.check("shape")["detail"]
