@@ -11,6 +11,8 @@ TestsToMend = Literal["none", "optional", "some", "all"]
 """How many of the code's own failing tests must pass afterwards. With `optional`, they warn."""
 Scope = Literal["addition", "detail", "fix", "rewrite"]
 """How much of the old code a request puts in question, from none of it to all."""
+Fault = Literal["none", "unnamed", "named"]
+"""Whether a request says that something is wrong, and whether it says what."""
 CodeKind = Literal[
     "definition",
     "field",
@@ -45,7 +47,12 @@ class Mention:
     """The stems of the words that describe it."""
     nouns: frozenset[str] = frozenset()
     """The stems of the words that gave its kinds, which may also be its name."""
+    head: str = ""
+    """The stem of the word that the others qualify: `index`, in `the email index`."""
+    condition: frozenset[str] = frozenset()
+    """The stems of the words that say in which case it is unwanted. It must test for that case."""
     only_unused: bool = False
+    only_effectless: bool = False
     only_one: bool = False
     """Its kind is named in the singular."""
     is_implied: bool = False
@@ -57,6 +64,7 @@ class Allowance:
     """What a change may remove."""
 
     scope: Scope = "detail"
+    fault: Fault = "none"
     mentions: tuple[Mention, ...] = ()
     """In the order of the request. Of two that fit the same code, the later one holds."""
     topics: frozenset[str] = frozenset()

@@ -1,48 +1,46 @@
 """From an action and the clauses of its instructions to an `Allowance`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 from typing import get_args
 
 from techlead.core.actions import REFINE, Action
-from techlead.core.intent import Allowance, CodeKind, Mention, Scope, Treatment
+from techlead.core.intent import Allowance, CodeKind, Fault, Mention, Scope, Treatment
 from techlead.guard.allowance import vocabulary
 from techlead.guard.allowance.clauses import Clause, clauses_of
-from techlead.syntax.losses.words import stem
+from techlead.guard.allowance.implications import implied_by, implied_by_restriction
+from techlead.guard.allowance.vocabulary import stems
 
 _MEND = re.compile(r"^\W*(?:implement|fix (?:it|this|the bugs?))\b|(?:test|example)s? pass", re.I)
 _SCOPES: dict[vocabulary.Effect | None, Scope] = {
     "add": "addition",
+    "ask": "addition",
     "fix": "fix",
     "rewrite": "rewrite",
     "merge": "rewrite",
     # With no known verb, it may be a bug report, or in another language.
     None: "fix",
 }
+_OPENS_A_QUALIFIER = ("for", "of", "that", "which", "about")
 _RECASTS = ("make", "convert", "turn")
 _COMMENTS = {"comment", "comments", "commented", "commented-out", "todo", "todos"}
 _DOCSTRINGS = {"docstring", "docstrings", "doctest", "doctests", "example", "examples"}
 _TESTS = {"test", "tests", "assert", "asserts", "assertion", "assertions"}
-_IMPLIED: tuple[tuple[str, CodeKind, str], ...] = (
-    ("sync synchronous synchronously non-async", "async", ""),
-    ("propagate bubble swallow swallowing", "handler", ""),
-    ("mutable", "decorator argument", "frozen"),
-    ("instance regular normal ordinary", "decorator", "staticmethod classmethod property"),
-)
-"""Words that ask for some code to go without naming it, with that code's kind and names."""
 
 
 def allowance_of(action: Action, instructions: tuple[str, ...], same_behavior: bool) -> Allowance:
     clauses = [clause for instruction in instructions for clause in clauses_of(instruction)]
     asking = [clause for clause in clauses if clause.effect != "keep"]
-    changing = [clause for clause in asking if clause.effect != "add"]
+    changing = [clause for clause in asking if clause.effect not in ("add", "ask")]
     removing = [clause for clause in asking if clause.effect in ("remove", "replace")]
     mends = action.fixes_bugs or action.adds == "body"
     return Allowance(
         scope=_scope(action, asking),
+        fault=_fault(action, asking),
         mentions=tuple(mention for clause in clauses for mention in _mentions(clause)),
-        topics=_stems(word for clause in asking for word in _content(clause)),
+        topics=stems(word for clause in asking for word in _content(clause)),
         keeps_all=any(map(_keeps_all, clauses)),
         characters=_says(changing, vocabulary.OF_CHARACTERS),
         bodies=any(map(_asks_for_a_stub, asking)),
@@ -73,11 +71,31 @@ def _scope(action: Action, clauses: list[Clause]) -> Scope:
         scopes.append("addition")
     elif action.fixes_bugs or not scopes:
         scopes.append("fix")
-    if _says(changing, vocabulary.OF_A_FAULT):
+    if any(map(_tells_of_a_fault, clauses)):
         scopes.append("fix")
     if _says(changing, vocabulary.OF_A_REWRITE):
         scopes.append("rewrite")
     return max(scopes, key=get_args(Scope).index)
+
+
+def _tells_of_a_fault(clause: Clause) -> bool:
+    if clause.effect == "restrict":
+        # `don't crash if it is empty` does, and `don't send it if the audit fails` does not.
+        return not vocabulary.OF_A_FAULT.isdisjoint(clause.plain_words[:1])
+    return clause.effect != "add" and clause.says(vocabulary.OF_A_FAULT)
+
+
+def _fault(action: Action, clauses: list[Clause]) -> Fault:
+    is_reported = any(
+        clause.effect == "fix"
+        or _tells_of_a_fault(clause)
+        or (clause.effect is None and clause.says(vocabulary.OF_A_STATEMENT))
+        for clause in clauses
+    )
+    if clauses and not is_reported and not action.fixes_bugs:
+        return "none"
+    words = stems(word for clause in clauses for word in clause.words)
+    return "named" if words - stems(vocabulary.OF_ANY_FAULT) else "unnamed"
 
 
 def _scope_of(clause: Clause) -> Scope:
@@ -86,7 +104,7 @@ def _scope_of(clause: Clause) -> Scope:
     is_of_the_whole = clause.objects[0][:1] in ([], ["it"], ["this"], ["these"])
     if clause.verb in ("use", "switch") or (clause.verb in _RECASTS and is_of_the_whole):
         return "rewrite"
-    is_vague = clause.effect == "adjust" and not _stems(clause.words)
+    is_vague = clause.effect == "adjust" and not stems(clause.words)
     return _SCOPES.get(None if is_vague else clause.effect, "detail")
 
 
@@ -96,25 +114,12 @@ def _mentions(clause: Clause) -> Iterator[Mention]:
             for words in clause.objects:
                 if not vocabulary.OF_THE_TEXT.isdisjoint(word.lower() for word in words):
                     continue
-                is_implied = clause.verb == "without"
-                yield replace(_mention(treatment, words), is_implied=is_implied)
-    if clause.effect not in ("keep", "add") and (clause.effect != "remove" or clause.verb == "NOT"):
-        yield from _implied(clause)
-
-
-def _implied(clause: Clause) -> Iterator[Mention]:
-    words = _stems(clause.words)
-    for said, kind, names in _IMPLIED:
-        if _says([clause], said.split()):
-            yield Mention(
-                "remove", frozenset([kind]), _stems(names.split()), is_implied=bool(names)
-            )
-    if _says([clause], ["required", "mandatory"]):
-        yield Mention("remove", frozenset(["default"]), words, is_implied=True)
-    if clause.verb in ("allow", "accept", "permit"):
-        yield Mention("remove", frozenset(["guard", "condition"]), words, is_implied=True)
-    if _says([clause], vocabulary.OF_NAMING):
-        yield Mention("rename")
+                mention = _mention(treatment, words)
+                yield replace(mention, is_implied=clause.is_implied and treatment == "remove")
+        case "restrict":
+            yield from implied_by_restriction(clause)
+    if clause.effect not in ("keep", "add", "remove", "restrict", "ask"):
+        yield from implied_by(clause)
 
 
 def _mention(treatment: Treatment, words: list[str]) -> Mention:
@@ -125,7 +130,7 @@ def _mention(treatment: Treatment, words: list[str]) -> Mention:
     for word in words:
         plain = word.lower()
         # In `the check for empty items`, only the first noun says what kind of code it is.
-        is_head &= not (nouns and plain in ("for", "of", "that", "which", "about"))
+        is_head &= not (nouns and plain in _OPENS_A_QUALIFIER)
         forms = (plain, plain[:-1], plain[:-2], f"{plain[:-3]}y") if plain[-1] == "s" else (plain,)
         noun = next((form for form in forms if form in vocabulary.KINDS), None)
         if noun and is_head:
@@ -136,11 +141,14 @@ def _mention(treatment: Treatment, words: list[str]) -> Mention:
             kinds.update(["decorator"] if word.lstrip("`").startswith("@") else [])
             describing += [word, *vocabulary.RELATED.get(plain, "").split()]
     plain_words = {word.lower() for word in words}
+    phrase = takewhile(lambda word: word.lower() not in _OPENS_A_QUALIFIER, words)
+    heads = [word for word in phrase if stems([word]) and word not in vocabulary.OF_A_FEATURE]
     return Mention(
         treatment,
         frozenset(kinds),
-        _stems(describing),
-        _stems(nouns),
+        stems(describing),
+        stems(nouns),
+        head="" if kinds or not heads else max(stems(heads[-1:]), default=""),
         only_unused=not plain_words.isdisjoint(vocabulary.UNUSED),
         only_one=bool(kinds) and not is_plural and plain_words.isdisjoint(["every", "all", "any"]),
     )
@@ -148,17 +156,13 @@ def _mention(treatment: Treatment, words: list[str]) -> Mention:
 
 def _content(clause: Clause) -> list[str]:
     """A verb such as `log` or `cache` says what the request is about, and `fix` does not."""
+    if clause.effect == "restrict":
+        return clause.words[1:]  # What is restricted has to stay.
     return [clause.verb, *clause.words] if clause.effect in ("add", "adjust") else clause.words
 
 
-def _stems(words: Iterable[str]) -> frozenset[str]:
-    names = (name for word in words for name in re.findall(r"\w+", word.removesuffix("'s")))
-    return frozenset(stem(name) for name in names if name.lower() not in vocabulary.FILLER)
-
-
-def _says(clauses: Iterable[Clause], words: Iterable[str]) -> bool:
-    said = {word.lower().strip("`@") for clause in clauses for word in (clause.verb, *clause.words)}
-    return not said.isdisjoint(words)
+def _says(clauses: Iterable[Clause], words: Collection[str]) -> bool:
+    return any(clause.says(words) for clause in clauses)
 
 
 def _keeps_all(clause: Clause) -> bool:

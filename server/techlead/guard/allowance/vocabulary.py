@@ -1,10 +1,32 @@
 """The words by which requests are read."""
 
+import re
+from collections.abc import Iterable
 from typing import Literal
 
 from techlead.core.intent import CodeKind
+from techlead.syntax.losses.words import stem
 
-Effect = Literal["add", "adjust", "fix", "rewrite", "remove", "replace", "rename", "merge", "keep"]
+Effect = Literal[
+    "add",
+    "adjust",
+    "fix",
+    "rewrite",
+    "remove",
+    "replace",
+    "rename",
+    "merge",
+    "keep",
+    "restrict",
+    "ask",
+]
+"""To restrict is to forbid something in some cases, which takes a guard and not a removal."""
+
+
+def stems(words: Iterable[str]) -> frozenset[str]:
+    """The stems of the words that say something."""
+    names = (name for word in words for name in re.findall(r"\w+", word.removesuffix("'s")))
+    return frozenset(stem(name) for name in names if name.lower() not in FILLER)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -43,7 +65,7 @@ LEAD_INS = _words(
 """What may stand before a clause's verb."""
 ENDS_AN_OBJECT = _words(
     """from in into inside within to with by on at as since because so when whenever if unless
-    while after before now where using via is are"""
+    while after before now where using via is are without"""
 )
 FILLER = (
     _words(
@@ -102,6 +124,19 @@ OF_A_FAULT = _words(
     """bug bugs crash crashes broken wrong fails failing regression incorrect twice leak leaks
     blows hangs forever isn't doesn't"""
 )
+OF_ANY_FAULT = OF_A_FAULT | _words(
+    """error errors problem problems issue issues mistake failure failures fail test tests example
+    examples pass passes work works working function method"""
+)
+"""These say nothing of what is wrong."""
+OF_A_STATEMENT = _words(
+    """is are was were has have gets get should must not no never don't can't cannot won't aren't
+    shouldn't still always when raises returns throws gives says"""
+)
+"""With no known verb, these tell a report of what the code does from a bare noun phrase."""
+OF_ALLOWING = _words("allow accept permit let")
+OF_A_FEATURE = _words("support handling logic feature functionality mechanism")
+"""`the email support` is whatever is there for email."""
 OF_A_REWRITE = _words(
     """faster slow quadratic simpler shorter cleaner clearer readable idiomatic pythonic efficient
     duplicated duplication comprehension recursive recursion iterative iteratively recursively"""

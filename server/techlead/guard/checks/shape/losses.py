@@ -24,6 +24,7 @@ _NOUNS = {
     "condition": "the condition ",
     "assertion": "the assertion ",
 }
+_REMEDY = ' (if it should go, add "remove" and its name to the instruction)'
 
 
 def find_losses(submission: Submission) -> Iterator[Finding]:
@@ -46,6 +47,9 @@ def _findings(submission: Submission, loss: Loss, permission: Permission) -> Ite
         if intent.by_model or is_owed:
             dropped = f"`{loss.text}` was dropped: keep it, by that name"
             message = dropped if is_name else f"{_described(loss)}: keep it"
+            # The model reads this first, and the user if the model does not mend it.
+            if intent.by_model and not is_owed and not loss.placeholder:
+                message += _REMEDY
             yield submission.finding("error", loss.line, message)
             return
     if is_name and permission != "harmless" and not (loss.is_local and permission == "asked"):

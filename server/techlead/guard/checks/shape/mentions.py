@@ -1,39 +1,46 @@
 """Which of a change's losses a request speaks of."""
 
-from techlead.core.intent import Allowance, Mention, Treatment
+import re
+from dataclasses import replace
+
+from techlead.core.intent import Allowance, Mention
 from techlead.syntax.losses.loss import Comparison, Loss
-from techlead.syntax.losses.words import stem, words_of
+from techlead.syntax.losses.words import parts_of, stem, words_of
 
 
-def treatments(comparison: Comparison, may_go: Allowance) -> dict[Loss, Treatment]:
-    """What the request wants done with each loss that it mentions."""
-    found: dict[Loss, Treatment] = {}
+def mentions_of(comparison: Comparison, may_go: Allowance) -> dict[Loss, Mention]:
+    """What the request says of each loss that it mentions."""
+    found: dict[Loss, Mention] = {}
     for mention in may_go.mentions:
-        found |= dict.fromkeys(_meant(mention, comparison, may_go), mention.treatment)
-    asked = [loss for loss, treatment in found.items() if treatment != "keep"]
-    # What used a name goes with it, and so does an `if` that only led to what went.
-    names = {
-        loss.name
-        for loss in asked
-        if loss.defines_a_name and (found[loss] == "remove" or loss.fate == "deleted")
-    }
-    replaced = {loss.name for loss in asked if loss.defines_a_name}
-    blocks = {loss.block for loss in asked} - {None}
-    for loss in comparison.losses:
-        uses = names if loss.fate == "deleted" else replaced
-        is_dependent = not loss.defines_a_name and not uses.isdisjoint(loss.terms)
-        if is_dependent or (loss.block in blocks and (not loss.has_effect or loss.is_head)):
-            found.setdefault(loss, "remove")
+        meant = _meant(mention, comparison, may_go)
+        if mention.is_implied:
+            meant = [loss for loss in meant if loss not in found]  # What is said outright holds.
+        found |= dict.fromkeys(meant, mention)
+    asked = {loss: mention for loss, mention in found.items() if mention.treatment != "keep"}
+    for cause, mention in asked.items():
+        for loss in comparison.losses:
+            if loss not in found and _goes_with(loss, cause, mention):
+                found[loss] = replace(mention, treatment="remove")
     return found
 
 
+def _goes_with(loss: Loss, cause: Loss, mention: Mention) -> bool:
+    """What used a name goes with it, and so does an `if` that only led to what went."""
+    if cause.defines_a_name and not loss.defines_a_name and cause.name in loss.terms:
+        is_gone = mention.treatment == "remove" or cause.fate == "deleted"
+        if is_gone or loss.fate != "deleted":
+            return True
+    is_in_its_block = loss.block is not None and loss.block == cause.block
+    return is_in_its_block and (not loss.has_effect or loss.is_head)
+
+
 def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[Loss]:
-    possible = [loss for loss in comparison.losses if _is_treated_so(loss, mention)]
+    possible = [loss for loss in comparison.losses if _is_treated_so(loss, mention, comparison)]
     of_its_kind = [loss for loss in possible if not mention.kinds or loss.kind in mention.kinds]
     if mention.treatment == "keep":
         return _named(mention, possible) or (of_its_kind if _is_general(mention) else [])
     if mention.is_implied:
-        return _best_named(mention, [loss for loss in of_its_kind if loss.kind != "definition"])
+        return _implied(mention, of_its_kind)
     # `the TIMEOUT setting` need not be a field: it may be a statement that reads one.
     in_bodies = [loss for loss in possible if not loss.is_signature and not loss.defines_a_name]
     if named := _best_named(mention, of_its_kind) or _best_named(mention, in_bodies):
@@ -59,15 +66,49 @@ def _meant(mention: Mention, comparison: Comparison, may_go: Allowance) -> list[
     return _described_loosely(mention, comparison) if mention.treatment == "remove" else []
 
 
-def _is_treated_so(loss: Loss, mention: Mention) -> bool:
-    if mention.only_unused and not loss.was_idle:
+def _implied(mention: Mention, losses: list[Loss]) -> list[Loss]:
+    if "definition" not in mention.kinds:
+        losses = [loss for loss in losses if loss.kind != "definition"]
+    if mention.condition:
+        losses = [loss for loss in losses if _is_named(loss.terms, mention.condition)]
+    if mention.words:
+        said = mention.words | mention.condition
+        wider = {loss.block for loss in losses if _tests_for_more(loss, said)} - {None}
+        # Lifting one check does not lift the others that share its `if`.
+        is_whole = mention.treatment == "replace"
+        losses = _best_named(mention, [x for x in losses if is_whole or x.block not in wider])
+    elif not mention.kinds:
+        return []
+    elif "entry" in mention.kinds and mention.only_one:
+        # The choices of one list, and not the options beside them.
+        losses = [loss for loss in losses if "=" not in loss.text]
+        return losses if len({loss.line for loss in losses}) == 1 else []
+    elif mention.only_effectless:
+        losses = [loss for loss in losses if loss.is_alternative]
+    return [] if mention.only_one and len(set(map(_group, losses))) > 1 else losses
+
+
+def _tests_for_more(loss: Loss, words: frozenset[str]) -> bool:
+    """Whether it is an `if a or b` with an operand of which the words say nothing."""
+    operands = loss.text.split(" or ") if loss.is_head else []
+    names = [frozenset(re.findall(r"\w+", operand)) for operand in operands]
+    # `order` says nothing of `order.owner`, where each operand has it.
+    shared = frozenset.intersection(*names) if len(names) > 1 else frozenset()
+    is_named = [_is_named(terms - shared, words) for terms in names]
+    return any(is_named) and not all(is_named)
+
+
+def _is_treated_so(loss: Loss, mention: Mention, comparison: Comparison) -> bool:
+    if (mention.only_unused and not loss.was_idle) or (mention.only_effectless and loss.has_effect):
         return False
     match mention.treatment:
         case "rename":
             return loss.fate in ("renamed", "replaced", "edited") and loss.defines_a_name
         case "replace":
             # What takes the place of a name may be far from it, but something has to.
-            is_named_whole = loss.defines_a_name or loss.is_signature
+            is_named_whole = loss.is_signature or (
+                loss.defines_a_name and (comparison.edits or not comparison.only_removes)
+            )
             return loss.fate != "deleted" or (
                 is_named_whole and stem(loss.name) in mention.words | mention.nouns
             )
@@ -102,7 +143,8 @@ def _known_by(loss: Loss, mention: Mention) -> frozenset[str]:
 
 def _best_named(mention: Mention, losses: list[Loss]) -> list[Loss]:
     """`the debug logging` is not any logging, if some of what went is for debugging."""
-    matches = {loss: words_of(loss.terms) & mention.words for loss in _named(mention, losses)}
+    named = [loss for loss in _named(mention, losses) if not _only_shares_a_word(loss, mention)]
+    matches = {loss: words_of(loss.terms) & mention.words for loss in named}
     wholes = {loss for loss in matches if stem(loss.name) in mention.words}
     best = set(matches.values())
     return [
@@ -111,6 +153,15 @@ def _best_named(mention: Mention, losses: list[Loss]) -> list[Loss]:
         if not any(words < other for other in best)
         and (loss in wholes or not loss.defines_a_name or not _has_namesake(loss, wholes))
     ]
+
+
+def _only_shares_a_word(loss: Loss, mention: Mention) -> bool:
+    """`the email index` is neither `email` nor `send_email`."""
+    if not loss.defines_a_name or not mention.head:
+        return False
+    if mention.treatment == "replace" and loss.fate == "deleted":
+        return stem(loss.name) != mention.head
+    return mention.head not in parts_of(loss.name) | {stem(loss.name)}
 
 
 def _has_namesake(loss: Loss, wholes: set[Loss]) -> bool:
