@@ -68,3 +68,17 @@ def test_a_function_that_moved_to_another_file_is_not_lost(project):
     assert project.run("check", "--json").check("shape")["status"] == "warned"
     project.write("loading.py", other)
     assert project.run("check", "--json").check("shape")["status"] == "passed"
+
+
+def test_a_refusal_gives_the_user_a_remedy_that_works(project, endpoint):
+    public = "class Orders(View):\n    size = 20\n"
+    project.settings("retries = 0")
+    project.write("app.py", public.replace("(View", "(LoginRequiredMixin, View"))
+    endpoint.script(fenced(public))
+    result = project.run("edit", "app.py::Orders", "Make this view public", "--apply", "--json")
+    detail = result.check("shape")["detail"]
+    assert "`LoginRequiredMixin`: keep it" in detail
+    assert 'add "remove" and its name to the instruction' in detail
+    instruction = "Make this view public, remove LoginRequiredMixin"
+    assert project.run("edit", "app.py::Orders", instruction, "--apply").code == 0
+    assert project.read() == public

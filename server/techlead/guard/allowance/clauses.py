@@ -136,7 +136,7 @@ def clauses_of(instruction: str) -> list[Clause]:
         if _QUESTION.match(sentence):
             clauses.append(Clause("", "ask", _TOKEN.findall(sentence)))
             continue
-        for clause in _in_other_language(sentence) or map(_settled, _clauses_in(_tokens(sentence))):
+        for clause in _in_other_language(sentence) or _settled_clauses(_tokens(sentence)):
             if clause.verb or not FILLER.issuperset(word.lower() for word in clause.words):
                 is_statement = clauses and clauses[-1].effect in (None, "remove")
                 clause.antecedent = clauses[-1].words if is_statement else []
@@ -198,6 +198,19 @@ def _opens_a_clause(clause: Clause, tokens: list[str]) -> bool:
     after = tokens[1].lower()
     is_protecting = after.endswith("ing") and _protects(_base_form(after))
     return is_protecting or negation.says_how(clause.verb, clause.plain_words, after)
+
+
+def _settled_clauses(tokens: list[str]) -> Iterator[Clause]:
+    """In `if it is zero, don't commit`, the condition holds for the clauses after it."""
+    condition: list[str] = []
+    is_opening = False
+    for index, clause in enumerate(_clauses_in(tokens)):
+        own = negation.condition_in(clause.plain_words, opens_the_sentence=not index)
+        if clause.verb == "not" or (is_opening and clause.effect == "remove"):
+            clause.words += condition
+        if own and not condition:
+            condition, is_opening = own, not index
+        yield _settled(clause)
 
 
 def _settled(clause: Clause) -> Clause:

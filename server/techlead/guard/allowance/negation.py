@@ -1,6 +1,7 @@
 """Whether words such as `don't`, `stop` and `without` ask for code to go, or for a guard."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from techlead.guard.allowance import vocabulary
 
@@ -9,6 +10,8 @@ _BOUNDS = _CONDITIONS | {"than", "twice", "again", "before", "after", "during", 
 _BOUNDS |= {"over", "above", "below", "beyond", "past", "outside"}
 _BOUNDS |= {"whose", "who", "that", "which", "where", "with"}
 _LIMITING_VERBS = frozenset(["allow", "let", "accept", "permit", "exceed", "go", "get", "see"])
+_TAKE_A_PREPOSITION = frozenset(["check", "test", "wait", "look", "ask", "deal", "bother"])
+_OPENS = frozenset(["the", "it", "it's", "we", "this", "that's", "they", "since", "because"])
 _OF_THE_EDIT = frozenset(["you", "possible", "needed", "necessary", "safe", "used", "unused"])
 _THE_WHOLE = frozenset(["it", "this", "that", "them", "these", "same", "work", "works", "but"])
 
@@ -16,9 +19,19 @@ _THE_WHOLE = frozenset(["it", "this", "that", "them", "these", "same", "work", "
 def is_bounded(words: Sequence[str]) -> bool:
     """Whether a negated verb and its words forbid only some cases: `commit when it is zero`."""
     verb, *rest = words or [""]
-    # In `check for None` and `deal with it`, the preposition is part of the verb.
-    rest = rest[1:] if rest[:1] in (["for"], ["with"], ["that"]) else rest
+    rest = rest[1:] if verb.removesuffix("ing") in _TAKE_A_PREPOSITION else rest
+    # In `don't commit, the caller does that`, a reason follows the comma.
+    reasons = (at for at, pair in enumerate(pairwise(rest)) if pair[0] == "," and pair[1] in _OPENS)
+    rest = rest[: next(reasons, len(rest))]
     return verb in _LIMITING_VERBS or not _BOUNDS.isdisjoint(rest)
+
+
+def condition_in(words: Sequence[str], *, opens_the_sentence: bool) -> list[str]:
+    """The words that limit what follows them to some cases: `if it is zero`, or `for guests`."""
+    if opens_the_sentence and words and words[0] in ("for", "on", "after", "during"):
+        return ["when", *words[1:]]
+    starts = (at for at, word in enumerate(words) if word in _CONDITIONS - {"without"})
+    return list(words[next(starts, len(words)) :])
 
 
 def is_of_run_time(verb: str, words: Sequence[str]) -> bool:
@@ -52,8 +65,8 @@ def says_how(verb: str, before: Sequence[str], after: str) -> bool:
         return True
     if vocabulary.VERBS.get(verb) in ("rewrite", "merge") or after == "using":
         return True
-    is_of_cases = not verb or not _BOUNDS.isdisjoint(before) or before[-1].endswith("s")
-    return not is_of_cases and (after == "the" or after.endswith("ing"))
+    is_of_cases = not _BOUNDS.isdisjoint(before) or before[-1].endswith("s")
+    return not is_of_cases and ((bool(verb) and after == "the") or after.endswith("ing"))
 
 
 def _is_of_code(word: str) -> bool:
