@@ -80,7 +80,8 @@ _LATIN_FOR_EXAMPLE = re.compile(r"\be\.g\.", re.IGNORECASE)
 _PASTED = re.compile(r"```.*?```", re.DOTALL)
 _END_OF_SENTENCE = re.compile(r"[.!:;](?:\s+|$)|(?<=\?)\s+|\n| -+ |[\u3002\u2014]")
 _QUESTION = re.compile(
-    r"\s*(?:(?:what|how|why|where|who)(?:'s| is| are| do| does| did)\b[^,]*$"
+    r"\s*(?!how (?:do|can|could|would) (?:i|we|you)\b)"  # That asks for it to be done.
+    r"(?:(?:what|how|why|where|who)(?:'s| is| are| do| does| did)\b[^,]*$"
     r"|(?:what|how|why|where|when|which|who|is|are|does|do (?:we|i)|did)\b(?! about| not).*\?\s*$)",
     re.IGNORECASE,
 )
@@ -138,7 +139,7 @@ def clauses_of(instruction: str) -> list[Clause]:
             continue
         for clause in _in_other_language(sentence) or _settled_clauses(_tokens(sentence)):
             if clause.verb or not FILLER.issuperset(word.lower() for word in clause.words):
-                is_statement = clauses and clauses[-1].effect in (None, "remove")
+                is_statement = clauses and clauses[-1].effect in (None, "remove", "ask")
                 clause.antecedent = clauses[-1].words if is_statement else []
                 clauses.append(clause)
     return clauses
@@ -183,7 +184,7 @@ def _clauses_in(tokens: list[str]) -> Iterator[Clause]:
             clause.lead_ins = frozenset(takewhile(LEAD_INS.__contains__, earlier))
         elif clause.verb or word not in (*LEAD_INS, ","):
             clause.words.append(token)
-        elif not clause.words:
+        elif not clause.words or word in ("should", "must"):
             clause.lead_ins |= {word}
         is_purpose = word == "to" and clause.effect not in ("rename", "replace")
         is_lead_in = expects_verb and word in LEAD_INS and (bool(clause.words) or not clause.verb)

@@ -90,6 +90,7 @@ def _fault(action: Action, clauses: list[Clause]) -> Fault:
         clause.effect == "fix"
         or _tells_of_a_fault(clause)
         or (clause.effect is None and clause.says(vocabulary.OF_A_STATEMENT))
+        or (clause.effect is None and not clause.lead_ins.isdisjoint(["should", "must"]))
         for clause in clauses
     )
     if clauses and not is_reported and not action.fixes_bugs:

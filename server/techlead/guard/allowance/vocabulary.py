@@ -130,7 +130,7 @@ OF_ANY_FAULT = OF_A_FAULT | _words(
 )
 """These say nothing of what is wrong."""
 OF_A_STATEMENT = _words(
-    """is are was were has have gets get should must not no never don't can't cannot won't aren't
+    """is are was were has have gets get not no never don't can't cannot won't aren't
     shouldn't still always when raises returns throws gives says"""
 )
 """With no known verb, these tell a report of what the code does from a bare noun phrase."""

@@ -165,8 +165,10 @@ def _of_a_computation(loss: Loss, intent: Intent) -> Permission:
     is_open = may_go.scope in ("fix", "rewrite")
     is_topic = _is_topic(loss.terms if is_open else loss.telling_terms, may_go)
     if loss.fate != "deleted":
-        if loss.has_traces or intent.behavior == "same":
+        if intent.behavior == "same":
             return "harmless"
+        if loss.has_traces:
+            return "plausible" if may_go.scope == "addition" else "harmless"
         return _plausible_if(is_open or is_topic or _is_topic(loss.successors, may_go))
     if intent.behavior == "same":
         return "harmless"  # Old and new are run and compared, which is better evidence.
