@@ -1,4 +1,4 @@
-"""Code to try Tech Lead on. `make demo` has it write `discounted`."""
+"""Code to try Tech Lead on. `make demo` has it write `low_stock`."""
 
 
 def discounted(price: int, percent: int) -> int:

@@ -75,3 +75,17 @@ def test_a_definition_that_a_second_one_hides_is_lost(project):
     project.settings('checks.behavior = "off"')
     result = project.check(SAVE, f"{SAVE}\n\ndef save(path):\n    path.touch()\n")
     assert "`save` is hidden by a second definition" in result.check("shape")["detail"]
+
+
+def test_a_refusal_gives_the_user_a_remedy_that_works(project, endpoint):
+    public = "class Orders(View):\n    size = 20\n"
+    project.settings("retries = 0")
+    project.write("app.py", public.replace("(View", "(LoginRequiredMixin, View"))
+    endpoint.script(fenced(public))
+    result = project.run("edit", "app.py::Orders", "Make this view public", "--apply", "--json")
+    detail = result.check("shape")["detail"]
+    assert "`LoginRequiredMixin`: keep it" in detail
+    assert 'add "remove" and its name to the instruction' in detail
+    instruction = "Make this view public, remove LoginRequiredMixin"
+    assert project.run("edit", "app.py::Orders", instruction, "--apply").code == 0
+    assert project.read() == public

@@ -25,7 +25,8 @@ def settle_intent(
     """The intent of `action` with `instructions`. `request` replaces the wording for the model."""
     said = tuple(text.strip() for text in instructions if text.strip())
     behavior = behavior_asked_for(said)
-    if same_behavior or action.keeps_behavior or (action == REFINE and not said):
+    same_behavior = same_behavior or action.keeps_behavior or (action == REFINE and not said)
+    if same_behavior:
         behavior = "same"
     elif rules_to_mend and behavior == "free":
         behavior = "compared"  # Obeying a rule may take a difference, but seldom does.
@@ -38,7 +39,7 @@ def settle_intent(
         rules_to_mend,
         tests_to_mend,
         mends_examples=tests_to_mend != "none" or asks_to_mend(said),
-        may_go=allowance_of(action, said, same_behavior=behavior == "same"),
+        may_go=allowance_of(action, said, same_behavior),
         required_checks=required_checks,
         by_model=by_model,
         why_no_model=why_no_model,

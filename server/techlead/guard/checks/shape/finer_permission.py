@@ -18,7 +18,7 @@ def of_a_finer_loss(loss: Loss, intent: Intent) -> Literal["harmless", "plausibl
     if is_open:
         is_rewritten = loss.extent == "body" or (scope == "rewrite" and loss.fate == "replaced")
         # Where behavior must stay, old and new are run and compared, which is better evidence.
-        return "harmless" if is_rewritten or intent.behavior == "same" else "plausible"
+        return "harmless" if is_rewritten or intent.may_go.computations else "plausible"
     match loss.extent:
         case "body" if loss.has_traces:
             return "harmless"
