@@ -150,3 +150,31 @@ class Shelf:
 """
     edits = [("        self.tidy()\n", ""), ("return 9", "return Shelf.SIZE")]
     assert "refused" in verdicts("Fix the bug", before, edits)
+
+
+def test_the_rest_of_a_replaced_mechanism_goes_with_it_and_nothing_else():
+    before = """\
+def widest(rows, log):
+    log.flush()
+    rows = rows or []
+    sheet = Sheet(rows)
+    render(sheet)
+    return sheet.width
+"""
+    edits = [("    sheet = Sheet(rows)\n    render(sheet)\n", "    widths = map(len, rows)\n")]
+    edits += [("sheet.width", "max(widths)")]
+    assert "refused" not in verdicts("Fix the slowness", before, edits)
+    assert "refused" in verdicts("Fix the slowness", before, [*edits, ("    log.flush()\n", "")])
+
+
+def test_a_paragraph_of_comments_is_no_placeholder():
+    before = "def total(rows):\n    parts = map(cost, rows)\n    return sum(parts)\n"
+    paragraph = "    # One pass only,\n    # since the rows\n    # may be a stream.\n\n"
+    edits = [("    parts = map(cost, rows)\n", f"{paragraph}    costs = [cost(r) for r in rows]\n")]
+    assert "refused" not in verdicts("Fix the bug", before, [*edits, ("(parts)", "(costs)")])
+
+
+def test_what_something_no_longer_takes_may_go():
+    before = "def get(url, retries):\n    return send(url, retries=retries)\n"
+    edits = [(", retries)", ")"), (", retries=retries", "")]
+    assert "refused" not in verdicts("Follow send(), which no longer takes retries", before, edits)

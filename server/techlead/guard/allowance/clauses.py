@@ -29,6 +29,7 @@ _PARAPHRASES = [
         (r"\b(?:take|rip|leave|comment) ((?:\S+ ){1,4}?)out\b(?! of)", r"remove \1"),
         (r"\bno more\b(?! than)|\bno need (?:for|to)\b|\bmove away from\b", ", remove"),
         (rf"\b{_NOT} (?:need|want|use|support|rely on)\b(?! (?:you )?to\b)", ", remove"),
+        (r"\bno longer (?:takes?|accepts?|uses|needs|supports|has an?)\b(?! to\b)", ", remove"),
         (rf"\b{_NOT} (?:need|want) (?:you )?to\b", ", NOT"),
         (r"\bnothing (?:\w+ ){1,3}(?:removed|deleted|dropped|lost)\b", ", keep everything"),
         (r"\b(remove|delete|drop|change) nothing\b", r", NOT \1 anything"),

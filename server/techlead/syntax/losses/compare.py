@@ -70,7 +70,14 @@ class _Comparer:
             only_characters=plain(self._old.code) == plain(self._new.code),
             only_removes=not self._adds_code(),
             edits=any(alignment.edited for alignment in self._alignments.values()),
+            gone_terms=self._gone_terms(),
         )
+
+    def _gone_terms(self) -> frozenset[str]:
+        alignments = self._alignments.values()
+        old = {term for found in alignments for step in found.old for term in step.description}
+        new = {term for found in alignments for step in found.new for term in step.description}
+        return frozenset(old - new)
 
     def _adds_code(self) -> bool:
         """Annotations and docstrings are not code here."""

@@ -72,6 +72,12 @@ def placeholder_in(fillers: list[Filler], place: Span, *, is_empty: bool) -> str
     return next(found, "")
 
 
+def _is_in_a_paragraph(file: Outline, number: int) -> bool:
+    """Whether it is one of three comment lines in a row, which explain and stand for nothing."""
+    near = file.lines[max(number - 2, 0) : number + 3]
+    return "###" in "".join("#" if line.comment and not line.code.strip() else " " for line in near)
+
+
 def _fillers(file: Outline) -> list[Filler]:
     fillers = []
     next_indent: str | None = None
@@ -80,7 +86,12 @@ def _fillers(file: Outline) -> list[Filler]:
         code, comment = line.code.strip(), line.comment.strip()
         if code.rstrip(",") == "..." or (code == "pass" and comment):
             fillers.append(Filler(number, comment or "...", introduces_code=False))
-        elif comment and not code and not _FOR_A_TOOL.fullmatch(comment):
+        elif (
+            comment
+            and not code
+            and not _FOR_A_TOOL.fullmatch(comment)
+            and (has_dots(comment) or not _is_in_a_paragraph(file, number))
+        ):
             fillers.append(Filler(number, comment, next_indent == line.indent))
         if code or line.kind is Kind.BLANK:
             next_indent = line.indent if code else None

@@ -30,10 +30,32 @@ def permissions(comparison: Comparison, intent: Intent) -> dict[Loss, Permission
     if rules := words_of(intent.rules_to_mend):
         intent = replace(intent, may_go=replace(intent.may_go, topics=intent.may_go.topics | rules))
     mentioned = mentions_of(comparison, intent.may_go)
-    return {
+    found = {
         loss: _permission(loss, mentioned.get(loss), comparison, intent)
         for loss in comparison.losses
     }
+    is_open = intent.may_go.scope in ("fix", "rewrite") and not intent.may_go.keeps_all
+    if is_open and not comparison.only_removes:
+        for loss in _part_of_what_was_replaced(found, comparison):
+            found[loss] = found[loss] if loss in mentioned else "plausible"
+    return found
+
+
+def _part_of_what_was_replaced(found: dict[Loss, Permission], comparison: Comparison) -> list[Loss]:
+    """The refused statements that share a name with replaced code, where that name is gone too."""
+    replaced = [loss for loss in found if loss.fate == "replaced" and found[loss] != "refused"]
+    waiting = [
+        loss
+        for loss in found
+        if found[loss] == "refused" and loss.kind == "statement" and not loss.placeholder
+    ]
+    joined: list[Loss] = []
+    while True:
+        names = {name for loss in (*replaced, *joined) for name in loss.terms}
+        names &= comparison.gone_terms
+        if not (more := [loss for loss in waiting if loss not in joined and loss.terms & names]):
+            return joined
+        joined += more
 
 
 def _permission(
