@@ -178,3 +178,18 @@ def test_what_something_no_longer_takes_may_go():
     before = "def get(url, retries):\n    return send(url, retries=retries)\n"
     edits = [(", retries)", ")"), (", retries=retries", "")]
     assert "refused" not in verdicts("Follow send(), which no longer takes retries", before, edits)
+
+
+def test_a_function_written_anew_warns_but_an_edited_one_is_refused():
+    before = """\
+def run(app, job):
+    app.prepare()
+    app.wake()
+    app.push(job)
+    app.drain()
+"""
+    body = before.partition("\n")[2]
+    anew = "    pool = Pool()\n    future = pool.submit(job)\n    future.wait()\n"
+    assert "refused" not in verdicts("Port this to a thread pool", before, [(body, anew)])
+    edited = [("    app.wake()\n", ""), ("push(job)", "push(job, pool)")]
+    assert "refused" in verdicts("Port this to a thread pool", before, edited)

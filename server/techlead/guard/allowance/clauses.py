@@ -26,7 +26,7 @@ _PARAPHRASES = [
         (r"\b(?:get(?:ting)? rid of|(?:take|rip|leave|comment) out|do away with)\b", "remove"),
         (r"\b(?:turn|switch) off\b", "disable"),
         (r"\b(?:turn|switch) ((?:\S+ ){1,3}?)off\b", r"disable \1"),
-        (r"\b(?:take|rip|leave|comment) ((?:\S+ ){1,4}?)out\b(?! of)", r"remove \1"),
+        (r"\b(?:take|rip|leave|comment) ((?:\S+ ){1,4}?)out\b(?! of (?!here))", r"remove \1"),
         (r"\bno more\b(?! than)|\bno need (?:for|to)\b|\bmove away from\b", ", remove"),
         (rf"\b{_NOT} (?:need|want|use|support|rely on)\b(?! (?:you )?to\b)", ", remove"),
         (r"\bno longer (?:takes?|accepts?|uses|needs|supports|has an?)\b(?! to\b)", ", remove"),

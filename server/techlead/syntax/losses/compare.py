@@ -70,6 +70,7 @@ class _Comparer:
             only_characters=plain(self._old.code) == plain(self._new.code),
             only_removes=not self._adds_code(),
             edits=any(alignment.edited for alignment in self._alignments.values()),
+            added=len(self._added_steps),
             gone_terms=self._gone_terms(),
         )
 

@@ -105,6 +105,8 @@ class Comparison:
     """The change adds no code."""
     edits: bool
     """It alters a statement that stays."""
+    added: int
+    """How many statements are new."""
     gone_terms: frozenset[str]
     """The names that the changed definitions used, and use no more."""
 
