@@ -17,8 +17,9 @@ def of_a_finer_loss(loss: Loss, intent: Intent) -> Literal["harmless", "plausibl
         return "plausible" if is_open and (is_topic or loss.has_traces) else "refused"
     if is_open:
         is_rewritten = loss.extent == "body" or (scope == "rewrite" and loss.fate == "replaced")
-        # Where behavior must stay, old and new are run and compared, which is better evidence.
-        return "harmless" if is_rewritten or intent.may_go.computations else "plausible"
+        # Where old and new are run and compared, that is better evidence.
+        is_compared = may_go.computations or bool(intent.rules_to_mend)
+        return "harmless" if is_rewritten or is_compared else "plausible"
     match loss.extent:
         case "body" if loss.has_traces:
             return "harmless"
