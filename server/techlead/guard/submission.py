@@ -1,7 +1,8 @@
 """What a check is given."""
 
+from techlead.sandbox import Sandbox, Stage
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +20,20 @@ from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import Outline, Statement, outline
 
 
+ReplayTests = Callable[
+    [Sandbox, "Submission", Sequence[str], Callable[[Stage], dict[str, Any]]], Awaitable[list[Any]]
+]
+"""Takes the tests' ids, and what installs a module to watch them. Gives what that reported."""
+
+
 @dataclass
 class CheckCache:
     """What checks learn about the old code. Every attempt on the same text shares them."""
 
     recorded_calls: list[Any] = field(default_factory=list)
     """The calls that the project's tests made to the changed functions, as a probe wrote them."""
+    replay_tests: ReplayTests | None = None
+    """Runs some of those tests again on the old code. The tests check leaves it here."""
     memo: dict[object, Any] = field(default_factory=dict)
     """Results that hold for every attempt, each under a key that starts with its check's name."""
     test_lock: asyncio.Lock = field(default_factory=asyncio.Lock)

@@ -1,5 +1,6 @@
 """Which of several candidate changes do the same, and an input that tells them apart."""
 
+from techlead.guard.checks.behavior.orders import about_the_code
 import asyncio
 import contextlib
 from collections.abc import Sequence
@@ -95,9 +96,9 @@ def _orders(candidates: Sequence[Submission]) -> dict[str, Any] | None:
         *(candidate.change.after for candidate in candidates),
     ]
     return {
+        **about_the_code(names, tables),
         "job": "group",
         "targets": names,
         "known": input_hints(candidates[0], names, [*tables, plans[0].old], texts),
         "reworked": sorted({name for symbols in tables for name in symbols.classes}),
-        "variables": shared_variables(tables),
     }

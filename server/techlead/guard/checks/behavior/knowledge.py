@@ -1,5 +1,7 @@
 """All that can be read from the text about the inputs of the functions to be run."""
 
+from techlead.guard.checks.behavior.constants import constants_of
+from techlead.guard.checks.behavior.frames import frame_for
 import ast
 import contextlib
 import operator
@@ -9,15 +11,14 @@ from typing import Any
 from techlead.guard.analysis.nodes import Function
 from techlead.guard.analysis.symbols import Symbols, is_private
 from techlead.guard.checks.behavior.examples import find_callers, find_examples, recorded_examples
-from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape
+from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape, other_classes
 from techlead.guard.checks.behavior.probe.shapes import NONE, slot
 from techlead.guard.checks.behavior.probe.values import Node, render
 from techlead.guard.checks.behavior.uses import find_uses, parameters
 from techlead.guard.submission import Submission
 
-_COMPANIONS, _CONSTANTS = 8, 80
+_COMPANIONS = 8
 _OBSERVERS = ("__len__", "__str__", "__iter__", "__getitem__", "__setitem__", "__contains__")
-_FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
 
 
 def input_hints(
@@ -52,13 +53,14 @@ def input_hints(
             if type(default) in (bool, int, float, str, bytes):
                 usage[parameter] = Node(type(default).__name__)
             else:
-                usage[parameter] = likely_shape(use)
+                usage[parameter] = frame_for(use, signed, tables) or likely_shape(use)
         examples = written[name] + recorded_examples(submission.cache.recorded_calls, file, name)
         known[name] = {
             "usage": usage,
             "extras": extras,
+            "classes": {parameter: other_classes(use) for parameter, use in uses.items()},
             "examples": [example.model_dump() for example in examples],
-            "constants": _constants([name, *companions[name]], tables) if name in names else [],
+            "constants": constants_of([name, *companions[name]], tables) if name in names else [],
             "companions": companions.get(name, []),
             "then": _inner_signature(first.functions.get(name)),
         }
@@ -114,41 +116,3 @@ def _inner_signature(function: Function | None) -> Node | None:
     return Node("call", "", tuple(slot("positional", name, Node("unknown")) for name in names))
 
 
-def _constants(names: list[str], tables: Sequence[Symbols]) -> list[str]:
-    """The numbers and texts in the code of `names` and in what it uses, as code."""
-    found: list[Any] = []
-    for symbols in tables:
-        for name in symbols.reached_from(names)[:30]:
-            if name in symbols.functions or name in symbols.variables:
-                found += [literal for part in symbols.parts[name] for literal in _literals(part)]
-        found = list(dict.fromkeys(found))
-    return [render(literal) for literal in found[:_CONSTANTS] + found[_CONSTANTS:][-_CONSTANTS:]]
-
-
-def _literals(node: ast.AST) -> Iterator[Any]:
-    match node:
-        case ast.Raise():
-            # The wording of an error is never a telling input.
-            return
-        case ast.Constant(value) if type(value) in (int, float, str):
-            if len(value) < 200 if isinstance(value, str) else abs(value) < 1e30:  # type: ignore[arg-type]
-                yield value
-        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
-            yield from _literals(ast.Constant(-number))
-        case ast.BinOp() if (folded := _fold(node)) is not None:
-            yield folded
-    for child in ast.iter_child_nodes(node):
-        yield from _literals(child)
-
-
-def _fold(node: ast.AST) -> int | None:
-    """The value of a product such as `24 * 60 * 60`."""
-    match node:
-        case ast.Constant(int(number)):
-            return number if abs(number) < 10**18 else None
-        case ast.BinOp(left, operation, right) if type(operation) in _FOLDED:
-            a, b = _fold(left), _fold(right)
-            if a is not None and b is not None and (isinstance(operation, ast.Mult) or b <= 64):
-                result: int = _FOLDED[type(operation)](a, b)
-                return result if abs(result) < 10**30 else None
-    return None

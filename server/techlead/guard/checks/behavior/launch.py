@@ -35,14 +35,7 @@ async def run_probe(
     schema: type[Report],
 ) -> tuple[Report, str]:
     """The probe's report, and how it was confined. Each version is an overlay on the project."""
-    root, path = submission.project.root, submission.change.before.path
-    try:
-        sandbox = await open_sandbox(root, submission.context.settings.python)
-    except NoSandboxError as error:
-        raise NotRunError(str(error)) from error
-    # A database that the project's tests may use must not be sent made-up inputs.
-    trust = replace(sandbox.trust, ports=())
-    sandbox = Sandbox(root, sandbox.interpreter, sandbox.backend, trust)
+    sandbox = await closed_sandbox(submission)
     # One stage has every file of every version, and each worker imports its own texts over them.
     files = {file: None for version in versions for file in version} | {
         file: text for version in versions for file, text in version.items() if text is not None
@@ -51,16 +44,7 @@ async def run_probe(
         folder = install_probe(stage.scratch)
         script = folder / "start.py"
         script.write_text(f"from {PROBE}.driver import main\n\nmain()\n", encoding="utf-8")
-        orders = orders | {
-            "module": module_name(path, root),
-            "file": str(stage.path_of(path)),
-            "root": str(stage.root),
-            "scratch": str(stage.scratch),
-            "search": [str(stage.path_of(import_base(path, root)))],
-            "seconds": SEARCH_SECONDS,
-            "django_settings": _django_settings(path, root),
-            "versions": [_texts(version, stage) for version in versions],
-        }
+        orders = {"seconds": SEARCH_SECONDS} | orders | placed_orders(submission, versions, stage)
         (folder / "orders.json").write_text(json.dumps(orders), encoding="utf-8")
         command = ["python", script, folder / "orders.json", stage.scratch / "behavior.json"]
         finished = await stage.run(list(map(str, command)), Limits(seconds=_LIMIT_SECONDS))
@@ -68,12 +52,38 @@ async def run_probe(
             raise NotRunError(f"The comparison did not finish in {_LIMIT_SECONDS} s.")
         try:
             data = json.loads(stage.read_report("behavior.json") or b"")
-            return schema.model_validate(_unstaged(data, stage)), sandbox.description
+            return schema.model_validate(unstaged(data, stage)), sandbox.description
         except (ValueError, ValidationError, RecursionError) as error:
             output = stage.unstage(finished.output).strip()
             _log.warning("The behavior probe left no report:\n%s", output)
             last = output.rpartition("\n")[2][:200] or f"exit status {finished.exit_code}"
             raise NotRunError(f"The comparison ended without a result ({last}).") from error
+
+
+async def closed_sandbox(submission: Submission) -> Sandbox:
+    """The project's sandbox without its ports, so that no database is sent made-up inputs."""
+    root = submission.project.root
+    try:
+        sandbox = await open_sandbox(root, submission.context.settings.python)
+    except NoSandboxError as error:
+        raise NotRunError(str(error)) from error
+    return Sandbox(root, sandbox.interpreter, sandbox.backend, replace(sandbox.trust, ports=()))
+
+
+def placed_orders(
+    submission: Submission, versions: Sequence[Mapping[Path, str | None]], stage: Stage
+) -> dict[str, Any]:
+    """The orders that say where on `stage` the module and its versions are."""
+    root, path = submission.project.root, submission.change.before.path
+    return {
+        "module": module_name(path, root),
+        "file": str(stage.path_of(path)),
+        "root": str(stage.root),
+        "scratch": str(stage.scratch),
+        "search": [str(stage.path_of(import_base(path, root)))],
+        "django_settings": _django_settings(path, root),
+        "versions": [_texts(version, stage) for version in versions],
+    }
 
 
 def shared_variables(tables: Sequence[Symbols]) -> list[str]:
@@ -95,11 +105,11 @@ def _texts(version: Mapping[Path, str | None], stage: Stage) -> dict[str, str | 
     }
 
 
-def _unstaged(data: Any, stage: Stage) -> Any:
+def unstaged(data: Any, stage: Stage) -> Any:
     if isinstance(data, dict):
-        return {key: _unstaged(value, stage) for key, value in data.items()}
+        return {key: unstaged(value, stage) for key, value in data.items()}
     if isinstance(data, list):
-        return [_unstaged(item, stage) for item in data]
+        return [unstaged(item, stage) for item in data]
     return stage.unstage(data) if isinstance(data, str) else data
 
 

@@ -42,6 +42,8 @@ _NAMES = (
     (r"(\w+_)?(xs|ys|items|values|numbers|nums|lst|list|arr|seq|iterable)", of("list", INT)),
     (r"(\w+_)?(func|fn|function|callback|pred|predicate)", shapes.function(1)),
 )
+_PURE = re.compile(r"(\w+_)?(key|pred|predicate|func|fn|f|function|op)(_\w+)?")
+_COLLABORATOR = re.compile(r"(\w+_)?(db|session|client|repo|repository|conn|api|service|redis)")
 
 
 def likely_shape(use: Use, depth: int = 0) -> Node:
@@ -63,6 +65,11 @@ def also_taken(use: Use) -> list[Node]:
     return [*asked, *([NONE] if None in use.constants else [])]
 
 
+def other_classes(use: Use) -> list[str]:
+    """The classes that the code tests for and that only the loaded module can describe."""
+    return [name for name in dict.fromkeys(use.classes) if name not in _CLASSES]
+
+
 def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
     def parts(kind: str) -> dict[str, Use]:
         return {which: part for (other, which), part in use.parts.items() if other == kind}
@@ -73,7 +80,11 @@ def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
 
     methods, attributes = set(use.methods), parts("attribute")
     if "" in methods:
-        return [shapes.function(use.methods[""]), shapes.function(None)]
+        if use.methods[""] in (1, 2) and _PURE.fullmatch(use.name):
+            return [shapes.function(use.methods[""]), shapes.function(None)]
+        return [Node("stand-in", use.name or "callback")]
+    if parsed := parts("json"):
+        return [shapes.wrapped("json:dumps", inner(*parsed.values()))]
     if keys := parts("key"):
         slots = (
             slot("key", key, inner(part), "optional" in part.traits or f"has {key}" in use.traits)
@@ -86,19 +97,21 @@ def _by_structure(use: Use, named: Node | None, depth: int) -> list[Node]:
     element = indexed if item == UNKNOWN else item
     mapping = of("dict", STR if item == UNKNOWN else item, indexed)
     kinds = [(str, STR), (list, of("list", element)), (dict, mapping), (set, of("set", element))]
-    if attributes:
+    if attributes or methods:
         fitting = [s for kind, s in (*kinds, (bytes, BYTES), (int, INT)) if _has(kind, attributes)]
         fields = (
-            slot(
-                "named",
-                name,
-                shapes.function(use.methods[name]) if name in methods else inner(part),
-            )
+            slot("named", name, inner(part))
             for name, part in attributes.items()
+            if name not in methods
         )
         if methods & {"read", "readline", "readlines", "write"}:
             fitting.append(shapes.wrapped("io:StringIO", STR))
-        return fitting or [Node("call", "types:SimpleNamespace", tuple(fields))]
+        if not methods:
+            return fitting or [Node("call", "types:SimpleNamespace", tuple(fields))]
+        stand_in = Node("stand-in", use.name or "item", tuple(fields))
+        if _COLLABORATOR.fullmatch(use.name) or not attributes:
+            return [stand_in]
+        return [*fitting, stand_in]
     if not use.traits & {"iterable", "sequence", "indexed"}:
         return []
     items = [part for (kind, _), part in use.parts.items() if kind in ("item", "index")]

@@ -2,11 +2,15 @@
 
 import ast
 from dataclasses import dataclass
+from functools import partial
+from io import TextIOBase
 
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.nodes import Function
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols, is_private
-from techlead.guard.analysis.users import refers_to
+from techlead.guard.analysis.users import refers_to, with_users
+
+_MOST_CALLERS = 6
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Plan:
     new: Symbols
     names: tuple[str, ...]
     """What to run, nearest to the change first. A class stands for its constructor."""
+    changed: tuple[str, ...]
+    """The definitions whose own code differs, whether or not they can be run by themselves."""
     left_out: dict[str, str]
     """What changed and cannot be run, with why."""
     reworked: tuple[str, ...]
@@ -33,7 +39,11 @@ def plan_comparison(file: FileAnalysis) -> Plan:
         for found in file.definitions
         if not found.is_cosmetic and found.name in references
     ]
-    names = [runnable for name in file.affected if (runnable := _runnable(name, old, new))]
+    affected = with_users(changed, references, partial(_is_caller, old))
+    names = [runnable for name in affected if (runnable := _runnable(name, old, new))]
+    own = {_runnable(name, old, new) for name in changed}
+    callers = [name for name in dict.fromkeys(names) if name not in own]
+    names = [name for name in names if name not in callers[_MOST_CALLERS:]]
     # Constants come last, because a call shows better what a changed one does.
     names.sort(key=lambda name: name in old.variables)
     left_out = {
@@ -53,7 +63,29 @@ def plan_comparison(file: FileAnalysis) -> Plan:
         if _private_attributes(old, owner) != _private_attributes(new, owner)
     ]
     changes_code = bool(changed or left_out)
-    return Plan(old, new, tuple(dict.fromkeys(names)), left_out, tuple(reworked), changes_code)
+    to_run = tuple(dict.fromkeys(names))
+    return Plan(old, new, to_run, tuple(changed), left_out, tuple(reworked), changes_code)
+
+
+def _is_caller(symbols: Symbols, user: str, references: set[str], name: str) -> bool:
+    """Whether `user` uses `name`, and not only some other method that is called the same."""
+    owner, _, last = name.rpartition(".")
+    if not refers_to(user, references, name):
+        return False
+    if not owner or last in CONSTRUCTORS or owner.rpartition(".")[2] in references:
+        return True
+    namesakes = sum(other.endswith(f".{last}") for other in symbols.parts)
+    if namesakes < 2 and not any(hasattr(kind, last) for kind in (dict, list, str, set, TextIOBase)):
+        return True
+    home = user.rpartition(".")[0]
+    is_kin = home == owner or owner in symbols.mentions(home) or home in symbols.mentions(owner)
+    return is_kin and any(
+        isinstance(node, ast.Attribute)
+        and node.attr == last
+        and ast.unparse(node.value) in ("self", "cls", "super()")
+        for part in symbols.parts.get(user, ())
+        for node in ast.walk(part)
+    )
 
 
 def _runnable(name: str, old: Symbols, new: Symbols) -> str | None:

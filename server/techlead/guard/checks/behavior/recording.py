@@ -1,5 +1,6 @@
 """Recording the calls that a project's tests make to the changed functions."""
 
+from techlead.guard.checks.behavior.live import functions_to_watch
 from typing import Any
 
 from techlead.guard.analysis.source import PARSE_ERRORS
@@ -24,6 +25,7 @@ def install_recorder(stage: Stage, submission: Submission) -> dict[str, Any]:
             f"{owner}.__init__" for owner in owners if f"{owner}.__init__" in plan.old.functions
         ]
         names = [name for name in plan.names if name in plan.old.functions]
+        names += functions_to_watch(plan)
         targets[str(stage.path_of(file.path))] = list(dict.fromkeys(names + makers))
     folder = install_probe(stage.scratch)
     return {"path": str(folder), "module": f"{PROBE}.recorder", "targets": targets}

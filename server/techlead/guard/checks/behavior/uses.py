@@ -1,6 +1,7 @@
 """What the code does with its parameters, which is the evidence for their types."""
 
 import ast
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +14,9 @@ _NUMERIC = ("abs", "round", "divmod", "pow", "sqrt", "floor", "ceil", "log", "ex
 _WHOLE = ("range", "chr", "bin", "hex", "oct", "gcd", "isqrt", "factorial")
 _ITERATING = (*_SAME_ITEMS, "any", "all", "enumerate", "zip", "Counter", "fromkeys", "chain", "len")
 _MATCHING = ("match", "search", "fullmatch", "findall", "finditer", "sub", "split")
+_PARSERS = ("json", "load", "loads", "safe_load", "DictReader")
 _TABLES = (ast.List, ast.Tuple, ast.Set, ast.Dict)
+_TAKES_A_NUMBER = re.compile(r"[^%]*%[\d.]*[dif][^%]*")
 _ARITHMETIC = (ast.Sub, ast.Div, ast.FloorDiv, ast.Pow)
 
 
@@ -68,7 +71,21 @@ def find_uses(name: str, tables: Sequence[Symbols]) -> dict[str, Use]:
     return uses
 
 
+def find_document(names: Sequence[str], tables: Sequence[Symbols]) -> Use:
+    """All that the functions `names` do with data that they parse from files or replies."""
+    document = Use()
+    for symbols in tables:
+        for name in filter(symbols.functions.__contains__, symbols.reached_from(names)[:10]):
+            reader = _Reader(symbols, name, {}, 1)
+            reader.document = document
+            reader.visit(symbols.functions[name])
+    return document
+
+
 class _Reader(ast.NodeVisitor):
+    document: Use | None = None
+    """What everything parsed stands for. With none, it is a part of what it is parsed from."""
+
     def __init__(self, symbols: Symbols, name: str, scope: dict[str, Use], depth: int) -> None:
         self._symbols, self._name, self.scope, self._depth = symbols, name, scope, depth
         self._tables: dict[str, list[Any]] = {}
@@ -79,6 +96,10 @@ class _Reader(ast.NodeVisitor):
         match node:
             case ast.Name(name):
                 return self.scope.get(name) or Use()
+            case ast.Call(ast.Attribute(attr=parser)) if self.document and parser in _PARSERS:
+                return self.document
+            case ast.Call(ast.Attribute(ast.Name("json"), "loads"), [text]):
+                return self.use(text).part("json")
             case ast.Attribute(ast.Name("self"), attribute):
                 return self.scope.get(f"self.{attribute}") or Use()
             case ast.Attribute(value, attribute):
@@ -155,6 +176,10 @@ class _Reader(ast.NodeVisitor):
                 self.use(index).constants += self._literals(value)
             case ast.Attribute():
                 self.use(node)
+            case ast.withitem(manager, target):
+                self.use(manager).methods["__enter__"] = 0
+                if target:
+                    self._bind(target, self.use(manager))
         self.generic_visit(node)
         if isinstance(node, ast.Assign | ast.AnnAssign):
             self._assign(node)
@@ -196,6 +221,8 @@ class _Reader(ast.NodeVisitor):
                 self._mark(side, "int")
             elif isinstance(operator, ast.Add) and isinstance(other, ast.List):
                 self._mark(side, "sequence")
+            elif isinstance(operator, ast.Mod) and any(_TAKES_A_NUMBER.fullmatch(str(c)) for c in constants):
+                self._mark(side, "number").constants.append(0.5)
             elif not (isinstance(operator, ast.Mod) and any(isinstance(c, str) for c in constants)):
                 is_numeric = isinstance(operator, (*_ARITHMETIC, ast.Mult, ast.Mod))
                 self._mark(side, "number" if is_numeric else "added").constants += constants
@@ -231,8 +258,7 @@ class _Reader(ast.NodeVisitor):
         elif name == "ord" or (name in _MATCHING and isinstance(callee, ast.Attribute)):
             self._mark(arguments[-1], "str")
         elif name == "isinstance" and len(arguments) == 2:
-            asked = (inner.id for inner in ast.walk(arguments[1]) if isinstance(inner, ast.Name))
-            self.use(arguments[0]).classes += asked
+            self.use(arguments[0]).classes += _classes_in(arguments[1])
         for option in node.keywords:
             if (
                 option.arg == "key"
@@ -250,7 +276,18 @@ class _Reader(ast.NodeVisitor):
         helper = self._symbols.functions.get(name)
         if helper and self._depth and name != self._name:
             given = zip(parameters(helper)[is_method:], map(self.use, node.args), strict=False)
-            _Reader(self._symbols, name, dict(given), self._depth - 1).visit(helper)
+            reader = _Reader(self._symbols, name, dict(given), self._depth - 1)
+            reader.document = self.document
+            reader.visit(helper)
+
+
+def _classes_in(node: ast.AST) -> list[str]:
+    match node:
+        case ast.Tuple(parts):
+            return [name for part in parts for name in _classes_in(part)]
+        case ast.BinOp(left, _, right):
+            return _classes_in(left) + _classes_in(right)
+    return [ast.unparse(node)] if isinstance(node, ast.Name | ast.Attribute) else []
 
 
 def _rows(columns: list[Use]) -> Use:

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,6 +18,7 @@ from techlead.sandbox import Sandbox, Stage
 from techlead.workspace.modules import import_base, module_name
 
 EXAMPLE_SECONDS = 10
+_REPLAY_SECONDS = 45
 COMMAND = "the test command"
 Watched = Mapping[Path, Sequence[int]]
 
@@ -79,18 +80,53 @@ class Tests:
     async def run(
         self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
     ) -> Report:
-        root = submission.project.root
         overlay = submission.old_files if watched is None else submission.new_files
+        records = watched is None and submission.intent.behavior != "free"
+        if records:
+            submission.cache.replay_tests = self.replay
+
+        def more(stage: Stage) -> dict[str, Any]:
+            return {"record": install_recorder(stage, submission) if records else None}
+
+        return await self._run(sandbox, submission, overlay, more, watched or {}, seconds)
+
+    async def replay(
+        self,
+        sandbox: Sandbox,
+        submission: Submission,
+        tests: Sequence[str],
+        install: Callable[[Stage], dict[str, Any]],
+    ) -> list[Any]:
+        """Run `tests` on the old code, which also has the files that only the new one has."""
+        added = {path: text for path, text in submission.new_files.items() if text is not None}
+        kept = {path: text for path, text in submission.old_files.items() if text is not None}
+        named = tuple(file for file in self.files if any(file.path.stem in test for test in tests))
+
+        def more(stage: Stage) -> dict[str, Any]:
+            return {"record": install(stage), "tests": list(tests)}
+
+        suite = replace(self, files=named or self.files)
+        seconds = self.seconds + _REPLAY_SECONDS
+        return (await suite._run(sandbox, submission, added | kept, more, {}, seconds)).calls
+
+    async def _run(
+        self,
+        sandbox: Sandbox,
+        submission: Submission,
+        overlay: Mapping[Path, str | None],
+        more_orders: Callable[[Stage], dict[str, Any]],
+        watched: Watched,
+        seconds: float,
+    ) -> Report:
+        root = submission.project.root
         files = [file for file in self.files if overlay.get(file.path, "") is not None]
         if not files and not self.command:
             return Report(0, timed_out=False)
 
         def orders(stage: Stage) -> dict[str, Any]:
-            records = watched is None and submission.intent.behavior != "free"
             return {
                 "command": self.command,
                 "command_name": COMMAND,
-                "record": install_recorder(stage, submission) if records else None,
                 "files": [
                     {
                         "path": staged_name(stage, file.path),
@@ -99,6 +135,7 @@ class Tests:
                     }
                     for file in files
                 ],
+                **more_orders(stage),
             }
 
         return await run_probe(
@@ -106,7 +143,7 @@ class Tests:
             overlay,
             "frameworks",
             orders,
-            watched=watched or {},
+            watched=watched,
             import_from=_import_folders([*self.sources, *(file.path for file in files)], root),
             seconds=seconds,
         )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import sys
 import time
 from pathlib import Path
 
 from .agree import group
-from .differ import compare
+from .differ import compare, goals_of
 from .version import Version
 from .worker import serve
 
@@ -19,6 +20,10 @@ def main() -> None:
         return
     orders = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     orders["epoch"] = float(int(time.time()))
+    if orders["job"] == "compare":
+        # Compiled here, it is inherited by every worker.
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError):
+            goals_of(orders)
     versions = [Version(orders, index) for index in range(len(orders["versions"]))]
     try:
         report = group(orders, versions) if orders["job"] == "group" else compare(orders, *versions)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any, Callable, Iterator
 
 from .generate import Generator
@@ -39,9 +40,17 @@ def _nearby(value: Any, generator: Generator) -> Any:
     if isinstance(value, bool):
         return not value
     if isinstance(value, int):
-        return choose((value + 1, value - 1, value + 2, -value, value // 2, generator.integer()))
+        return choose((value + 1, value - 1, value + 2, -value, value // 2, 0, generator.integer()))
     if isinstance(value, float):
         return round(choose((value + 1, value - 0.5, -value, value / 2, generator.real())), 9)
+    if generator.odds(3):
+        start = choose((0, len(value), generator.random.randint(0, len(value))))
+        stop = start + choose((0, 0, 0, 1, 3))
+        return value[:start] + generator.word() + value[stop:]
+    if generator.odds(5) and (digits := list(re.finditer(r"\d{1,18}", value))):
+        found = choose(digits)
+        number = str(abs(_nearby(int(found[0]), generator))).zfill(choose((len(found[0]), 1)))
+        return value[: found.start()] + number + value[found.end() :]
     if generator.odds(4):
         more = generator.text()
         return choose((value.upper(), value.title(), f" {value} ", value + more, more))
@@ -105,7 +114,7 @@ def _weight(case: Node) -> tuple[int, float]:
 def _candidates(case: Node) -> Iterator[Node]:
     parts = list(places(case))
     for path, part in parts:
-        if isinstance(part, Node) and part.kind in (*CONTAINERS, "call", "case"):
+        if isinstance(part, Node) and part.kind in (*CONTAINERS, "call", "case", "variation"):
             for items in _shorter(part.items):
                 yield put(case, path, part._replace(items=items))
         elif isinstance(part, str):

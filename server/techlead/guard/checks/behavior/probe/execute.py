@@ -12,19 +12,33 @@ import dis
 import inspect
 import io
 import itertools
+import re
 import signal
 import sys
+import threading
 from types import FrameType
 from typing import Any, Iterator
 
+from .arguments import argument, resolve, split
+from .effects.database import Databases
+from .effects.locks import watch_locks
+from .effects.log import EFFECTS
+from .effects.orm import own_connections, take_sent_mail
+from .effects.rows import add_rows, tables_of
+from .effects.standins import StandIn
+from .effects.surroundings import changed_variables, surroundings
+from .goals import MARKS
 from .isolation import Isolation, Stopped
-from .snapshot import ITEM_PARTS, ITEMS, Snapshotter, of_text
-from .values import Node, imports_of, kind_of, render
+from .sharing import shared_parts
+from .snapshot import ITEM_PARTS, ITEMS, Snapshotter, of_text, state_of
+from .values import Node, keyword, render
 
 _MISUSE = (TypeError, AttributeError, NameError, ImportError)
 _EXHAUSTION = (RecursionError, MemoryError, OverflowError)
 _DEPRIVATION = ("PermissionError", "ConnectionError", "OperationalError", "ImproperlyConfigured")
 """Errors that tell of the sandbox, which has no database for one, and not of the code."""
+RECEIVER = "<receiver>"
+_MESSAGE = re.compile(r"message|msg|detail|description|reason|error_list|params")
 _TIMERS = (("SIGPROF", "ITIMER_PROF"), ("SIGALRM", "ITIMER_REAL"))
 
 
@@ -34,16 +48,22 @@ def wall_limit(seconds: float) -> float:
 
 
 class Executor:
+    can_go_on = True
+    """Whether the process is fit to run another input."""
+
     def __init__(
-        self, module: Any, isolation: Isolation, snapshotter: Snapshotter, public: list[str]
+        self, module: Any, isolation: Isolation, snapshotter: Snapshotter, orders: dict[str, Any]
     ) -> None:
         self._module, self._isolation, self._snapshotter = module, isolation, snapshotter
         self._file = module.__file__
-        self._public = public
+        self._public = orders["variables"]
         """The module's variables that other code can see."""
         self._arcs: set[int] = set()
         self._steps = self._most = self._line = 0
         self._cut = ""
+        EFFECTS.take, EFFECTS.is_ours = snapshotter.take, snapshotter.is_ours
+        EFFECTS.hints = orders["surroundings"]
+        EFFECTS.errors = _error_classes(EFFECTS.hints.get("errors", ()), vars(module))
 
     def run(self, case: Node, steps: int, seconds: float, variant: int) -> dict[str, Any]:
         """Run one input.
@@ -52,15 +72,18 @@ class Executor:
         """
         self._arcs, self._steps, self._most, self._line, self._cut = set(), 0, steps, 0, ""
         self._snapshotter.work = 0
+        MARKS.clear()
+        EFFECTS.begin(case.seed)
         effects: list[dict[str, Any]] = []
-        with self._isolation.fresh(variant), contextlib.suppress(Stopped), self._limited(seconds):
-            scope: dict[str, Any] = {}
-            for index, step in enumerate(case.items):
-                effects.append(self._step(step, scope, case.name, index == 0))
-                if effects[-1]["how"] not in ("returned", "yielded", "raised"):
-                    break
-                if case.name and case.name not in scope:
-                    break
+        with self._isolation.fresh(variant), self._scene(case):
+            with contextlib.suppress(Stopped), self._limited(seconds):
+                scope = self._scope()
+                for index, step in enumerate(case.items):
+                    effects.append(self._step(step, scope, case.name, index == 0))
+                    if effects[-1]["how"] not in ("returned", "yielded", "raised"):
+                        break
+                    if case.name and RECEIVER not in scope:
+                        break
         if self._cut or self._isolation.blocked:
             how = "slow" if self._cut else "blocked"
             ending = {"how": how, "detail": self._cut or self._isolation.blocked}
@@ -68,12 +91,38 @@ class Executor:
         return {
             "effects": effects,
             "arcs": sorted(self._arcs),
+            "marks": sorted(MARKS),
             "steps": self._steps,
             "size": self._snapshotter.work,
+            "given": EFFECTS.given,
+            "members": sorted(EFFECTS.members),
+            "was_asked": EFFECTS.was_asked,
         }
+
+    @contextlib.contextmanager
+    def _scene(self, case: Node) -> Iterator[None]:
+        """The files, variables and rows that `case` finds."""
+        for connection in own_connections():
+            connection.rollback()
+            connection.execute("PRAGMA foreign_keys = OFF")
+            for table in tables_of(connection):
+                connection.execute(f'DELETE FROM "{table}"')  # noqa: S608
+            with contextlib.suppress(Exception):
+                connection.execute("DELETE FROM sqlite_sequence")
+            add_rows(connection)
+            connection.commit()
+        self._databases = Databases(more_rows=False)
+        take_sent_mail()
+        with surroundings(case, makes_files=True):
+            yield
+
+    def _scope(self) -> dict[str, Any]:
+        """The names that the source of an argument may use."""
+        return dict(vars(self._module))
 
     def passes(self, test: str, name: str) -> bool:
         self._cut, self._most = "", 0
+        EFFECTS.begin(0)
         try:
             with self._isolation.fresh(0), self._limited(2), contextlib.redirect_stdout(
                 io.StringIO()
@@ -96,7 +145,7 @@ class Executor:
         try:
             yield
         finally:
-            sys.settrace(None)
+            self._trace(None)
             for _, timer in timers:
                 signal.setitimer(timer, 0)
 
@@ -123,53 +172,83 @@ class Executor:
     ) -> dict[str, Any]:
         calls = step.items if step.kind == "chain" else (step,)
         try:
-            everything = Node("list", "", tuple(item for call in calls for item in call.items))
-            for statement in imports_of(everything):
-                exec(statement, scope)
-            given = [[_argument(item, scope) for item in call.items] for call in calls]
+            given = [[argument(item, scope) for item in call.items] for call in calls]
         except Exception as error:
             return {"how": "unbuilt", "detail": type(error).__name__}
         output, errors = io.StringIO(), io.StringIO()
         with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
-            awaited = False
-            sys.settrace(self._on_call if self._most else None)
+            awaited, result = False, scope.get(RECEIVER)
+            self._trace(self._on_call if self._most else None)
             try:
-                result = scope.get(receiver)
-                for call, arguments in zip(calls, given):
-                    result = _apply(call, arguments, result)
-                if receiver and first:
-                    scope[receiver] = result
-                    effect: dict[str, Any] = {"how": "returned", "value": None}
-                else:
-                    awaited = inspect.isawaitable(result)
-                    effect = self._settle(result)
+                with EFFECTS.recording():
+                    for call, arguments in zip(calls, given):
+                        result = self._apply(call, arguments, result)
+                    if receiver and first:
+                        scope[RECEIVER], result = result, None
+                        watch_locks(scope[RECEIVER])
+                    awaited = inspect.isawaitable(result) and type(result) is not StandIn
+                    effect = self._settle(result, awaited)
             except Stopped:
                 raise
             except BaseException as error:
-                effect = {**self._failure(error), "via": "await" if awaited else ""}
-            sys.settrace(None)
-        take, variables = self._snapshotter.take, vars(self._module)
+                effect, result = {**self._failure(error), "via": "await" if awaited else ""}, None
+            self._trace(None)
         try:
             effect.update(
+                self._state(scope, given[0], result, "error" in effect),
                 printed=of_text(output.getvalue()),
                 complained=of_text(errors.getvalue().partition("Traceback (most recent")[0]),
-                arguments=[take(value) for _, value in given[0]],
-                receiver=take(scope.get(receiver)),
-                variables={name: take(variables.get(name)) for name in self._public},
-                files=take(self._isolation.files()),
             )
         except Exception as error:
             return {"how": "unbuilt", "detail": type(error).__name__}
         return effect
 
-    def _settle(self, result: Any) -> dict[str, Any]:
+    def _trace(self, function: Any) -> None:
+        sys.settrace(function)
+        threading.settrace(function)
+
+    def _apply(self, call: Node, arguments: list[tuple[str, Any]], subject: Any) -> Any:
+        """Do `call`. If its name has no module, it is done to `subject`."""
+        if call.kind == "assign":
+            return setattr(subject, call.name[1:], arguments[0][1])
+        if call.kind == "raw":
+            return eval(call.name, self._scope())
+        found = resolve(call.name, subject)
+        given, named = split(arguments)
+        return found if call.kind == "name" else found(*given, **named)
+
+    def _state(
+        self, scope: dict[str, Any], arguments: list[tuple[str, Any]], result: Any, has_failed: bool
+    ) -> dict[str, Any]:
+        """All that a call has left behind, apart from its result."""
+        take, variables = self._snapshotter.take, vars(self._module)
+        reachable = {name or f"argument {i + 1}": value for i, (name, value) in enumerate(arguments)}
+        reachable["self"] = scope.get(RECEIVER)
+        return {
+            "events": EFFECTS.drain(),
+            "database": take(self._databases.changes(has_failed)),
+            "arguments": [take(value) for _, value in arguments],
+            "receiver": take(scope.get(RECEIVER)),
+            "variables": {name: take(variables.get(name)) for name in self._public},
+            "files": take(self._isolation.files()),
+            "environment": take(changed_variables()),
+            "mail": take(take_sent_mail()),
+            "shared": shared_parts(result, reachable, self._snapshotter) if result is not None else [],
+            "asserted": [],
+        }
+
+    def _settle(self, result: Any, is_awaitable: bool) -> dict[str, Any]:
         """Run whatever `result` has put off."""
         via, take = "", self._snapshotter.take
-        if inspect.isawaitable(result):
+        if is_awaitable:
             via, result = "await", self._finish(result)
         if isinstance(result, contextlib._GeneratorContextManager):
+            inside = None
             with result as entered:
-                return {"how": "returned", "via": "with", "value": take(entered, True)}
+                inside = take(entered, True)
+                if EFFECTS.pick("with", (False, False, True)):
+                    raise EFFECTS.inject(RuntimeError, "the `with` block")
+            return {"how": "returned", "via": "with", "value": inside}
         items: list[Any] = []
         effect: dict[str, Any] = {"how": "yielded", "via": via}
         try:
@@ -222,31 +301,34 @@ class Executor:
         if not meant and any(base.__name__ in _DEPRIVATION for base in kind.__mro__):
             how = "exhausted"
         name = f"{kind.__module__}:{kind.__qualname__}".replace("builtins:", "")
-        status = error.code if isinstance(error, SystemExit) else None
+        is_injected = any(error is injected for injected in EFFECTS.injected)
         return {
-            "how": how,
+            "how": "raised" if is_injected else how,
             "error": name,
             "meant": meant,
-            "value": self._snapshotter.take(status or None),
+            "injected": is_injected,
+            **(self._details(error) if meant or isinstance(error, SystemExit) else {}),
         }
 
+    def _details(self, error: BaseException) -> dict[str, Any]:
+        """What a caller can read from an error: its message, and apart from that, its data."""
+        texts, data = [], []
+        named = {k: v for k, v in state_of(error).items() if not k.startswith("_")}
+        for name, value in (*(("", value) for value in error.args), *sorted(named.items())):
+            taken = self._snapshotter.take(value, parts=ITEM_PARTS)
+            if (isinstance(value, str) and not name) or _MESSAGE.fullmatch(name):
+                texts.append(render(taken))
+            elif name or (isinstance(value, int) and value and not named):
+                data.append(keyword(name, taken) if name else taken)
+        value = Node("attributes", "", tuple(data)) if data else None
+        return {"value": value, "message": ", ".join(dict.fromkeys(texts))}
 
-def _argument(item: Any, scope: dict[str, Any]) -> tuple[str, Any]:
-    name, value = (item.name, item.items[0]) if kind_of(item) == "keyword" else ("", item)
-    return name, eval(render(value), scope) if isinstance(value, Node) else value
 
-
-def _apply(call: Node, arguments: list[tuple[str, Any]], subject: Any) -> Any:
-    """Do `call`. If its name has no module, it is done to `subject`."""
-    module, _, path = call.name.rpartition(":")
-    if call.kind == "assign":
-        return setattr(subject, path[1:], arguments[0][1])
-    if module:
-        __import__(module)
-        subject = sys.modules[module]
-    for name in filter(None, path.split(".")):
-        subject = getattr(subject, name)
-    if call.kind == "name":
-        return subject
-    named = {name: value for name, value in arguments if name}
-    return subject(*(value for name, value in arguments if not name), **named)
+def _error_classes(names: list[str], scope: dict[str, Any]) -> list[type[BaseException]]:
+    found = []
+    for name in names:
+        with contextlib.suppress(Exception):
+            kind = eval(name, dict(scope))
+            if issubclass(kind, Exception):
+                found.append(RuntimeError if kind is Exception else kind)
+    return found

@@ -6,7 +6,8 @@ import random
 import string
 from typing import Any, Iterable
 
-from .shapes import POSITIONAL
+from .samples import is_format, sample
+from .shapes import CALLS, POSITIONAL
 from .values import Node, keyword, of_bytes, pair, render, walk
 
 _WORDS = ("a", "b", "ab", "The", "cat", "I", "Hello", "WORLD", "x1", "42", "-7", "3.5", "a_b", "é")
@@ -21,6 +22,7 @@ _ALPHABETS = (
     string.ascii_letters + string.digits + string.punctuation + " " * 9,
     "aAéÉß²٣ ",
 )
+_AWKWARD = (" ", "\n", "\r\n", "\t", "\n\n", "日本", "ß", "%", "\\", "<", "&", '"', "'", "/", ".", "-", "0")
 _RANGES = ((0, 3), (1, 6), (0, 10), (-3, 3), (-10, 10), (1, 30), (0, 130), (-200, 200), (0, 3000))
 _ROUND = (0, 1, -1, 2, 10, 16, 100, 255, 256, 1000, 1024, 65536, 10**6)
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 9, 12)
@@ -35,6 +37,8 @@ class Generator:
         self._numbers: list[Any] = []
         self._texts: list[str] = []
         self._alphabets: list[str] = []
+        self._formats: list[tuple[str, int]] = []
+        self._favorites: list[Any] = []
         self.learn(constants)
         self.begin()
 
@@ -45,8 +49,25 @@ class Generator:
         texts = [part for part in parts if isinstance(part, str) and len(part) < _LONGEST]
         self._numbers = list(dict.fromkeys(self._numbers + numbers))
         self._texts = list(dict.fromkeys(self._texts + texts))
+        self.learn_formats((text, 0) for text in texts if is_format(text))
         if any(texts):
             self._alphabets.append("".join(sorted(set("".join(texts)))))
+
+    def learn_formats(self, formats: Iterable[Any]) -> None:
+        """Draw on these regular expressions and date formats, each given with its flags."""
+        self._formats = list(dict.fromkeys([*self._formats, *map(tuple, formats)]))
+
+    def favor(self, constants: Iterable[Any]) -> None:
+        """Draw more often on these, which are in the changed lines."""
+        self._favorites = list(constants)
+
+    def word(self) -> str:
+        """A short piece to put into a text."""
+        if self._formats and self.odds(4):
+            return sample(*self.random.choice(self._formats), self.random)
+        if self._texts and self.odds(2):
+            return str(self._constant(self._texts))
+        return self.random.choice(_AWKWARD if self.odds(2) else _WORDS)
 
     def begin(self) -> None:
         """Start an input. Its parts share a range and an alphabet, so that they often coincide."""
@@ -76,6 +97,8 @@ class Generator:
         if kind == "union":
             shape = choose([part for part in parts if part.kind != "endless"] or parts)
             return self.value(choose(parts) if shape.kind == "NoneType" else shape)
+        if kind == "table":
+            return Node("list", "", tuple(self.value(parts[0]) for _ in range(choose((1, 2, 3, 4, 6)))))
         if kind in ("list", "set", "row"):
             return self._sequence(shape)
         if kind in ("tuple", "chain"):
@@ -90,13 +113,13 @@ class Generator:
             return Node(
                 "dict", "", tuple(pair(entry.name, self.value(entry.items[0])) for entry in kept)
             )
-        if kind in ("call", "assign", "name"):
+        if kind in (*CALLS, "assign", "name"):
             return Node(kind, shape.name, self._arguments(parts))
         return None
 
     def integer(self) -> int:
         if self._numbers and self.odds(4):
-            number = self.random.choice(self._numbers)
+            number = self._constant(self._numbers)
             number = int(number) if abs(number) < 1e30 else 0
             if self.odds(5):
                 number *= self.random.choice((-1, 2, 3, 10))
@@ -109,15 +132,20 @@ class Generator:
 
     def real(self) -> float:
         if self._numbers and self.odds(4):
-            number = float(self.random.choice(self._numbers))
+            number = float(self._constant(self._numbers))
             return round(number + self.random.choice((0, 0, 0, 0.01, -0.01, 0.5, -0.5)), 12)
+        if self.odds(30):
+            return self.random.choice((1e-7, 0.1 + 0.2, 0.9999999, 2.675, 1e15, -0.0))
         fraction = self.random.choice((0, 0, 0.5, 0.25, 0.1, round(self.random.random(), 3)))
         return round(float(self.integer() + fraction), 3)
 
     def text(self) -> str:
         choose, style = self.random.choice, self.random.randrange(10)
+        if self._formats and self.odds(3):
+            text = sample(*choose(self._formats), self.random)
+            return choose((text, text, text, text + self.word(), self.word() + text))
         if self._texts and style < 2:
-            return choose(self._texts)
+            return str(self._constant(self._texts))
         marks = [text for text in self._texts if len(text) < 3]
         if style == 2 and marks:
             # Dates, versions, fractions and the like: numbers between the code's own marks.
@@ -134,6 +162,11 @@ class Generator:
 
     def letter(self) -> str:
         return self.random.choice(self._alphabet)
+
+    def _constant(self, constants: list[Any]) -> Any:
+        is_text = isinstance(constants[0], str)
+        favorites = [found for found in self._favorites if isinstance(found, str) == is_text]
+        return self.random.choice(favorites if favorites and self.odds(2) else constants)
 
     def _letters(self, count: int) -> str:
         return "".join(self.random.choices(self._alphabet, k=count))

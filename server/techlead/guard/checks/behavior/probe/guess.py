@@ -6,8 +6,8 @@ import itertools
 from typing import Any, Sequence
 
 from .generate import Generator
-from .shapes import ANYTHING, UNKNOWN
-from .values import Node, kind_of, places, put
+from .shapes import ANYTHING, UNKNOWN, decided
+from .values import Node, kind_of, places, put, walk
 from .version import Run, Version
 
 _TRIES = 14
@@ -33,7 +33,7 @@ def settle(steps: Node, receiver: str, versions: Sequence[Version], generator: G
         for option in guess.items if len(guess.items) > 1 else ():
             chosen, clean = put(steps, path, option), False
             # Two parameters may have to be of one type, so the other guesses also try to follow.
-            for shape in dict.fromkeys((_decided(chosen, ""), _decided(chosen, option.kind))):
+            for shape in dict.fromkeys((decided(chosen), decided(chosen, option.kind))):
                 score, clean = _try(shape, receiver, versions, generator)
                 if score > most + 1:
                     best, most = option, score
@@ -42,20 +42,8 @@ def settle(steps: Node, receiver: str, versions: Sequence[Version], generator: G
             if clean and best == option:
                 break
         steps = put(steps, path, best)
-    decided: Node = _decided(steps, "")
-    return decided
-
-
-def _decided(shape: Any, liked: str) -> Any:
-    if not isinstance(shape, Node) or shape.kind == "choice":
-        return shape
-    if shape == UNKNOWN:
-        return _decided(ANYTHING, liked)
-    if shape.kind == "guess":
-        return _decided(
-            next((item for item in shape.items if item.kind == liked), shape.items[0]), liked
-        )
-    return shape._replace(items=tuple(_decided(item, liked) for item in shape.items))
+    settled: Node = decided(steps)
+    return settled
 
 
 def _try(
@@ -63,21 +51,23 @@ def _try(
 ) -> tuple[float, bool]:
     """How well the code takes inputs of `shape`, and whether that leaves no doubt."""
     cases = []
-    for _ in range(_TRIES):
+    for seed in range(_TRIES):
         generator.begin()
-        cases.append(Node("case", receiver, tuple(map(generator.value, shape.items))))
+        cases.append(Node("case", receiver, tuple(map(generator.value, shape.items)), seed))
     runs = _until_stalled(versions[0], cases)
     taken = [case for case, run in zip(cases, runs) if run.counts]
     returned = sum(run.how in ("returned", "yielded") for run in runs)
     misused = sum(
-        run.how in ("misused", "unbuilt") or run.effects[-1].get("error") == "TypeError"
+        run.how in ("misused", "unbuilt", "blocked") or run.effects[-1].get("error") == "TypeError"
         for run in runs
     )
     misused += sum(
         run.how == "misused" for version in versions[1:] for run in _until_stalled(version, taken)
     )
     lines = {line for run in runs if run.counts for line in run.lines}
-    return returned - misused + len(lines) / 2, not misused and returned > _TRIES / 2
+    # A stand-in takes nearly anything, so it must do clearly better than real values.
+    handicap = _TRIES / 3 * sum(kind_of(part) == "stand-in" for part in walk(shape))
+    return returned - misused + len(lines) / 2 - handicap, not misused and returned > _TRIES / 2
 
 
 def _until_stalled(version: Version, cases: list[Node]) -> list[Run]:

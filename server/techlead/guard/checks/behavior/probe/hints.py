@@ -12,7 +12,9 @@ import sys
 import typing
 from typing import Any
 
-from .shapes import INT, NONE, PLAIN, STR, UNKNOWN, function, of, slot, wrapped
+from .effects.orm import has_sessions, is_stored
+from .effects.rows import ROWS
+from .shapes import FRAME, INT, NONE, PLAIN, STR, UNKNOWN, function, of, slot, wrapped
 from .values import Node, parse
 
 _DEEPEST = 4
@@ -27,7 +29,14 @@ _SAMPLES = {
     "datetime.datetime": [
         f"datetime({moment})"
         for moment in ("2000, 1, 1", "2024, 2, 29, 12", "2024, 3, 1", "2024, 3, 3, 23, 59, 59")
+    ]
+    + [
+        f"datetime(2024, {moment}, tzinfo=timezone(timedelta(hours={hours})))"
+        for moment, hours in (("3, 1, 0, 30", 0), ("3, 1, 0, 30", 2), ("12, 31, 22", -5))
     ],
+    "httpx.Client": ["Client(base_url='http://example.org')"],
+    "httpx.AsyncClient": ["AsyncClient(base_url='http://example.org')"],
+    "requests.Session": ["Session()"],
     "datetime.time": ["time(0, 0)", "time(9, 30)", "time(12, 0)", "time(23, 59, 59)"],
     "datetime.timedelta": [f"timedelta({n})" for n in ("0", "0, 1", "0, 3600", "1", "-1", "30, 5")],
     "pathlib.Path": [f"Path('{p}')" for p in ("a", "a.txt", "a/b.py", "a/b.tar.gz", ".a", "A.TXT")],
@@ -70,6 +79,11 @@ def describe(module: Any, qualified: str) -> list[Node]:
     if last.strip("_") in _OPERATORS and last.endswith("__") and slots[0].items[0] == UNKNOWN:
         slots = (slot(slots[0].kind, slots[0].name, hints.instance(owner)),)
     return [Node("call", f".{last}", slots)]
+
+
+def shape_of_hint(hint: Any, scope: dict[str, Any]) -> Node:
+    """The shape of a type, or of an annotation that is written in a module with this `scope`."""
+    return _Hints(scope, ()).shape(hint)
 
 
 @dataclasses.dataclass
@@ -146,7 +160,10 @@ class _Hints:
             return of("choice", *map(_literal, arguments))
         if name == "Callable":
             listed = arguments and isinstance(arguments[0], list)
-            return function(len(arguments[0]) if listed else None)
+            pure = function(len(arguments[0]) if listed else None)
+            # What gives nothing back, or only yes or no for nothing, is called for its effects.
+            is_callback = arguments[-1:] in ((None,), (type(None),)) or arguments == ([], bool)
+            return Node("stand-in", "callback") if is_callback else pure
         known = [
             argument if isinstance(argument, Node) else self.shape(argument)
             for argument in (arguments[:1] if name == "Annotated" else arguments)
@@ -185,6 +202,8 @@ class _Hints:
             return samples
         if issubclass(kind, enum.Enum):
             return of("choice", *map(_literal, kind))
+        if (special := _of_a_library(kind, name)) is not None:
+            return special
         if (
             self.within.count(kind) > 1
             or sum(isinstance(outer, type) for outer in self.within) >= _DEEPEST
@@ -230,6 +249,21 @@ class _Hints:
             of("union", shape, NONE) if field.null else shape,
             field.has_default(),
         )
+
+
+def _of_a_library(kind: type, name: str) -> Node | None:
+    """The shape of a class whose instances need a database, or data in a certain form."""
+    bases = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
+    if is_stored(kind):
+        return Node("stored", name, (slot("positional", "row", of("choice", *range(ROWS))),))
+    if ("sqlalchemy", "Session") in bases and has_sessions():
+        return Node("session", name)
+    if ("pandas", "DataFrame") in bases:
+        return Node("call", FRAME)
+    numbers = of("guess", of("table", Node("float")), of("list", of("list", INT)))
+    if ("pandas", "Series") in bases:
+        return wrapped("pandas:Series", of("guess", numbers.items[0], of("table", STR)))
+    return wrapped("numpy:array", numbers) if ("numpy", "ndarray") in bases else None
 
 
 def _may_lack(key: str, hint: Any, optional: Any, total: bool) -> bool:

@@ -18,6 +18,10 @@ import warnings
 from pathlib import Path
 from typing import Any, Iterator
 
+from .clock import Clock
+from .effects.boundaries import replace_boundaries
+from .effects.locks import watch_locks
+
 _MUTABLE = (list, dict, set, collections.deque)
 _LARGEST = 500
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -48,7 +52,7 @@ class Isolation:
     def __init__(self, folder: Path, epoch: float) -> None:
         self.blocked = ""
         """What the current call tried to do, that made-up inputs must not be allowed to."""
-        self._epoch = self._now = epoch
+        self._epoch = epoch
         self._home = os.path.realpath(folder) + os.sep
         self._folder = Path(self._home, "work")
         self._folder.mkdir(parents=True)
@@ -58,25 +62,15 @@ class Isolation:
         self._caches: list[Any] = []
         self._module: dict[str, Any] = {}
         tempfile.tempdir = self._home
-        for name in ("time", "monotonic", "perf_counter"):
-            setattr(time, name, lambda: self._now)
-            setattr(time, f"{name}_ns", lambda: int(self._now * 1e9))
-        time.sleep = self.advance  # type: ignore[assignment]
+        self._clock = Clock(epoch)
         os.urandom = random._urandom = self._bytes  # type: ignore[attr-defined]
-        selectors.DefaultSelector = _impatient_selector(self)  # type: ignore[misc]
         random.seed(0)
-        # Warnings and log records carry line numbers, which any change moves.
-        warnings.simplefilter("ignore")
-        logging.disable(logging.CRITICAL)
+        sys.dont_write_bytecode = True
         sys.addaudithook(self._audit)
-
-    def advance(self, seconds: float) -> None:
-        if seconds < 0:
-            raise ValueError("sleep length must be non-negative")
-        self._now += seconds
 
     def remember(self, module: types.ModuleType) -> None:
         """Note the state of the freshly imported `module`, to which every input returns."""
+        watch_locks(module)
         self._module = vars(module)
         classes = [
             value
@@ -99,23 +93,23 @@ class Isolation:
 
     @contextlib.contextmanager
     def fresh(self, variant: int) -> Iterator[None]:
-        """The surroundings of one input. Each `variant` has its own luck and time of day."""
+        """The surroundings of one input. Each `variant` has its own luck and time of day.
+
+        The variant -n - 1 has the time of n, and other luck.
+        """
+        replace_boundaries()
+        self._clock.now, self.blocked = self._epoch + max(variant, -variant - 1) * 100_003.7, ""
         self._restore()
-        os.chdir(self._folder)
-        self._now, self.blocked = self._epoch + variant * 100_003.7, ""
-        random.seed(variant)
+        luck = variant % 1000
+        random.seed(luck)
         if "numpy.random" in sys.modules:
-            sys.modules["numpy.random"].seed(variant)
+            sys.modules["numpy.random"].seed(luck)
         self._guarding = True
         try:
             yield
         finally:
             self._guarding = False
-            if self._has_written:
-                os.chdir(self._home)
-                shutil.rmtree(self._folder, ignore_errors=True)
-                self._folder.mkdir(exist_ok=True)
-                self._has_written = False
+            self._clean_up()
 
     def files(self) -> dict[str, str]:
         """What the calls so far have written."""
@@ -134,7 +128,19 @@ class Isolation:
             with contextlib.suppress(Exception):
                 self._saved.append((value, _copied(value)))
 
+    def _clean_up(self) -> None:
+        if self._has_written:
+            os.chdir(self._home)
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._folder.mkdir(exist_ok=True)
+            self._has_written = False
+
+    def _may_change(self, path: str) -> bool:
+        """Whether the call may go on to change the file at the real `path`."""
+        return (path + os.sep).startswith(self._home)
+
     def _restore(self) -> None:
+        os.chdir(self._folder)
         for owner, bindings in self._bindings:
             now = vars(owner)
             for name, value in bindings.items():
@@ -156,29 +162,17 @@ class Isolation:
             return
         attempt = _OUTSIDE_EVENTS.get(event, "")
         count = bool(details[2] & _WRITING) if event == "open" else _FILE_EVENTS.get(event, 0)
-        self._has_written |= bool(count) or event == "sqlite3.connect"
+        if event == "sqlite3.connect":
+            count = ":memory:" not in str(details[0]) and not str(details[0]).startswith("file:")
+            count = count and bool(details[0])
+        self._has_written |= bool(count)
         for path in details[:count]:
             if not isinstance(path, int) and path != os.devnull:
-                real = os.path.realpath(os.fsdecode(path))
-                if not (real + os.sep).startswith(self._home):
+                if not self._may_change(os.path.realpath(os.fsdecode(path))):
                     attempt = "change a file outside its working folder"
         if attempt:
             self.blocked = attempt
             raise Stopped
-
-
-def _impatient_selector(isolation: Isolation) -> Any:
-    """A selector with which event loops skip their sleeps, as `time.sleep` does here."""
-
-    class Impatient(selectors.DefaultSelector):
-        def select(self, timeout: float | None = None) -> Any:
-            ready = super().select(timeout and 0)
-            if timeout and not ready:
-                # A little more, or rounding could leave a timer forever about to be due.
-                isolation.advance(timeout + 1e-6)
-            return ready
-
-    return Impatient
 
 
 def _copied(value: Any, depth: int = 4) -> Any:

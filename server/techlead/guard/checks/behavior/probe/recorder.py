@@ -8,7 +8,9 @@ import enum
 import inspect
 import math
 import os
+import re
 import sys
+import threading
 from types import CodeType, FrameType
 from typing import Any
 
@@ -16,8 +18,10 @@ _KEPT = 25
 """Different calls kept for each function."""
 _LOOKED_AT = 300
 """Calls looked at for each function, kept or not."""
-_EVENTS = 3_000_000
-"""Calls and returns of any function after which the tests run at full speed again."""
+_VISITS = 3000
+_TEST_CODE = re.compile(r"(^|/)(tests?/|test_[^/]*$|tests\.py|conftest\.py|[^/]*_test\.py)")
+_EVENTS = 5_000_000
+"""Calls of any function, and lines of the watched ones, after which the tests run at full speed again."""
 _PARTS = 120
 _LONGEST = 400
 _BY_TEXT = {"decimal.Decimal": "Decimal", "fractions.Fraction": "Fraction", "uuid.UUID": "UUID"}
@@ -70,6 +74,8 @@ class _SourceWriter:
             self.imports.update(timezone="datetime", timedelta="datetime")
             self._name(kind)
             return repr(value).replace("datetime.", "")
+        if kind.__module__.startswith("pandas"):
+            raise ValueError("its constructor does not show its data")
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             state = dict(zip(kind._fields, tuple.__iter__(value)))
             names = list(state)
@@ -100,30 +106,80 @@ def _needs(kind: Any, state: dict[str, Any]) -> list[str]:
 
 
 class Recorder:
+    """Notes each call's arguments, and for each test the lines and callers that it came through."""
+
     def __init__(self, targets: dict[str, list[str]]) -> None:
         self._targets = {os.path.realpath(path): (path, names) for path, names in targets.items()}
         self._short = {name.rpartition(".")[2] for names in targets.values() for name in names}
         self._watched: dict[CodeType, tuple[str, str, int] | None] = {}
         self._seen: collections.Counter[str] = collections.Counter()
         self._calls: dict[str, dict[str, Any]] = {}
+        self._visits: dict[tuple[str, str, str], dict[str, Any]] = {}
+        self._root = os.path.realpath(os.curdir) + os.sep
         self._events = _EVENTS
-        self._previous = sys.getprofile()
-        if self._short and self._previous is None:
-            sys.setprofile(self._on_event)
+        self.begin("")
+
+    def begin(self, test: str) -> None:
+        self._test = test
+        if self._short and self._events > 0:
+            sys.settrace(self._on_call)
+            threading.settrace(self._on_call)
 
     def finish(self) -> list[Any]:
-        if sys.getprofile() == self._on_event:
-            sys.setprofile(None)
-        return [call for calls in self._calls.values() for call in calls.values()]
+        if sys.gettrace() == self._on_call:
+            sys.settrace(None)
+        visits = [
+            {**visit, "lines": sorted(visit["lines"]), "stops": sorted(visit["stops"])}
+            for visit in self._visits.values()
+        ]
+        return [call for calls in self._calls.values() for call in calls.values()] + visits
 
-    def _on_event(self, frame: FrameType, event: str, _: Any) -> None:
+    def _on_call(self, frame: FrameType, *_: Any) -> Any:
         self._events -= 1
         if self._events < 0:
-            sys.setprofile(None)
-        elif event == "call" and frame.f_code.co_name in self._short:
+            sys.settrace(None)
+        elif frame.f_code.co_name in self._short:
             # Whatever goes wrong here must not show in the test that is running.
             with contextlib.suppress(Exception):
                 self._record(frame)
+                return self._visit(frame)
+        return None
+
+    def _visit(self, frame: FrameType) -> Any:
+        watched = self._watched[frame.f_code]
+        if watched is None or not self._test or len(self._visits) > _VISITS:
+            return None
+        path, name, _ = watched
+        fresh = {"test": self._test, "path": path, "visited": name, "count": 0}
+        visit = self._visits.setdefault((self._test, path, name), {**fresh, "lines": set(), "stops": set()})
+        visit["count"] += 1
+        if visit["count"] > _LOOKED_AT:
+            return None
+        if visit["count"] < _KEPT:
+            visit["own"] = self._stop(frame)
+            visit["stops"].update(self._entry(frame))
+
+        def on_line(frame: FrameType, *_: Any) -> Any:
+            visit["lines"].add(frame.f_lineno or 0)
+            self._events -= 1
+            return on_line if self._events > 0 else None
+
+        return on_line
+
+    def _entry(self, frame: Any) -> list[tuple[str, int, str]]:
+        """The project's outermost function on the way from the test to `frame`, if it is another."""
+        found = []
+        while frame := frame.f_back:
+            file, _, name = stop = self._stop(frame)
+            if _TEST_CODE.search(file) and not os.path.isabs(file):  # noqa: PTH117
+                break
+            if not (os.path.isabs(file) or "site-packages" in file or "<" in file + name):  # noqa: PTH117
+                found = [stop]
+        return found
+
+    def _stop(self, frame: FrameType) -> tuple[str, int, str]:
+        code = frame.f_code
+        return code.co_filename.replace(self._root, "", 1), code.co_firstlineno, code.co_name
 
     def _record(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -167,5 +223,5 @@ class Recorder:
 
 
 def start(targets: dict[str, list[str]]) -> Recorder:
-    """Record calls, in this thread, to the functions named for each file."""
+    """Record calls to the functions named for each file."""
     return Recorder(targets)

@@ -7,6 +7,9 @@
 | `tuple`, `dict` | a shape for each position; the key's and the value's |
 | `record` (a dict with known keys) | a `key` slot for each |
 | `call` (of a function, a method or a class) | a slot for each parameter |
+| `stand-in` | a slot for each attribute that is given a value |
+| `session`, `stored` (a model's row in the probe's database) | none; a slot for the row's index |
+| `table` (a list that is never empty) | the shape of a row |
 | `union`, `guess` (of which only one is right) | the alternatives |
 | `choice` | values |
 
@@ -23,6 +26,8 @@ UNKNOWN, NONE, BOOL = Node("unknown"), Node("NoneType"), Node("bool")
 INT, FLOAT, STR, BYTES = Node("int"), Node("float"), Node("str"), Node("bytes")
 PLAIN = ("int", "float", "str", "bytes", "bool", "NoneType")
 POSITIONAL = ("positional", "either")
+FRAME = "pandas:DataFrame"
+CALLS = ("call", "stand-in", "session", "stored")
 _SEQUENCES = ("list", "set", "row")
 _FUNCTIONS = {
     0: ("lambda: 0", "lambda: 1", "lambda: 7"),
@@ -57,6 +62,23 @@ def function(arity: int | None) -> Node:
     return of("choice", *(Node("raw", source) for source in sources))
 
 
+def frame(columns: Iterable[Node]) -> Node:
+    """The shape of a DataFrame, from a `key` slot for each column."""
+    return wrapped(FRAME, of("table", of("record", *columns)))
+
+
+def decided(shape: Any, liked: str = "") -> Any:
+    """`shape` with each guess settled: on an alternative of the `liked` kind, or on the first."""
+    if not isinstance(shape, Node) or shape.kind == "choice":
+        return shape
+    if shape == UNKNOWN:
+        return decided(ANYTHING, liked)
+    if shape.kind == "guess":
+        chosen = next((item for item in shape.items if item.kind == liked), shape.items[0])
+        return decided(chosen, liked)
+    return shape._replace(items=tuple(decided(item, liked) for item in shape.items))
+
+
 def union(shapes: Iterable[Node]) -> Node:
     """One shape for all of `shapes`, in which those of a kind are joined."""
     joined: list[Node] = []
@@ -74,7 +96,7 @@ def union(shapes: Iterable[Node]) -> Node:
 def _joinable(a: Node, b: Node) -> bool:
     if a[:2] != b[:2]:
         return False
-    if a.kind == "call":
+    if a.kind in CALLS:
         return [item[:2] for item in a.items] == [item[:2] for item in b.items]
     return a.kind in ("choice", "record") or len(a.items) == len(b.items)
 
@@ -82,7 +104,7 @@ def _joinable(a: Node, b: Node) -> bool:
 def _join(a: Node, b: Node) -> Node:
     if a.kind == "choice":
         return of("choice", *{render(item): item for item in a.items + b.items}.values())
-    if a.kind in ("record", "call"):
+    if a.kind in ("record", *CALLS):
         slots = []
         for name in dict.fromkeys(item.name for item in a.items + b.items):
             same = [item for item in a.items + b.items if item.name == name]
@@ -99,6 +121,8 @@ def shape_of(value: Any, records: bool = False) -> Node:
         return Node(kind)
     if value == MISSING:
         return UNKNOWN
+    if kind == "call" and value.name == FRAME:
+        return _shape_of_frame(value)
     if kind == "dict":
         keys = [item.items[0] for item in value.items]
         shapes = [shape_of(item.items[1], records) for item in value.items]
@@ -124,12 +148,34 @@ def shape_of(value: Any, records: bool = False) -> Node:
     return of("choice", value)
 
 
+def _shape_of_frame(example: Node) -> Node:
+    """An example that is not a list of rows says nothing. A column of text may have gaps."""
+    rows = example.items[0].items if example.items and kind_of(example.items[0]) == "list" else ()
+    row = union(shape_of(row, True) for row in rows)
+    if row.kind != "record":
+        return UNKNOWN
+    return frame(
+        slot("key", column.name, with_gaps(column.items[0]) if column.items[0] == STR else column.items[0])
+        for column in row.items
+    )
+
+
+def with_gaps(shape: Node) -> Node:
+    return of("union", shape, shape, NONE)
+
+
 def fill(shape: Node, other: Node) -> Node:
     """`shape`, with what it leaves unknown taken from `other`."""
     if shape == UNKNOWN:
         return other
     if shape.kind == "union":
         return shape._replace(items=tuple(fill(item, other) for item in shape.items))
+    if shape == STR and other.name == "json:dumps":
+        return other
+    if shape.name == FRAME:
+        options = other.items if other.kind in ("union", "guess") else (other,)
+        frames = (option for option in options if option.name == FRAME and option.items)
+        return shape if shape.items else next(frames, shape)
     if other.kind in ("union", "guess"):
         for item in other.items:
             shape = fill(shape, item)
@@ -177,12 +223,14 @@ def conforms(value: Any, shape: Node) -> bool:
         return any(conforms(value, part) for part in parts)
     if kind == "choice":
         return render(value) in map(render, parts)
-    if kind_of(value) != {"row": "tuple", "record": "dict"}.get(kind, kind):
+    if kind_of(value) != {"row": "tuple", "record": "dict", "table": "list"}.get(kind, kind):
         return kind == "unknown"
     if kind in PLAIN:
         return True
     if kind == "name":
         return bool(value == shape)
+    if kind == "table":
+        return bool(value.items) and all(conforms(item, parts[0]) for item in value.items)
     if kind in _SEQUENCES:
         return all(conforms(item, parts[0]) for item in value.items)
     if kind in ("tuple", "chain"):

@@ -10,6 +10,7 @@ from .edits import mutate
 from .generate import Generator
 from .guess import settle
 from .shapes import (
+    FRAME,
     INT,
     POSITIONAL,
     UNKNOWN,
@@ -20,9 +21,10 @@ from .shapes import (
     shape_of,
     slot,
     union,
+    with_gaps,
     wrapped,
 )
-from .values import MISSING, Node, from_json, keyword, parse, places, put, render, walk
+from .values import MISSING, Node, from_json, keyword, kind_of, parse, places, put, render, walk
 from .version import Run, Version
 
 STEPS = 20_000
@@ -36,7 +38,12 @@ class Subject:
         """The first of `versions` gives the signatures. All have a say in guessing types."""
         self._module, self._known, self._version = orders["module"], orders["known"], versions[0]
         known = self._known[name]
-        self.generator = Generator(parse(constant, str) for constant in known["constants"])
+        self.name = name
+        self.generator = generator_for(orders, known["constants"])
+        for version in versions:
+            self.generator.learn_formats(version.patterns())
+        self._is_seeded = False
+        self._new_marks: set[int] = set()
         self.steps = STEPS
         self._examples: dict[str, list[Node]] = {}
         self._corpus: list[Node] = []
@@ -68,11 +75,13 @@ class Subject:
         for _ in range(len(waiting) + count * 2):
             self.generator.begin()
             case = waiting.pop(0) if waiting else self._next()
-            source = render(case)
+            if self._is_seeded and not self.generator.odds(3 if case.seed else 8):
+                case = case._replace(seed=self.generator.random.randrange(1, 10**6))
+            source = f"{render(case)}{case.seed}"
             if source not in seen:
                 seen.add(source)
                 batch.append(case)
-            if len(batch) == size or len(seen) == count:
+            if len(batch) == size or len(seen) in (1, count) and batch:
                 yield batch
                 batch, size = [], min(size * 2, 32)
             if len(seen) == count:
@@ -80,10 +89,11 @@ class Subject:
         yield batch
 
     def note(self, case: Node, run: Run) -> None:
+        self._is_seeded |= run.was_asked
         if run.counts:
             self._finished += 1
-            if not run.arcs <= self._arcs and self.suits(case):
-                self._arcs |= run.arcs
+            if not run.path <= self._arcs and self.suits(case):
+                self._arcs |= run.path
                 self._corpus.append(case)
         elif run.how == "slow":
             self._slow += 1
@@ -91,6 +101,12 @@ class Subject:
                 self.generator.largest = max(min(self.generator.largest / 3, 1000), 12)
             if self._slow == 4 and not self._finished:
                 self.steps *= 20
+
+    def note_new(self, case: Node, run: Run) -> None:
+        """Hear what the new code did, since a condition may be in that version alone."""
+        if not run.marks <= self._new_marks and self.suits(case):
+            self._new_marks |= run.marks
+            self._corpus.append(case)
 
     def suits(self, case: Node) -> bool:
         """Whether `case` is of the types that the code is known or guessed to take."""
@@ -172,6 +188,10 @@ class Subject:
                 found = of("union", UNKNOWN, found)
             found = fill(fill(hinted, found), usage.get(item.name, UNKNOWN))
             extras = [from_json(extra) for extra in known["extras"].get(item.name, ())]
+            if hinted == UNKNOWN:
+                asked = self._version.shapes(known["classes"].get(item.name, []))
+                extras += [extra for extra in asked if extra != UNKNOWN]
+            found = _or_a_stand_in(found, usage.get(item.name, UNKNOWN), self._version)
             if hinted == UNKNOWN and extras:
                 found = of("union", found, found, *extras)
             if hinted == UNKNOWN and _ANY_ITERABLE.fullmatch(item.name):
@@ -180,7 +200,8 @@ class Subject:
                 items = next(
                     (option for option in options if option.kind == "list"), of("list", INT)
                 )
-                found = of("union", found, found, wrapped("iter", items))
+                gaps = of("list", with_gaps(items.items[0]))
+                found = of("union", found, found, found, wrapped("iter", items), gaps)
             for path, part in reversed(list(places(found))):
                 if isinstance(part, Node) and part.kind == "call":
                     home, _, inner = part.name.partition(":")
@@ -196,7 +217,8 @@ class Subject:
             call = self._as_call(shape, example)
             if bind(call, shape) is None:
                 continue
-            if MISSING not in walk(call):
+            is_empty_frame = Node("call", FRAME) in walk(call)
+            if MISSING not in walk(call) and not is_empty_frame:
                 complete.append(call)
                 if not shape.name.startswith("."):
                     # Tests also pass what is not meant to work.
@@ -241,6 +263,23 @@ class Subject:
             self._makers = settled(self._makers)
         self._ways = [settled([*self._makers, way])[-1] for way in self._ways]
         self._others = [settled([*self._makers, other])[-1] for other in self._others]
+
+
+def generator_for(orders: dict[str, Any], constants: list[Any]) -> Generator:
+    generator = Generator(constants)
+    generator.favor(orders["changed_constants"])
+    generator.learn_formats(orders["surroundings"]["formats"])
+    return generator
+
+
+def _or_a_stand_in(shape: Node, usage: Node, version: Version) -> Node:
+    """`shape`, or if no such object can be made to work, what its use suggests."""
+    stand_ins = [part for part in (usage, *usage.items) if kind_of(part) == "stand-in"]
+    if stand_ins and stand_ins[0].name in ("db", "session") and shape == usage:
+        sessions = version.shapes(["__import__('sys').modules['sqlalchemy.orm'].Session"])
+        return of("guess", *(found for found in sessions if found.kind == "session"), shape)
+    is_built = shape.kind == "call" and shape.name not in (FRAME, "iter", "json:dumps")
+    return of("guess", shape, stand_ins[0]) if is_built and stand_ins else shape
 
 
 def _variable_for(owner: str) -> str:

@@ -16,10 +16,14 @@ class Node(NamedTuple):
     kind: str
     name: str = ""
     items: tuple[Any, ...] = ()
+    seed: int = 0
+    """For a case, what picks the answers of its surroundings. With 0, nothing there goes wrong."""
 
 
 MISSING = Node("raw", "...")
 """An argument of an example that could not be written down."""
+MADE_UP = ("stand-in", "session", "stored", "live")
+"""The kinds of argument that exist only in the probe, so that no test can be written with them."""
 CONTAINERS = ("list", "tuple", "set", "dict")
 _FORMS = {
     "list": "[{1}]",
@@ -29,12 +33,13 @@ _FORMS = {
     "keyword": "{0}={1}",
     "assign": "{0} = {1}",
     "name": "{0}",
+    "attributes": "{1}",
 }
 
 
 def from_json(data: Any) -> Any:
     if isinstance(data, (list, tuple)):
-        return Node(data[0], data[1], tuple(map(from_json, data[2])))
+        return Node(data[0], data[1], tuple(map(from_json, data[2])), data[3])
     return data
 
 
@@ -60,9 +65,13 @@ def render(value: Any) -> str:
         return f"float('{value}')"
     if not isinstance(value, Node):
         return repr(value)
-    kind, name, items = value
-    if kind in ("raw", "number"):
+    kind, name, items, _ = value
+    if kind in ("raw", "number", "live"):
         return name
+    if kind in ("function", "stand-in", "session", "stored"):
+        return f"<{' '.join((name.rpartition(':')[2], *map(render, items)))}>"
+    if kind in ("typed", "event"):
+        return f"{name}({', '.join(map(render, items))})"
     if kind == "bytes":
         return repr(items[0].encode("latin-1", "replace"))
     name, parts = name.rpartition(":")[2], [render(item) for item in items]
@@ -97,7 +106,7 @@ def put(value: Any, path: tuple[int, ...], part: Any) -> Any:
         return part
     items = list(value.items)
     items[path[0]] = put(items[path[0]], path[1:], part)
-    return Node(value.kind, value.name, tuple(items))
+    return value._replace(items=tuple(items))
 
 
 def imports_of(value: Any) -> list[str]:

@@ -25,6 +25,17 @@ class Run(NamedTuple):
     steps: int = 0
     size: int = 0
     """The parts of all the values in `effects`."""
+    marks: frozenset[int] = frozenset()
+    given: tuple[str, ...] = ()
+    """What the surroundings did, in words."""
+    members: frozenset[str] = frozenset()
+    was_asked: bool = False
+    """Whether the case's seed had a say."""
+
+    @property
+    def path(self) -> frozenset[int]:
+        """The way that it took: from line to line, and through conditions."""
+        return self.arcs.union(-mark for mark in self.marks)
 
     @property
     def work(self) -> int:
@@ -50,15 +61,27 @@ class Run(NamedTuple):
         return {arc & 0xFFFFF for arc in self.arcs}
 
 
+def other_text(orders: dict[str, Any], index: int) -> str | None:
+    """The text of the file that a version is compared with, if there are just the two."""
+    return orders["versions"][1 - index][orders["file"]] if orders["job"] == "compare" else None
+
+
 class Version:
     def __init__(self, orders: dict[str, Any], index: int, hash_seed: int = 0) -> None:
+        """`index` is its place among the orders' `versions`."""
         self._orders, self._index, self._hash_seed = orders, index, hash_seed
         self._loaded: dict[str, Any] | None = None
         self._start()
 
     def twin(self, hash_seed: int = 0) -> Version:
         """The same code in a process that has run nothing yet."""
-        return Version(self._orders, self._index, hash_seed)
+        return type(self)(self._orders, self._index, hash_seed)
+
+    def with_text(self, text: str) -> Version:
+        """This version, but with `text` in the file that is compared."""
+        versions = list(self._orders["versions"])
+        versions[self._index] = {**versions[self._index], self._orders["file"]: text}
+        return type(self)({**self._orders, "versions": versions}, self._index)
 
     def loaded(self) -> dict[str, Any]:
         """The outcome of importing the code: empty, or with its `failure`."""
@@ -70,6 +93,18 @@ class Version:
 
     def ways(self, name: str) -> list[Node]:
         return [from_json(way) for way in self._ask(5, "describe", name) or ()]
+
+    def shapes(self, hints: list[str]) -> list[Node]:
+        """The shapes of the classes that the module knows by these names."""
+        return [from_json(shape) for shape in hints and self._ask(5, "shapes", hints) or ()]
+
+    def patterns(self) -> list[Any]:
+        """The compiled regular expressions that the changed code names, each with its flags."""
+        return list(self._ask(5, "patterns") or ())
+
+    def declared(self) -> dict[str, Any] | None:
+        answer: dict[str, Any] | None = self._ask(10, "declared")
+        return answer
 
     def passes(self, test: str, name: str) -> bool:
         return bool(self._ask(5, "test", test, name))
@@ -87,21 +122,24 @@ class Version:
                 size = 1
                 continue
             if answers is None:
-                late = self._process.overdue
-                ending = ("slow", "killed") if late else ("died", self._process.status)
-                answers = [{"effects": [dict(zip(("how", "detail"), ending))]}]
+                answers = [{"effects": [dict(zip(("how", "detail"), self._ending()))]}]
             done += len(answers)
             for answer in answers:
-                counts = answer.get("steps", 0), answer.get("size", 0)
-                yield Run(answer["effects"], frozenset(answer.get("arcs", ())), *counts)
+                sets = {key: frozenset(answer.get(key, ())) for key in ("arcs", "marks", "members")}
+                yield Run(**{**answer, **sets, "given": tuple(answer.get("given", ()))})
 
     def close(self) -> None:
         self._process.close()
 
+    def _ending(self) -> tuple[str, Any]:
+        """How the worker ended, that gave no answer."""
+        return ("slow", "killed") if self._process.overdue else ("died", self._process.status)
+
     def _start(self) -> None:
         self._process, self._loaded = Process(self._hash_seed), None
-        orders: dict[str, Any] = {**self._orders, "versions": None, "known": None}
+        orders: dict[str, Any] = {**self._orders, "versions": None, "known": None, "partial_texts": None}
         orders["texts"] = self._orders["versions"][self._index]
+        orders["other"], orders["index"] = other_text(self._orders, self._index), self._index
         orders["folder"] = str(Path(orders["scratch"], f"worker-{next(_numbers)}"))
         self._process.write(json.dumps(orders))
 

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Sequence
 
 from .compare import Difference, locate
 from .shapes import bind
 from .snapshot import ITEMS
 from .values import Node, from_json, render
+from .version import Run
 
 _LONGEST = 100
-_PAST = {"returns": "returned", "yields": "yielded", "raises": "raised", "prints": "printed"}
+_PAST = {
+    **{"returns": "returned", "yields": "yielded", "raises": "raised", "prints": "printed"},
+    **{"calls": "called", "sets": "set", "gives": "gave", "does": "did", "leaves": "left"},
+}
+_STATES = {
+    "receiver": "self",
+    "files": "the files in its folder",
+    "environment": "os.environ",
+    "database": "the database's changed rows",
+    "mail": "the mail that was sent",
+}
 
 
 def statements(case: Node) -> list[str]:
@@ -41,7 +52,7 @@ def tell_outcome(effect: dict[str, Any]) -> str:
         "slow": "does not finish",
         "died": f"ends the process (status {detail})",
         "blocked": f"tries to {detail}",
-        "unbuilt": f"cannot be given its arguments ({detail})",
+        "unbuilt": f"fails while its arguments are made ({detail})",
     }.get(how, f"raises {error}" + ("" if value is None else f"({_show(value)})"))
 
 
@@ -54,8 +65,24 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
             return told
         way, a, b = locate(from_json(old["value"]), from_json(new["value"]), 0)
         verb, place = told[0].split()[0], f" at {way}" if way else ""
+        if verb == "raises":
+            verb = f"raises {old['error'].rpartition(':')[2]} with"
         a, b = _apart(a, b)
         return f"{verb} {a}{place}", f"{verb} {b}{place}"
+    if aspect == "events":
+        return _tell_events(old, new)
+    if aspect == "shared":
+        first = next(group for group in (*old, *new) if (group in old) != (group in new))
+        both = f"returns one object as both {first[0]} and {first[1]}"
+        return (both, "returns two") if first in old else (both.replace("one object", "two objects", 1).replace("both ", ""), "returns one")
+    if aspect == "message":
+        a, b = _apart(Node("raw", old["message"]), Node("raw", new["message"]))
+        error = old["error"].rpartition(":")[2]
+        return f"raises {error}({a})", f"raises {error}({b})"
+    if aspect == "asserted":
+        way, a, b = locate(old, new, _LONGEST)
+        a, b = _apart(a, b)
+        return f"gives {a} for `{which}`{way}", f"gives {b}"
     if aspect in ("printed", "complained"):
         where = " to stderr" if aspect == "complained" else ""
         a, b = (
@@ -63,7 +90,7 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
             for side in _apart(old, new)
         )
         return a, b
-    name = {"receiver": "self", "files": "the files in its folder"}.get(aspect, which)
+    name = _STATES.get(aspect, which)
     if aspect == "argument":
         name = argument_name(case.items[difference.step], shape, which)
     way, a, b = locate(old, new, _LONGEST)
@@ -71,15 +98,37 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
     return f"leaves {name}{way} as {a}", f"leaves {name}{way} as {b}"
 
 
-def tell_difference(difference: Difference, case: Node, shape: Node | None) -> str:
+def tell_difference(
+    difference: Difference, case: Node, shape: Node | None, runs: Sequence[Run], call: str = ""
+) -> str:
     """A difference in words, such as "limit(0) returned 0, now returns 10"."""
     old, new = tell_aspect(difference, case, shape)
     verb, _, rest = old.partition(" ")
+    call = call or tell_input(case)
+    text = f"{call} {_PAST.get(verb, verb)} {rest}, now {new}"
     if verb == "leaves":
-        new = f"leaves it{new[len(old.partition(' as ')[0]) :]}"
+        text = f"{call} left {rest}, now leaves it{new[len(old.partition(' as ')[0]) :]}"
     elif case.items[-1].kind == "name" and not case.name and new.startswith("returns"):
-        return f"{tell_input(case)} was {rest}, now is {new.partition(' ')[2]}"
-    return f"{tell_input(case)} {_PAST.get(verb, 'left')} {rest}, now {new}"
+        text = f"{call} was {rest}, now is {new.partition(' ')[2]}"
+    if given := list(dict.fromkeys(note for run in runs for note in run.given)):
+        text += f", when {_clip(' and '.join(given[:3]), 240)}"
+    return f"{text} ({difference.doubt})" if difference.doubt else text
+
+
+def tell_values(old: Any, new: Any) -> tuple[str, str, str]:
+    """The way to where two values differ, and each of them there."""
+    way, a, b = locate(old, new, _LONGEST)
+    return (way, *_apart(a, b))
+
+
+def _tell_events(old: Node | None, new: Node | None) -> tuple[str, str]:
+    present = [event for event in (old, new) if event is not None]
+    verbs = ["sets" if event.kind == "assign" else "calls" for event in present]
+    if len(present) == 2:
+        a, b = _apart(old, new, 2 * _LONGEST)
+        return f"{verbs[0]} {a}", f"{verbs[1]} {b}"
+    event = _clip(render(present[0]), 2 * _LONGEST)
+    return (f"{verbs[0]} {event}", "does not") if old else (f"does not {verbs[0][:-1]} {event}", "does")
 
 
 def argument_name(step: Node, shape: Node | None, position: int) -> str:
@@ -88,13 +137,13 @@ def argument_name(step: Node, shape: Node | None, position: int) -> str:
     return name if name.isidentifier() else "argument"
 
 
-def _apart(a: Any, b: Any) -> tuple[str, str]:
+def _apart(a: Any, b: Any, longest: int = _LONGEST) -> tuple[str, str]:
     """Both values, cut so that what tells them apart is left in."""
     x, y = render(a), render(b)
     common = next((i for i, (p, q) in enumerate(zip(x, y)) if p != q), min(len(x), len(y)))
-    if common > _LONGEST - 20:
+    if common > longest - 20:
         x, y = f"...{x[common - 20 :]}", f"...{y[common - 20 :]}"
-    return _clip(x), _clip(y)
+    return _clip(x, longest), _clip(y, longest)
 
 
 def _show(value: Any) -> str:

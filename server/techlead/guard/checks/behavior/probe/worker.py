@@ -11,17 +11,22 @@ import sys
 import time
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from .execute import Executor
-from .hints import describe
+from .clock import real_seconds
+from .declared import read_declarations
+from .effects.database import watch_connections
+from .effects.orm import set_up_django, set_up_sqlalchemy
+from .goals import instrument
+from .samples import patterns_in
+from .hints import describe, shape_of_hint
 from .isolation import Isolation
 from .snapshot import Snapshotter
 from .values import from_json
 
 BATCH_SECONDS = 0.1
 _MEMORY = 600 * 2**20
-_real_clock = time.monotonic
 
 
 def serve() -> None:
@@ -35,41 +40,45 @@ def serve() -> None:
         replies.flush()
 
     orders = json.loads(requests.readline())
-    sys.dont_write_bytecode = True
     sys.argv[:] = [orders["file"]]
     isolation = Isolation(Path(orders["folder"]), orders["epoch"])
+    watch_connections()
     try:
         module = _load(orders)
     except BaseException as error:
-        reply({"failure": _in_words(error), "line": _line_of(error, orders["file"])})
+        reply({"failure": in_words(error), "line": _line_of(error, orders["file"])})
         return
     if module is None:
         reply({"failure": "another copy of it was imported in its place", "displaced": True})
         return
     isolation.remember(module)
-    _limit_memory()
+    limit_memory()
     snapshotter = Snapshotter(orders["root"], orders["reworked"])
-    executor = Executor(module, isolation, snapshotter, orders["variables"])
+    executor = Executor(module, isolation, snapshotter, orders)
+    answers: dict[str, Callable[..., Any]] = {
+        "run": lambda jobs, seconds: run_some(executor, jobs, seconds),
+        "test": executor.passes,
+        "describe": lambda name: describe(module, name),
+        "shapes": lambda names: [shape_of_hint(name, vars(module)) for name in names],
+        "patterns": lambda: patterns_in(module, orders["mentions"]),
+        "declared": lambda: read_declarations(module, orders, snapshotter),
+    }
     reply({})
     for line in requests:
         verb, *details = json.loads(line)
-        if verb == "run":
-            reply(_run_some(executor, *details))
-        elif verb == "test":
-            reply(executor.passes(*details))
-        else:
-            ways = []
-            with contextlib.suppress(Exception):
-                ways = describe(module, details[0])
-            reply(ways)
+        answer = None
+        # Reading a project's objects runs its code, which may raise anything.
+        with contextlib.suppress(*(() if verb == "run" else (Exception,))):
+            answer = answers[verb](*details)
+        reply(answer)
 
 
-def _run_some(executor: Executor, jobs: list[Any], seconds: float) -> list[Any]:
+def run_some(executor: Executor, jobs: list[Any], seconds: float) -> list[Any]:
     """Run as many jobs as fit into a short time, so that the driver can tell slow from stuck."""
-    answers, due = [], _real_clock() + BATCH_SECONDS
+    answers, due = [], real_seconds() + BATCH_SECONDS
     for case, steps, variant in jobs:
         answers.append(executor.run(from_json(case), steps, seconds, variant))
-        if _real_clock() > due:
+        if real_seconds() > due or not executor.can_go_on:
             break
     return answers
 
@@ -88,6 +97,8 @@ def _load(orders: dict[str, Any]) -> Any:
         if texts[path] is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         compiled.add((name, path))
+        if path == os.path.realpath(orders["file"]) and orders["other"] is not None:
+            return instrument(texts[path], orders["other"], orders["file"])[0]
         return compile(texts[path], self.path, "exec", dont_inherit=True)
 
     loader.get_code = get_code
@@ -99,12 +110,15 @@ def _load(orders: dict[str, Any]) -> Any:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", orders["django_settings"])
         # If this fails and the module needs Django, its import says why.
         with contextlib.suppress(Exception):
-            importlib.import_module("django").setup()
+            set_up_django()
     module = importlib.import_module(name)
+    module.__file__ = orders["file"]
+    with contextlib.suppress(Exception):
+        set_up_sqlalchemy()
     return module if (name, os.path.realpath(orders["file"])) in compiled else None
 
 
-def _limit_memory() -> None:
+def limit_memory() -> None:
     """Let a call that eats memory fail by itself, before the sandbox ends the whole run for it."""
     if sys.platform == "linux":
         import resource
@@ -115,7 +129,7 @@ def _limit_memory() -> None:
             resource.setrlimit(resource.RLIMIT_AS, (mapped + _MEMORY, hard))
 
 
-def _in_words(error: BaseException) -> str:
+def in_words(error: BaseException) -> str:
     message = str(error).partition("\n")[0][:200]
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 

@@ -122,6 +122,7 @@ def _run_django(watch: Watcher) -> None:
         for file in watch.orders["files"]
         for name in file["only"] or [""]
     ]
+    labels = watch.orders.get("tests", labels)
     sys.argv = [manage, "test", "--noinput", *labels]
     sys.path.insert(0, str(Path(manage).parent))
     try:

@@ -18,6 +18,8 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
     only = {file["path"]: file["only"] for file in _watch.orders["files"]}
 
     def is_chosen(item: Any) -> bool:
+        if "tests" in _watch.orders:
+            return item.nodeid in _watch.orders["tests"]
         names = only.get(os.path.realpath(getattr(item, "path", None) or item.fspath))
         return not names or item.nodeid.partition("[")[0].split("::")[1] in names
 

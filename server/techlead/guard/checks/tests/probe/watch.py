@@ -62,6 +62,8 @@ class Watcher:
         self._current = os.environ[_CURRENT] = test
         self.emit("start", test=test)
         self._trace()
+        if self._recorder is not None:
+            self._recorder.begin(test)
 
     def finish(self, status: str, error: BaseException | None = None, message: str = "") -> None:
         self._flush()

@@ -1,0 +1,75 @@
+"""The numbers and texts in code, which make the most telling inputs."""
+
+import ast
+import math
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from techlead.guard.analysis.symbols import Symbols
+
+_MOST = 80
+_MOST_REACHED = 30
+_FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
+_NOT_FINITE = ("isnan", "isinf", "isfinite", "inf", "nan")
+
+
+def code_of(names: Iterable[str], symbols: Symbols) -> list[ast.AST]:
+    """The code of `names`, and of the functions and variables of the module that they use."""
+    return [
+        part
+        for name in symbols.reached_from(names)[:_MOST_REACHED]
+        if name in symbols.functions or name in symbols.variables
+        for part in symbols.parts[name]
+    ]
+
+
+def constants_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[Any]:
+    """Those in the code of `names`, in any version."""
+    parts = (part for symbols in tables for part in code_of(names, symbols))
+    found = list(dict.fromkeys(literal for part in parts for literal in literals_in(part)))
+    return found[:_MOST] + found[_MOST:][-_MOST:]
+
+
+def changed_constants(names: Sequence[str], old: Symbols, new: Symbols) -> list[Any]:
+    """Those that only one version of `names` has."""
+    before, after = (
+        [literal for name in names for part in side.parts.get(name, ()) for literal in literals_in(part)]
+        for side in (old, new)
+    )
+    found = (literal for literal in (*before, *after) if before.count(literal) != after.count(literal))
+    return list(dict.fromkeys(found))[:_MOST]
+
+
+def literals_in(node: ast.AST) -> Iterator[Any]:
+    match node:
+        case ast.Raise():
+            # The wording of an error is never a telling input.
+            return
+        case ast.Constant(str(text)) if len(text) < 200:
+            yield text
+        case ast.Constant(bytes(data)) if len(data) < 200:
+            yield data.decode("latin-1")
+        case ast.Constant(int(number) | float(number)) if not isinstance(number, bool):
+            yield from [number] * (abs(number) < 1e30)
+        case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
+            yield from literals_in(ast.Constant(-number))
+        case ast.BinOp() if (folded := _fold(node)) is not None:
+            yield folded
+        case ast.Attribute(attr=name) | ast.Name(name) if name in _NOT_FINITE:
+            yield from (math.nan, math.inf)
+    for child in ast.iter_child_nodes(node):
+        yield from literals_in(child)
+
+
+def _fold(node: ast.AST) -> int | None:
+    """The value of a product such as `24 * 60 * 60`."""
+    match node:
+        case ast.Constant(int(number)):
+            return number if abs(number) < 10**18 else None
+        case ast.BinOp(left, operation, right) if type(operation) in _FOLDED:
+            a, b = _fold(left), _fold(right)
+            if a is not None and b is not None and (isinstance(operation, ast.Mult) or b <= 64):
+                result: int = _FOLDED[type(operation)](a, b)
+                return result if abs(result) < 10**30 else None
+    return None

@@ -1,0 +1,58 @@
+"""What the probe is told about a change, for made-up inputs and for live ones alike."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from techlead.core.changes import FileChange
+from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
+from techlead.guard.checks.behavior.constants import changed_constants, constants_of
+from techlead.guard.checks.behavior.declarations import declarations_of
+from techlead.guard.checks.behavior.knowledge import input_hints
+from techlead.guard.checks.behavior.launch import shared_variables
+from techlead.guard.checks.behavior.plan import Plan
+from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of
+from techlead.guard.submission import Submission
+from techlead.syntax.lines import split_lines
+
+MOST_FUNCTIONS = 40
+_MOST_HUNKS = 8
+
+
+def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
+    names, tables = plan.names[:MOST_FUNCTIONS], (plan.old, plan.new)
+    texts = [submission.change.before.text]
+    constructed = (name.rpartition(".")[0] for name in plan.changed if name.endswith(CONSTRUCTORS))
+    return {
+        **about_the_code([*plan.changed, *names], tables),
+        "job": "compare",
+        "targets": names,
+        "changed": [name for name in (*plan.changed, *constructed) if name in names],
+        "known": input_hints(submission, names, tables, texts) if names else {},
+        "changed_constants": changed_constants(plan.changed, *tables),
+        "reworked": plan.reworked,
+        "uses_hashes": plan.old.uses_hashes(plan.names),
+        "declarations": declarations_of(plan),
+        "partial_texts": _without_each_hunk(submission.change),
+    }
+
+
+def about_the_code(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str, Any]:
+    """The orders that every job of the probe needs. `tables` are the versions of the module."""
+    return {
+        "variables": shared_variables(tables),
+        "surroundings": surroundings_of(names, tables),
+        "mentions": mentions_of(names, tables),
+        "constants": constants_of(names, tables),
+        "changed_constants": [],
+    }
+
+
+def _without_each_hunk(change: FileChange) -> list[str]:
+    """The new text with one hunk left out, for each hunk, to find the one that is at fault."""
+    if not 1 < len(change.hunks) <= _MOST_HUNKS:
+        return []
+    old, new = split_lines(change.before.text), split_lines(change.after)
+    return [
+        "".join((*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :]))
+        for hunk in change.hunks
+    ]

@@ -1,0 +1,272 @@
+"""The search for an input on which old and new code differ, for one function."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any, Iterator
+
+from .clock import real_seconds
+from .compare import Difference, find_any_difference, find_difference
+from .edits import shrink
+from .regression import write_test
+from .values import MADE_UP, Node, from_json, kind_of, render, walk
+from .version import Run, Version
+from .wording import tell_difference, tell_outcome
+
+_WORK_AN_INPUT = 750
+"""The `Run.work` of the old code that an input may cost on average."""
+_PATIENCE = 2.0
+"""The seconds of computing after which new code does not finish."""
+_VARIANTS = 30
+_STALLS = 3
+_DOUBTS = 3
+"""The differences that may fail to repeat, before a function is given up as unsteady."""
+
+
+class Search:
+    """Runs the inputs of a `Subject`, or of anything with its methods, on both versions."""
+
+    seconds = 0.25
+    """How long one input may compute."""
+    shrinks = 500
+    work_an_input = _WORK_AN_INPUT
+
+    def __init__(self, orders: dict[str, Any], subject: Any, old: Version, new: Version) -> None:
+        self._orders, self._subject, self._old, self._new = orders, subject, old, new
+        self.why = "no input could be made for it"
+        self.doubtful: dict[str, Any] | None = None
+        """A difference that may not matter."""
+        self._find = find_difference
+        self._inputs = self._useful = self._doubts = self._unsteady = self._stalls = 0
+        self._lines: tuple[set[int], set[int]] = (set(), set())
+        self._marks: tuple[set[int], set[int]] = (set(), set())
+        self._hurried = False
+
+    def summary(self) -> dict[str, Any]:
+        if self._doubts >= _DOUBTS or self._unsteady > self._useful / 3:
+            self._useful, self.why = 0, "what it does varies from run to run"
+        return {
+            "name": self._subject.name,
+            "inputs": self._inputs if self._useful else 0,
+            "why": "" if self._useful else self.why,
+            "lines": list(map(sorted, self._lines)),
+            "marks": list(map(sorted, self._marks)),
+            "unsteady": self._unsteady + self._doubts,
+            "hurried": self._hurried,
+        }
+
+    def run(self, inputs: int, due: float) -> dict[str, Any] | None:
+        """The first difference that surely matters, from about so many inputs."""
+        held, doubtful, grace = None, [], 150
+        for case, old, new in self._runs(inputs, due):
+            grace -= held is not None
+            if not grace or self._doubts >= _DOUBTS or self._unsteady > 12:
+                break
+            difference = find_any_difference(old, new)
+            if difference is None or difference.doubt:
+                self._count(old, new)
+                doubtful += [(case, old, new)] if difference and len(doubtful) < 2 else []
+            elif _is_accident(old, difference):
+                # A result that changed says more than a crash that did, so look a little further.
+                held = held or (case, old, new)
+            elif found := self._pursue(case, old, new):
+                return found
+        if held and (found := self._pursue(*held)):
+            return found
+        self._find, counts = find_any_difference, (self._doubts, self._unsteady)
+        self.doubtful = next(filter(None, (self._pursue(*trial) for trial in doubtful)), None)
+        self._doubts, self._unsteady = counts
+        return None
+
+    def _runs(self, inputs: int, due: float) -> Iterator[tuple[Node, Run, Run]]:
+        """Inputs that the old code takes, with what old and new did, until the budget is spent."""
+        subject, work = self._subject, 0
+        for batch in subject.batches(inputs):
+            taken = []
+            olds = self._old.run_each([(case, subject.steps, 0) for case in batch], self.seconds)
+            for case, old in zip(batch, olds):
+                subject.note(case, old)
+                work += old.work
+                self._stalls += old.stalled
+                if not old.counts:
+                    self.why = _reason(old)
+                elif self._is_relevant(old):
+                    taken.append((case, old))
+                if self._stalls > _STALLS or real_seconds() > due:
+                    break
+            jobs = [(case, _allowance(old), 0) for case, old in taken]
+            for (case, old), new in zip(taken, self._new.run_each(jobs, self.seconds)):
+                if new.effects[-1].get("detail") == "steps":
+                    # It may only be slower, which running at full speed shows.
+                    work += new.steps * 3
+                    new = self._new.run(case, 0, self.seconds / 2)._replace(arcs=new.arcs)
+                elif new.counts:
+                    subject.note_new(case, new)
+                yield case, old, new
+                if self._stalls > _STALLS * 2:
+                    return
+            self._hurried = real_seconds() > due
+            is_spent = work > self.work_an_input * inputs * (1 if self._useful else 8)
+            if is_spent or self._hurried or self._stalls > _STALLS:
+                return
+
+    def _is_relevant(self, _old: Run) -> bool:
+        """Whether the new code could do anything else on the input."""
+        return True
+
+    def _count(self, old: Run, new: Run) -> None:
+        self._inputs += 1
+        for run, lines, marks in zip((old, new), self._lines, self._marks):
+            lines.update(run.lines)
+            marks.update(run.marks)
+        effects = old.effects[1:] or old.effects
+        if any(effect["how"] != "raised" or effect["meant"] for effect in effects):
+            self._useful += 1
+        else:
+            self.why = _reason(old)
+
+    def _pursue(self, case: Node, old: Run, new: Run) -> dict[str, Any] | None:
+        """The difference made small and put in words, if it is real."""
+        if self._is_luck(case, old, new):
+            self._unsteady += 1
+            return None
+        for candidate in dict.fromkeys((self._shrink(case, old, new), case)):
+            if found := self._confirm(candidate):
+                return found
+        self._doubts += new.how != "slow"
+        self._stalls += new.how == "slow"
+        return None
+
+    def _is_luck(self, case: Node, old: Run, new: Run) -> bool:
+        """Whether chance or the clock can explain the difference."""
+        jobs = [(case, self._subject.steps * 5, variant) for variant in range(_VARIANTS)]
+        # Slow code is not run thirty times unless a few runs already differ.
+        few = jobs[1 : 4 if self._is_slow(old) else None]
+        olds = [old, *self._old.run_each(few, self.seconds)]
+        if len(olds) < _VARIANTS and any(self._find(old, run) for run in olds):
+            # What tells the time differs at every time, and is compared at each by itself.
+            if self._repeats(jobs[:4], olds):
+                return False
+            olds += self._old.run_each(jobs[4:], self.seconds)
+        outcomes = len({repr(run.effects) for run in olds})
+        if outcomes == 1 or not new.counts or self._repeats(jobs[:4], olds):
+            return False
+        # A rewrite may draw its random numbers differently. It differs only if the old code has
+        # few outcomes, and the new code keeps giving others.
+        news = self._new.run_each(jobs, self.seconds)
+        strange = sum(all(self._find(old_run, run) for old_run in olds) for run in news)
+        return outcomes > _VARIANTS / 3 or strange < _VARIANTS * 0.8
+
+    def _is_slow(self, run: Run) -> bool:
+        return run.steps > 2000 or run.was_asked
+
+    def _repeats(self, jobs: list[tuple[Node, int, int]], olds: list[Run]) -> bool:
+        """Whether the old code does the same again at each time, with other luck."""
+        luckier = [(case, steps, -variant - 1) for case, steps, variant in jobs]
+        return not any(map(self._find, olds, self._old.run_each(luckier, self.seconds)))
+
+    def _shrink(self, case: Node, old: Run, new: Run) -> Node:
+        first = self._find(old, new)
+        assert first
+        kind = (first.aspect, first.doubt, _is_accident(old, first), new.how == "slow")
+        costly = 0
+
+        def still(candidate: Node) -> bool:
+            nonlocal costly
+            if costly > 3 or not self._subject.suits(candidate):
+                return False
+            before = self._old.run(candidate, self._subject.steps, self.seconds)
+            if not before.counts:
+                return False
+            after = self._new.run(candidate, _allowance(before), self.seconds)
+            costly += after.stalled
+            found = self._find(before, after)
+            if found is None:
+                return False
+            return kind == (found.aspect, found.doubt, _is_accident(before, found), after.how == "slow")
+
+        case = case._replace(items=case.items[: first.step + 1])
+        case = case._replace(seed=0) if case.seed and still(case._replace(seed=0)) else case
+        return shrink(case, still, self.shrinks // (5 if first.doubt or old.was_asked else 1))
+
+    def _confirm(self, case: Node) -> dict[str, Any] | None:
+        """Run `case` in processes that have run nothing else, old on both sides of new."""
+        first = self._old.run(case, self._subject.steps, self.seconds)
+        traced = self._new.run(case, _allowance(first), self.seconds)
+        with contextlib.closing(self._old.twin()) as old, contextlib.closing(
+            self._new.twin()
+        ) as new:
+            after = new.run(case, 0, _PATIENCE)
+            before = old.run(case, 0, _PATIENCE)
+            difference = self._find(before, after)
+            if not (difference and before.counts and self._find(first, traced)):
+                return None
+            if self._find(first, before) or self._follows_hashes(case, before):
+                return None
+            if self._is_luck(case, first, after):
+                return None
+            hunks = [] if difference.doubt or after.stalled else self._hunks_at_fault(case, before)
+            case = case._replace(items=case.items[: difference.step + 1])
+            text, test = self._describe(case, difference, (before, after), (old, new))
+        name, lines = self._subject.name, sorted(traced.lines)
+        return {"text": text, "test": test, "name": name, "lines": lines, "hunks": hunks}
+
+    def _describe(
+        self,
+        case: Node,
+        difference: Difference,
+        runs: tuple[Run, Run],
+        versions: tuple[Version, Version],
+    ) -> tuple[str, str]:
+        """The difference in words, and a test of it if one works without the probe."""
+        shape, test = self._subject.shape_for(case.items[-1]), ""
+        is_portable = not any(kind_of(part) in MADE_UP for part in walk(case))
+        is_portable &= case.items[-1].kind != "raw"
+        is_portable &= not (runs[0].given or runs[1].given or difference.doubt)
+        if is_portable and runs[1].how not in ("slow", "died", "blocked"):
+            module, name = self._orders["module"], self._subject.name
+            test, title = write_test(name, module, case, runs[0], difference, shape)
+            if not versions[0].passes(test, title) or versions[1].passes(test, title):
+                test = ""
+        return tell_difference(difference, case, shape, runs), test
+
+    def _hunks_at_fault(self, case: Node, old: Run) -> list[int]:
+        """The first hunk without which the difference is gone, if there is one."""
+        for index, text in enumerate(self._orders["partial_texts"]):
+            with contextlib.closing(self._new.with_text(text)) as without:
+                if not without.loaded() and not self._find(old, without.run(case, 0, _PATIENCE)):
+                    return [index]
+        return []
+
+    def _follows_hashes(self, case: Node, old: Run) -> bool:
+        """Whether what the old code did rests on the order of strings in a set."""
+        if not self._orders["uses_hashes"] or "'" not in render(case) + _results(old):
+            return False
+        for seed in range(1, 6):
+            with contextlib.closing(self._old.twin(seed)) as twin:
+                if self._find(old, twin.run(case, 0, _PATIENCE)):
+                    return True
+        return False
+
+
+def _results(run: Run) -> str:
+    return "".join(
+        render(from_json(effect.get("value"))) + effect["printed"] for effect in run.effects
+    )
+
+
+def _allowance(old: Run) -> int:
+    return old.steps * 5 + 5000
+
+
+def _is_accident(old: Run, difference: Difference) -> bool:
+    effect = old.effects[difference.step]
+    return effect["how"] == "raised" and not (effect["meant"] or effect["injected"])
+
+
+def _reason(old: Run) -> str:
+    if old.how == "slow":
+        return "the old code is too slow on the inputs tried"
+    if old.how == "unbuilt":
+        return f"its arguments could not be made: that raised {old.effects[-1]['detail']}"
+    return f"on the inputs tried, the old code only {tell_outcome(old.effects[-1])}"

@@ -1,0 +1,65 @@
+"""What the probe reports of a comparison. It comes from the sandbox, so it is validated."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+
+class FunctionReport(BaseModel):
+    name: str
+    inputs: int = 0
+    why: str
+    """Why it could not be compared, if it could not."""
+    lines: tuple[list[int], list[int]] = ([], [])
+    """What the inputs reached, in the old version and in the new. So too `marks`."""
+    marks: tuple[list[int], list[int]] = ([], [])
+    unsteady: int = 0
+    hurried: bool = False
+
+
+class Difference(BaseModel):
+    text: str
+    test: str = ""
+    name: str = ""
+    lines: list[int] = []
+    hunks: list[int] = []
+    """The hunks without which it is gone."""
+
+
+class Goal(BaseModel):
+    """Something that only one version does, which some input must make it do."""
+
+    mark: int
+    line: int
+    missed: str
+
+
+class Report(BaseModel):
+    unloaded: str = ""
+    """Why no made-up input could be run."""
+    why: str = ""
+    """Why a call that a test made could not be compared."""
+    functions: list[FunctionReport] = []
+    live: list[FunctionReport] = []
+    """The comparisons at calls that the tests made."""
+    declared: list[str] = []
+    goals: tuple[list[Goal], list[Goal]] = ([], [])
+    found: Difference | None = None
+    doubtful: list[Difference] = []
+    """Differences that may not matter."""
+
+    @property
+    def compared(self) -> list[FunctionReport]:
+        return [function for function in (*self.functions, *self.live) if function.inputs]
+
+    def lines(self, side: int) -> set[int]:
+        return {line for function in self.compared for line in function.lines[side]}
+
+    def missed(self, side: int) -> list[Goal]:
+        passed = {mark for function in self.compared for mark in function.marks[side]}
+        return [goal for goal in self.goals[side] if goal.mark not in passed]
+
+    def followed_by(self, later: Self) -> Self:
+        lists = ("functions", "live", "doubtful")
+        joined = {name: getattr(self, name) + getattr(later, name) for name in lists}
+        return self.model_copy(update={**joined, "found": later.found, "why": self.why or later.why})
