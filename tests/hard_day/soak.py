@@ -47,7 +47,7 @@ class Day:
         (folder / "techlead.toml").write_text("retries = 1\n")
         endpoint.script(self._or_a_fault(self._write))
         endpoint.script_structured(self._or_a_fault(self._judge_or_plan))
-        self.client = LspClient(folder / "log")
+        self.client = LspClient(folder / "log", env={})
         self.client.initialize(RICH, {"timeout": 0.5, "ideas": 2})
         self.client.notify("initialized", {})
         self.server = psutil.Process(self.client.process.pid)

@@ -116,7 +116,7 @@ def test_stray_output_goes_to_the_log(spawn, tmp_path):
 
 @pytest.mark.parametrize("ending", ["shutdown", "end of input"])
 def test_leaving_ends_the_runs_and_the_process(connect, app, endpoint, ending):
-    client = connect(RICH)
+    client = connect(RICH, env={})
     hold(endpoint)
     fix(client, client.open(app))
     endpoint.wait_for_requests(1)

@@ -16,6 +16,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from tests.support.forked_server import CAN_FORK, ForkedServer
+
 PLAIN = {
     "workspace": {
         "applyEdit": True,
@@ -64,15 +66,19 @@ def edited(text: str, edits: list[dict], encoding: str) -> str:
 
 class LspClient:
     def __init__(self, log: Path, env: dict[str, str] | None = None, seconds: float = 60) -> None:
+        """Any `env`, even an empty one, gets a new interpreter, which imports as a user's does."""
         self.log, self._seconds = log, seconds
         with log.open("wb") as stderr:
-            self.process = subprocess.Popen(
-                [sys.executable, "-m", "techlead", "serve"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                env={**os.environ, **(env or {})},
-            )
+            if env is None and CAN_FORK:
+                self.process = ForkedServer(log)
+            else:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-m", "techlead", "serve"],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    env={**os.environ, **(env or {})},
+                )
         self.encoding = "utf-16"
         self.texts: dict[str, str] = {}
         self.versions: dict[str, int] = {}
