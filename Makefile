@@ -16,7 +16,7 @@ demo: $(READY)
 	$(BIN)/techlead implement examples/shop.py::low_stock
 
 test: $(READY)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY) $(CLIENT_READY)
 	$(BIN)/ruff check
@@ -27,7 +27,7 @@ lint: $(READY) $(CLIENT_READY)
 
 e2e: $(READY) vsix
 	sh tests/e2e/setup.sh
-	$(BIN)/pytest -q -m e2e tests/e2e
+	$(BIN)/pytest -q -n 2 --dist loadgroup --timeout 300 -m e2e tests/e2e
 
 # Hours with the embedded model. It goes on from where it stopped; delete build/bench to start over.
 bench: $(READY)

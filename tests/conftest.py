@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from techlead.sandbox import Stage
 from tests.support.model_processes import end_models
 
 # Property tests draw the same examples on every run, so that a failure can be repeated.
@@ -33,3 +34,25 @@ def scratch_home(tmp_path_factory, monkeypatch):
     yield home
     if (home / "state" / "running").exists():
         end_models(home)
+
+
+@pytest.fixture(autouse=True)
+def plain_pytest(request, monkeypatch):
+    """Keep the plugins of this suite out of the pytest that a scratch project borrows from it.
+
+    Loading them is a third of each run. A project with an environment of its own is left alone.
+    """
+    make_variables = Stage._environment
+
+    def without_plugins(stage, *arguments, **keywords):
+        more = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} if stage._sandbox.interpreter.is_own else {}
+        return make_variables(stage, *arguments, **keywords) | more
+
+    if not request.node.get_closest_marker("with_plugins"):
+        monkeypatch.setattr(Stage, "_environment", without_plugins)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a time limit or a process."""
+    return (os.cpu_count() or 1) + 1

@@ -22,6 +22,9 @@ VSIX = ROOT / "client-vscode" / "techlead.vsix"
 
 _QUIET_EDITOR = {
     "chat.disableAIFeatures": True,
+    # With no graphics card, whatever moves keeps a core busy.
+    "editor.cursorBlinking": "solid",
+    "workbench.reduceMotion": "on",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
     "files.autoSave": "off",
@@ -34,6 +37,9 @@ _QUIET_EDITOR = {
     "workbench.tips.enabled": False,
     "workbench.welcomePage.walkthroughs.openOnInstall": False,
 }
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+"""The first draws no window of its own around the page, and so costs least."""
+_NO_ANIMATION = "*, ::before, ::after { animation-duration: 0s !important }"
 _OFFLINE_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
@@ -63,6 +69,7 @@ def open_editor(
     serving = _serve(scratch, data, variables, is_trusted, other_extensions)
     with serving as origin, _browser_page() as page:
         page.goto(f"{origin}/?folder={quote(str(project))}")
+        page.add_style_tag(content=_NO_ANIMATION)
         editor = Editor(page, project, data, Path(variables["TECHLEAD_HOME"]))
         editor.wait_until_loaded()
         yield editor
@@ -130,7 +137,7 @@ def _end_with_descendants(process: psutil.Popen) -> None:
 
 @contextlib.contextmanager
 def _browser_page() -> Iterator[Page]:
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = next(filter(None, map(shutil.which, _BROWSERS)), None)
     assert chromium, "The end-to-end tests need chromium on PATH."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE_BROWSER)

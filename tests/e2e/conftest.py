@@ -74,6 +74,14 @@ def editor(shared_editor, model, request) -> Iterator[Editor]:
         expect(shared_editor.model_status).to_contain_text(f"{MODEL} ·")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    def shares_the_editor(item) -> bool:
+        return "shared_editor" in getattr(item, "fixturenames", ())
+
     # Playwright holds this thread's event loop until the session ends, so all other tests go first.
-    items.sort(key=lambda item: "shared_editor" in getattr(item, "fixturenames", ()))
+    items.sort(key=shares_the_editor)
+    # Two groups can run side by side. The others stay together, as several share a real model.
+    for item in items:
+        if item.get_closest_marker("e2e"):
+            item.add_marker(pytest.mark.xdist_group("editor" if shares_the_editor(item) else "rest"))

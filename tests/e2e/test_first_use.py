@@ -31,7 +31,8 @@ def test_from_a_bare_machine_to_a_checked_edit(tmp_path, endpoint):
     (next(theirs.glob("lib/*/site-packages")) / "only_theirs.py").write_text("ZERO = 0\n")
     extension = python_extension(tmp_path, theirs / "bin" / "python")
     settings = {"techlead.baseUrl": endpoint.url, "techlead.model": MODEL}
-    bare = {"PATH": str(programs)}
+    # Most of pip's time would go to compiling modules that are never imported.
+    bare = {"PATH": str(programs), "PIP_COMPILE": "false"}
     endpoint.script_structured(all_pass)
 
     with open_editor(

@@ -2,12 +2,13 @@
 
 import json
 import threading
+import time
 
 import pytest
 
 from tests.lsp.area import FIXED, NEW_AREA, SOURCE, accept, fenced, fix, hold
 from tests.support.endpoint import Scripted
-from tests.support.lsp_client import ServerError, span
+from tests.support.lsp_client import RICH, ServerError, span
 from tests.support.verdicts import all_pass
 
 INSIDE = SOURCE.replace("width + height", "width + height + 1")
@@ -39,7 +40,7 @@ def test_cancelling_stops_all_further_calls(rich, app, endpoint, means):
 
 
 def test_a_run_cancelled_while_the_engine_loads_calls_nothing(spawn, app, endpoint):
-    client = spawn()
+    client = spawn(env={})
     client.initialize({"experimental": {"techlead": {"proposals": True}}})
     hold(endpoint)
     client.command("cancel", run=fix(client, client.open(app)))
@@ -47,7 +48,8 @@ def test_a_run_cancelled_while_the_engine_loads_calls_nothing(spawn, app, endpoi
     assert endpoint.requests == []
 
 
-def test_typing_above_a_running_edit_moves_it(rich, app, endpoint):
+def test_typing_above_a_running_edit_moves_it(connect, app, endpoint):
+    rich = connect({**RICH, "window": {"workDoneProgress": True}}, env={})
     release = hold(endpoint)
     uri = rich.open(app)
     run = fix(rich, uri)
@@ -147,3 +149,22 @@ def test_typing_during_the_judges_call_is_caught_too(rich, app, endpoint):
     rich.sync()
     release.set()
     assert rich.proposal()["conflict"]
+
+
+def test_a_result_is_shown_to_a_user_who_never_stops_typing(rich, app, endpoint):
+    release = hold(endpoint)
+    uri = rich.open(app)
+    run = fix(rich, uri)
+    endpoint.wait_for_requests(1)
+    typed, deadline = "#", time.monotonic() + 60
+    while not rich.has("techlead/proposal"):
+        assert time.monotonic() < deadline, "The result was never shown."
+        typed += "x" if len(typed) % 60 else "\n#"
+        rich.type(uri, f"{SOURCE}{typed}\n")
+        rich.sync()
+        release.set()
+        time.sleep(0.02)
+
+    assert rich.proposal()["status"] == "ok"
+    accept(rich, run)
+    assert rich.texts[uri] == f"{FIXED}{typed}\n"

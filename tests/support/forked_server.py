@@ -19,7 +19,10 @@ _PRELOADED = [
     "techlead.analyzers.ty.client",
     "techlead.llm.connection",
     "techlead.llm.structured",
+    "httpcore2",
+    "instructor.v2.providers.openai.handlers",
 ]
+"""A name that cannot be imported is passed over, and only costs time."""
 
 
 class ForkedServer:

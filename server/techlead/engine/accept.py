@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import math
+import time
 from collections.abc import Coroutine
 from dataclasses import replace
 from typing import Any
@@ -23,6 +25,7 @@ from techlead.workspace.applier import apply_changes
 from techlead.workspace.snapshot import Snapshot
 
 _PAUSE_IN_TYPING = 0.3
+_LONGEST_WAIT_FOR_A_PAUSE = 2
 _TRIES = 3
 
 
@@ -31,7 +34,7 @@ async def accept(runner: Runner, result: ChangeResult, host: Host, force: bool) 
     allowed = ("ok", "refused") if force and result.status == "refused" else ("ok",)
     tries_left = _TRIES
     while result.can_be_applied:
-        result = await refresh(runner, result, host)
+        result = await refresh(runner, result, host, to_apply=True)
         if not result.can_be_applied or result.proposal is None or result.status not in allowed:
             break
         seen, tries_left = _open_documents(result, host), tries_left - 1
@@ -49,17 +52,25 @@ async def accept(runner: Runner, result: ChangeResult, host: Host, force: bool) 
     return result
 
 
-async def refresh(runner: Runner, result: ChangeResult, host: Host) -> ChangeResult:
-    """`result` for the files as they are on return. If it cannot be moved there, it is stale."""
+async def refresh(
+    runner: Runner, result: ChangeResult, host: Host, *, to_apply: bool = False
+) -> ChangeResult:
+    """`result` for the files as they are now. If it cannot be moved there, it is stale.
+
+    With `to_apply`, it is for the files as they are on return. One that is only to be shown is
+    moved twice at most, or a user who types on would never see it.
+    """
+    patience, is_last_try = math.inf if to_apply else _LONGEST_WAIT_FOR_A_PAUSE, False
     while True:
         seen = _open_documents(result, host)
         fresh = await _rebased(runner, result, host)
-        if fresh.status == "cancelled" or seen == _open_documents(result, host):
+        if fresh.status == "cancelled" or is_last_try or seen == _open_documents(result, host):
             return fresh
         result = fresh if fresh.can_be_applied else replace(result, usage=fresh.usage)
         # The user is typing, and checking after every key would waste calls.
+        deadline, is_last_try = time.monotonic() + patience, not to_apply
         try:
-            while (now := _open_documents(result, host)) != seen:
+            while (now := _open_documents(result, host)) != seen and time.monotonic() < deadline:
                 seen = now
                 await asyncio.sleep(_PAUSE_IN_TYPING)
         except asyncio.CancelledError:

@@ -68,6 +68,7 @@ def test_the_tests_of_a_caller_are_related(project):
     assert project.check(RIGHT_AREA, AREA).check("tests")["status"] == "failed"
 
 
+@pytest.mark.with_plugins
 def test_an_old_failure_does_not_count(project):
     project.write("test_app.py", f"{PYTEST}\n\ndef test_other():\n    assert area(1, 1) == 7\n")
     check = project.check(RIGHT_AREA, SWAPPED).check("tests")

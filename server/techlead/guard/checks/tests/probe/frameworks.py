@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -28,6 +29,7 @@ def main() -> None:
     elif orders["django"] and not _has("pytest_django"):
         _run_django(watch)
     elif _has("pytest"):
+        _import_for_good("pytest")
         _run_pytest(watch)
     else:
         _run_unittest(watch)
@@ -79,6 +81,13 @@ class _Spy:
 
 def _has(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
+
+
+def _import_for_good(module: str) -> None:
+    """Import a module, and spare the garbage collector its objects: pytest collects often."""
+    importlib.import_module(module)
+    if hasattr(gc, "freeze"):  # PyPy has none.
+        gc.freeze()
 
 
 def _ending(code: int) -> dict[str, str]:
