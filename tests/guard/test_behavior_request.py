@@ -38,6 +38,15 @@ def test_a_follow_up_lifts_only_what_words_demanded():
     assert followed_up(by_action, "Raise on None").behavior == "same"
 
 
+def test_follow_ups_do_not_lift_a_demand_that_the_words_only_repeated():
+    by_flag = settle_intent(ACTIONS["edit"], ["Simplify price"], same_behavior=True)
+
+    once = followed_up(by_flag, "Raise on None")
+
+    assert once.behavior == "same"
+    assert followed_up(once, "Round it").behavior == "same"
+
+
 @pytest.mark.parametrize("words", [("edit", "app.py::area"), ("ask",)])
 def test_simplify_in_words_is_compared(project, endpoint, words):
     endpoint.script(fenced(RIGHT_AREA))

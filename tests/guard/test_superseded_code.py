@@ -193,3 +193,32 @@ def run(app, job):
     assert "refused" not in verdicts("Port this to a thread pool", before, [(body, anew)])
     edited = [("    app.wake()\n", ""), ("push(job)", "push(job, pool)")]
     assert "refused" in verdicts("Port this to a thread pool", before, edited)
+
+
+CLOSE = "\n\ndef close(db):\n    db.commit()\n    db.release()\n"
+NO_COMMIT = ("    db.commit()\n", "")
+STEPS = "    app.prepare()\n    app.wake()\n    app.push(job)\n    app.drain()\n"
+POOL = "    pool = Pool()\n    future = pool.submit(job)\n    future.wait()\n"
+
+
+@pytest.mark.parametrize("body", [POOL, f"    submit(job)\n\n\ndef submit(job):\n{POOL}"])
+def test_a_function_written_anew_excuses_no_loss_in_another(body):
+    before, request = f"def run(app, job):\n{STEPS}{CLOSE}", "Port this to a thread pool"
+    assert "refused" not in verdicts(request, before, [(STEPS, body)])
+    assert "refused" in verdicts(request, before, [(STEPS, body), NO_COMMIT])
+
+
+def test_a_replaced_mechanism_excuses_no_loss_in_another_function():
+    before = """\
+def widest(rows):
+    sheet = Sheet(rows)
+    return sheet.width
+
+
+def publish(sheet, log):
+    upload(sheet)
+    log.flush()
+"""
+    edits = [("sheet = Sheet(rows)", "widths = map(len, rows)"), ("sheet.width", "max(widths)")]
+    assert "refused" not in verdicts("Fix the slowness", before, edits)
+    assert "refused" in verdicts("Fix the slowness", before, [*edits, ("    upload(sheet)\n", "")])

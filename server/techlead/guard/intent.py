@@ -49,13 +49,12 @@ def settle_intent(
 
 def followed_up(intent: Intent, instruction: str) -> Intent:
     """The intent of a revision: all that was asked before, and then `instruction`."""
-    is_from_words = behavior_asked_for(intent.instructions) == "same"
     settled = settle_intent(
         intent.action,
         (*intent.instructions, instruction),
         request=intent.request,
-        # What only the first instruction demanded, a follow-up may lift.
-        same_behavior=intent.behavior == "same" and not is_from_words,
+        # A follow-up may lift what only words demanded, and not what a flag or the action did.
+        same_behavior=intent.may_go.computations,
         rules_to_mend=intent.rules_to_mend,
     )
     return replace(

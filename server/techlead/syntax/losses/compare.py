@@ -70,9 +70,19 @@ class _Comparer:
             only_characters=plain(self._old.code) == plain(self._new.code),
             only_removes=not self._adds_code(),
             edits=any(alignment.edited for alignment in self._alignments.values()),
-            added=len(self._added_steps),
+            added=self._added_by_owner(),
             gone_terms=self._gone_terms(),
         )
+
+    def _added_by_owner(self) -> Counter[str]:
+        helpers = with_members(self._matching.added)
+        helpers += [new for other in self._elsewhere for new in other.definitions]
+        counts: Counter[str] = Counter()
+        for (old, _), alignment in self._alignments.items():
+            gained = {token for gain in alignment.gains.values() for token in gain}
+            used = [new for new in helpers if new.own_name in gained]
+            counts[old.name] += len(added_steps([alignment], used))
+        return counts
 
     def _gone_terms(self) -> frozenset[str]:
         alignments = self._alignments.values()

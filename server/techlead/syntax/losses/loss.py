@@ -1,5 +1,6 @@
 """One thing that a change removes."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -105,8 +106,8 @@ class Comparison:
     """The change adds no code."""
     edits: bool
     """It alters a statement that stays."""
-    added: int
-    """How many statements are new."""
+    added: Counter[str]
+    """How many statements each owner gained, with those of the new definitions that it uses."""
     gone_terms: frozenset[str]
     """The names that the changed definitions used, and use no more."""
 

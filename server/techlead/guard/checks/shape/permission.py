@@ -7,8 +7,8 @@ from typing import Literal
 from techlead.core.intent import Allowance, Intent, Mention
 from techlead.guard.checks.shape.finer_permission import of_a_finer_loss
 from techlead.guard.checks.shape.mentions import mentions_of
+from techlead.guard.checks.shape.rewrites import rewritten
 from techlead.syntax.losses.loss import Comparison, Loss
-from techlead.syntax.losses.placeholders import has_dots
 from techlead.syntax.losses.words import parts_of, stem, words_of
 
 Permission = Literal["harmless", "asked", "plausible", "refused"]
@@ -23,7 +23,6 @@ _RIVAL_DECORATORS = (
 """Each does the job of the others in its set, so asking for one is asking for another to go."""
 _OF_VERSIONS = frozenset(["python", "version", "support", "legacy", "compat", "deprecated"])
 _OF_VERSIONS |= {"py2", "py3", "compatibility", "fallback", "workaround", "shim"}
-_LEAST_ANEW = 3
 _UPDATE = re.compile(r"(\w+) ?(?:[-+*/%|&^]+=|=.*(?<![\w.])\1\b)")
 """An assignment that adjusts the value that its variable has, as a fee or a limit does."""
 
@@ -38,54 +37,10 @@ def permissions(comparison: Comparison, intent: Intent) -> dict[Loss, Permission
     }
     is_open = intent.may_go.scope in ("fix", "rewrite") and not intent.may_go.keeps_all
     if is_open and not comparison.only_removes:
-        rewritten = _part_of_what_was_replaced(found, comparison)
-        for loss in (*rewritten, *_part_of_a_rewrite(found, comparison, intent.may_go)):
+        refused = {loss for loss in found if found[loss] == "refused"}
+        for loss in rewritten(refused, comparison, intent.may_go):
             found[loss] = found[loss] if loss in mentioned else "plausible"
     return found
-
-
-def _part_of_what_was_replaced(found: dict[Loss, Permission], comparison: Comparison) -> list[Loss]:
-    """The refused statements that share a name with replaced code, where that name is gone too."""
-    replaced = [loss for loss in found if loss.fate == "replaced" and found[loss] != "refused"]
-    waiting = [
-        loss
-        for loss in found
-        if found[loss] == "refused" and loss.kind == "statement" and not loss.placeholder
-    ]
-    joined: list[Loss] = []
-    while True:
-        names = {name for loss in (*replaced, *joined) for name in loss.terms}
-        names &= comparison.gone_terms
-        if not (more := [loss for loss in waiting if loss not in joined and loss.terms & names]):
-            return joined
-        joined += more
-
-
-def _part_of_a_rewrite(
-    found: dict[Loss, Permission], comparison: Comparison, may_go: Allowance
-) -> list[Loss]:
-    """The refused insides of a function that is written anew, rather than edited.
-
-    Its old and new statements cannot be paired, so a loss cannot be told from the rewrite itself.
-    """
-    inside = [loss for loss in found if _is_inside(loss)]
-    accepted = sum(found[loss] != "refused" for loss in inside)
-    is_anew = comparison.added >= _LEAST_ANEW and len(inside) >= _LEAST_ANEW
-    if may_go.scope == "rewrite":
-        is_anew |= comparison.added >= _LEAST_ANEW and any(loss.is_local for loss in inside)
-        is_anew |= comparison.added > 0 and accepted > 1
-    if not is_anew or any(has_dots(loss.placeholder) for loss in found):
-        return []
-    has_room = comparison.added >= 2 * len(inside)  # Too much is written for a comment to stand in.
-    return [
-        loss for loss in inside if found[loss] == "refused" and (has_room or not loss.placeholder)
-    ]
-
-
-def _is_inside(loss: Loss) -> bool:
-    if loss.kind in ("definition", "async"):
-        return loss.is_local if loss.kind == "definition" else loss.text != "async"
-    return loss.kind in ("statement", "guard", "handler") and loss.extent == "whole"
 
 
 def _permission(
