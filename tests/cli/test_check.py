@@ -29,6 +29,17 @@ def test_a_counterexample_is_shown_and_can_be_kept(project):
     assert project.check(LIMIT, FALSY).check("tests")["status"] == "failed"
 
 
+def test_a_long_failure_is_printed_in_full_once(project):
+    why = f"{'the area is not the product of its sides, ' * 2}alas"
+    test = "def test_it():\n    assert area(2, 3) == 6, WHY\n"
+    project.write("test_app.py", f"from app import area\nWHY = {why!r}\n{test}")
+    project.write("older.txt", RIGHT_AREA)
+    result = project.run("check", "app.py", "--against", "older.txt")
+    assert result.out.count("alas") == 1
+    assert "app.py:2: error [tests] `test_app.py::test_it` fails" in result.out
+    assert "Refused. The tests check failed: `test_app.py::test_it` fails" in result.out
+
+
 def test_the_working_tree_is_checked_as_one_change(project):
     project.write("rooms.py", "from app import area\n\nFLOOR = area(2, 3)\n")
     project.write("gone.py", "X = 1\n")

@@ -80,6 +80,16 @@ def test_opening_goes_to_where_an_earlier_change_has_moved_the_code(shop, endpoi
     assert result.out.endswith("billing.py:6\n")
 
 
+def test_a_dry_run_lists_what_it_would_do(shop):
+    assert shop.run("do", "open app", "--dry-run").out == "Would do: Open: app.py\n"
+
+
+def test_the_model_is_named_only_where_it_is_used(shop, endpoint):
+    endpoint.script(fenced(HINTED))
+    assert "Model:" not in shop.run("do", "run the tests").err
+    assert shop.run("do", "annotate late fee").err.count("Model: scripted at 127.0.0.1") == 1
+
+
 def test_a_withheld_file_is_not_found(shop):
     shop.write(".gitignore", "billing.py\n")
     assert shop.run("do", "fix late fee", "--dry-run", "--json").json["not_done"] == [AGENT]

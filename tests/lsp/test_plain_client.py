@@ -19,6 +19,7 @@ def test_the_diff_opens_and_the_question_comes_again(connect, app):
     assert choices == ["Apply", "Show diff", "Discard"]
     assert question.startswith("Fix: area")
     assert "ruff passed" in question
+    assert question.count("ruff") == 1
 
     shown = client.take("window/showDocument")
     diff = Path(spelled_path(shown["params"]["uri"]))

@@ -14,7 +14,8 @@ class ListeningHost:
         self.notices: list[Notice] = []
 
     def emit(self, event):
-        (self.notices if isinstance(event, Notice) else self.progress).append(event)
+        if isinstance(event, Notice | Progress):
+            (self.notices if isinstance(event, Notice) else self.progress).append(event)
 
     def buffers(self):
         return {}

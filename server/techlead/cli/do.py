@@ -57,6 +57,8 @@ def do(session: Session, arguments: Namespace) -> int:
         print(
             json.dumps(whole | {"done": done, "not_done": run.not_done, "usage": asdict(run.usage)})
         )
+    elif arguments.dry_run:
+        say("\n".join(f"Would do: {title}" for title in run.not_done))
     elif run.not_done:
         say("\n".join(f"Not done: {title}" for title in run.not_done), "yellow")
     return report.exit_code(last)

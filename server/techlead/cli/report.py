@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from rich.table import Table
@@ -21,6 +22,7 @@ from techlead.core.wording import counted, name_in
 APPLIED = "Applied. `techlead undo` takes it back."
 _EXIT_CODES = {"ok": 0, "unchanged": 0, "refused": 1, "error": 2, "cancelled": 130}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_LONGEST_REPEAT = 100
 
 
 def exit_code(result: Result) -> int:
@@ -96,12 +98,13 @@ def show(ended: Result) -> None:
         say(result.reason, "dim", stderr=True)
     else:
         show_checks(result.checks)
-    show_findings(change.findings if change.changes else (), result.root)
+    show_findings(change.findings if change.changes else (), result.root, result.checks)
     show_usage(result)
     if result.status in ("error", "cancelled"):
         say(result.reason, "red", stderr=True)
     elif result.status == "refused":
-        say(f"Refused. {result.reason}", "bold red")
+        is_shown = any(result.reason.endswith(check.detail) for check in result.checks)
+        say(f"Refused. {_opening(result.reason) if is_shown else result.reason}", "bold red")
     elif result.status == "unchanged":
         say(result.reason)
 
@@ -113,11 +116,16 @@ def show_headline(result: ChangeResult) -> None:
         say(result.proposal.evidence.headline, style)
 
 
-def show_findings(findings: Sequence[Finding], root: Path | None) -> None:
+def show_findings(
+    findings: Sequence[Finding], root: Path | None, shown: Sequence[CheckResult] = ()
+) -> None:
+    """A long message is cut short if one of the `shown` checks has said all of it."""
     for finding in findings:
         place = f"{name_in(root, finding.path)}:{finding.line}"
         style = "red" if finding.severity == "error" else "yellow"
-        say(f"{place}: {finding.severity} [{finding.rule}] {finding.message}", style)
+        is_shown = any(finding.message.rstrip(".") in check.detail for check in shown)
+        message = _opening(finding.message) if is_shown else finding.message
+        say(f"{place}: {finding.severity} [{finding.rule}] {message}", style)
 
 
 def show_usage(result: AgentResult) -> None:
@@ -142,6 +150,10 @@ def show_checks(checks: Sequence[CheckResult]) -> None:
         status = plain(check.status, CHECK_STYLES[check.status])
         table.add_row(plain(check.name, "bold"), status, plain(check.detail))
     console().print(table)
+
+
+def _opening(text: str) -> str:
+    return text if len(text) <= _LONGEST_REPEAT else shorten(text, _LONGEST_REPEAT)
 
 
 def _as_agent_result(result: Result) -> AgentResult:

@@ -34,5 +34,5 @@ class Session:
         return self.run(self.engine.accept(result, self.terminal, force=force))
 
     def name_the_model(self) -> None:
-        """Name the model before the first step, so that the user sees where their code goes."""
+        """Name the model before it is first used, so that the user sees where their code goes."""
         self.terminal.model = " at ".join(self.engine.describe_model())

@@ -19,7 +19,7 @@ from rich.text import Text
 from techlead.core.answer import Answer, Step
 from techlead.core.changes import FileChange
 from techlead.core.document import Document
-from techlead.core.host import Event, Heard, Notice, WriteToDisk
+from techlead.core.host import Event, Heard, Notice, UsingModel, WriteToDisk
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
 from techlead.core.tasks import Board
@@ -74,7 +74,7 @@ def _read_line() -> str:
 class Terminal:
     def __init__(self) -> None:
         self.model = ""
-        """The model's name, printed once before the first step."""
+        """The model's name, printed once, when a run first needs it."""
         self._console = console(stderr=True)
         self._status: Status | None = None
         self._last_step = ""
@@ -91,9 +91,11 @@ class Terminal:
         await to_disk()
 
     def emit(self, event: Event) -> None:
-        if self.model:
-            self._print(f"Model: {self.model}", "dim")
+        if isinstance(event, UsingModel):
+            if self.model:
+                self._print(f"Model: {self.model}", "dim")
             self.model = ""
+            return
         if isinstance(event, Board):
             self._show_finished_tasks(event)
             return

@@ -36,8 +36,13 @@ class Heard:
     text: str
 
 
+@dataclass(frozen=True)
+class UsingModel:
+    """The run is about to reach a model."""
+
+
 WriteToDisk = Callable[[], Awaitable[None]]
-Event = Progress | Notice | Heard | Answer | Board | Refinement | Reviewed
+Event = Progress | Notice | Heard | UsingModel | Answer | Board | Refinement | Reviewed
 
 
 class Host(Protocol):

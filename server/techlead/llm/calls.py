@@ -11,6 +11,7 @@ from typing import Any
 
 from techlead.core.errors import ModelError
 from techlead.core.host import Host, Notice, Progress
+from techlead.core.wording import counted
 from techlead.llm.budget import Budget
 from techlead.llm.failures import CallError, explain
 from techlead.llm.quirks import Quirk, adapted, limit_is_too_high, refused_quirk
@@ -117,7 +118,8 @@ class Caller:
             if received and not self._quiet and time.monotonic() >= next_report:
                 next_report = time.monotonic() + _PROGRESS_SECONDS
                 activity = "Thinking" if answer.is_thinking else question.activity
-                self._host.emit(Progress(f"{activity} ({count_tokens(received):,} tokens)"))
+                tokens = counted(count_tokens(received), "token")
+                self._host.emit(Progress(f"{activity} ({tokens})"))
             if question.enough is None or not answer.content or answer.is_thinking:
                 return False
             return question.enough(answer.text)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from techlead.core.errors import InputError, ModelError
-from techlead.core.host import Host
+from techlead.core.host import Host, UsingModel
 from techlead.core.usage import Usage
 from techlead.core.user_settings import BudgetSettings, Role, UserSettings
 from techlead.llm.address import Address
@@ -244,6 +244,7 @@ class Gateway:
 
     @asynccontextmanager
     async def _route(self, role: Role) -> AsyncIterator[Route]:
+        self._host.emit(UsingModel())
         settings, pool = self._settings, self._pool
         model = settings.role(role).model
         if settings.base_url is not None:

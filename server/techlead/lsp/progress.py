@@ -6,7 +6,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from techlead.core.answer import Answer
-from techlead.core.host import Event, Heard, Notice, Progress
+from techlead.core.host import Event, Heard, Notice, Progress, UsingModel
 from techlead.core.refinement import Refinement
 from techlead.core.results import ChangeResult
 from techlead.core.review import Reviewed
@@ -65,7 +65,7 @@ class Reporter:
             editor.show(event.message, kind)
             editor.log(f"{self._run.title}: {event.message}")
             return
-        if self._has_ended or event == self._latest:
+        if isinstance(event, UsingModel) or self._has_ended or event == self._latest:
             return
         self._latest = event
         self._run.activity = event.message

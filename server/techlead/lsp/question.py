@@ -69,7 +69,8 @@ def _choices(run: Run, result: ChangeResult) -> list[Choice]:
 
 def _message(run: Run, result: ChangeResult) -> str:
     verdict = " was refused" if result.status == "refused" else ""
-    message = f"{run.title}{verdict}. {result.reason}"
+    summary = result.proposal.evidence.summary if result.proposal else ""
+    message = f"{run.title}{verdict}. {result.reason.removesuffix(summary).rstrip()}"
     if (refinement := result.refinement) and refinement.chosen and result.status == "ok":
         is_the_winner = refinement.chosen == refinement.winner
         message += (

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from techlead.agents.tasks.staging import in_finish_order
 from techlead.core.tasks import Board, Objective, Task
+from techlead.core.wording import counted
 from techlead.syntax.fences import fence
 
 _MARKUP = re.compile(
@@ -58,9 +59,8 @@ def described(task: Task, diff: str) -> str:
     ]
     parts.append(f"Recalled: {', '.join(recalled)}." if recalled else "")
     usage = task.usage
-    parts.append(
-        f"Cost: {usage.calls} calls, {usage.prompt_tokens + usage.completion_tokens} tokens."
-    )
+    tokens = counted(usage.prompt_tokens + usage.completion_tokens, "token")
+    parts.append(f"Cost: {counted(usage.calls, 'call')}, {tokens}.")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
