@@ -20,6 +20,9 @@ export interface Finding {
   uri: string;
   /** The line number, from 1, in the proposed text if there is one. */
   line: number;
+  /** Where it starts and ends on that line, from 0, if that is known. */
+  character?: number;
+  endCharacter?: number;
   message: string;
 }
 
@@ -61,6 +64,8 @@ export interface Proposal {
   /** Whether the change is the user's own, and so already in their files. */
   inPlace: boolean;
   counterexample: { text: string; keepable: boolean } | null;
+  /** The `techlead trust` command that would give the checks what the sandbox hid from them. */
+  grant: { command: string } | null;
   refinement: Refinement | null;
   attempts: number;
   reply: string;

@@ -59,6 +59,17 @@ function counterexample({ run, counterexample: found }: Proposal): HTMLElement |
     : "";
 }
 
+function grantRow({ proposal: { run, grant }, busy }: EvidenceState): HTMLElement | string {
+  return grant
+    ? element(
+        "div",
+        "grant",
+        element("code", "", grant.command),
+        busy === undefined ? button("", "Allow and check again…", { kind: "trust", run }) : "",
+      )
+    : "";
+}
+
 function checkRow({ name, status, detail }: Check): HTMLElement {
   return element(
     "tr",
@@ -109,6 +120,7 @@ function render(state: EvidenceState): void {
     ),
     proposal.refinement ? ideas(state, proposal.refinement) : "",
     proposal.counterexample ? counterexample(proposal) : element("p", "reason", proposal.reason),
+    grantRow(state),
     files.length > 1 ? element("p", "files", ...fileLinks) : "",
     element("table", "", ...proposal.checks.map(checkRow)),
     element("ul", "", ...proposal.findings.map((finding) => findingRow(proposal, finding))),

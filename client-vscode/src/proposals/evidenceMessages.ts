@@ -10,7 +10,7 @@ export interface EvidenceState {
 
 export type EvidenceMessage =
   | { kind: "ready" }
-  | { kind: "accept" | "revise" | "discard" | "cancel" | "keepTest"; run: string }
+  | { kind: "accept" | "revise" | "discard" | "cancel" | "keepTest" | "trust"; run: string }
   | { kind: "idea"; run: string; idea: string; apply: boolean }
   | { kind: "reveal"; run: string; uri: string; line?: number };
 

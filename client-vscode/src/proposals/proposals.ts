@@ -133,6 +133,8 @@ export class Proposals {
     } else if (message.kind === "keepTest") {
       this.allowReplacing();
       await this.server.execute("techlead.keepTest", { run: proposal.run });
+    } else if (message.kind === "trust") {
+      await this.server.execute("techlead.trust", { run: proposal.run });
     } else {
       await this[message.kind]();
     }

@@ -1,7 +1,7 @@
 /** The read-only documents on each side of a diff, and the findings drawn on the proposed one. */
 
 import * as vscode from "vscode";
-import type { Proposal, ProposedFile } from "../protocol";
+import type { Finding, Proposal, ProposedFile } from "../protocol";
 
 export const SCHEME = "techlead";
 
@@ -35,11 +35,11 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
   private texts = new Map<string, string>();
   // Decorations, since VS Code draws no diagnostics in a read-only editor.
   private readonly decorations = {
-    error: createDecoration("editorError"),
-    warning: createDecoration("editorWarning"),
+    error: createDecorations("editorError"),
+    warning: createDecorations("editorWarning"),
   };
   private readonly subscriptions = vscode.Disposable.from(
-    ...Object.values(this.decorations),
+    ...Object.values(this.decorations).flatMap(({ underline, note }) => [underline, note]),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.window.onDidChangeVisibleTextEditors(() => this.decorateFindings()),
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
@@ -80,8 +80,8 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
       if (!proposal || !file) {
         continue;
       }
-      for (const [severity, decoration] of Object.entries(this.decorations)) {
-        const options = proposal.findings
+      for (const [severity, { underline, note }] of Object.entries(this.decorations)) {
+        const marks = proposal.findings
           .filter(
             (finding) =>
               finding.uri === file.uri &&
@@ -89,26 +89,40 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
               finding.line >= 1 &&
               finding.line <= document.lineCount,
           )
-          .map(({ line, rule, message }) => {
-            const { range, firstNonWhitespaceCharacterIndex: character } = document.lineAt(
-              line - 1,
-            );
-            return {
-              range: range.with({ start: range.start.with({ character }) }),
-              renderOptions: { after: { contentText: `${rule}: ${message}`.replace(/\s+/g, " ") } },
-            };
-          });
-        editor.setDecorations(decoration, options);
+          .map((finding) => mark(finding, document.lineAt(finding.line - 1)));
+        editor.setDecorations(
+          underline,
+          marks.map(({ underlined }) => underlined),
+        );
+        editor.setDecorations(
+          note,
+          marks.map(({ noted }) => noted),
+        );
       }
     }
   }
 }
 
-function createDecoration(theme: "editorError" | "editorWarning"): vscode.TextEditorDecorationType {
+/** Where a finding is underlined, and its message at the end of its line. */
+function mark({ rule, message, character, endCharacter }: Finding, line: vscode.TextLine) {
+  const { lineNumber, range, firstNonWhitespaceCharacterIndex: indent } = line;
+  const end = endCharacter ?? range.end.character;
+  const contentText = `${rule}: ${message}`.replace(/\s+/g, " ");
+  return {
+    underlined: new vscode.Range(lineNumber, character ?? indent, lineNumber, end),
+    noted: { range, renderOptions: { after: { contentText } } },
+  };
+}
+
+function createDecorations(theme: "editorError" | "editorWarning") {
   const color = new vscode.ThemeColor(`${theme}.foreground`);
-  return vscode.window.createTextEditorDecorationType({
-    textDecoration: `underline wavy var(--vscode-${theme}-foreground)`,
-    overviewRulerColor: color,
-    after: { color, margin: "0 0 0 2em", fontStyle: "italic" },
-  });
+  return {
+    underline: vscode.window.createTextEditorDecorationType({
+      textDecoration: `underline wavy var(--vscode-${theme}-foreground)`,
+      overviewRulerColor: color,
+    }),
+    note: vscode.window.createTextEditorDecorationType({
+      after: { color, margin: "0 0 0 2em", fontStyle: "italic" },
+    }),
+  };
 }

@@ -13,6 +13,7 @@ from techlead.core.errors import InputError, TechLeadError
 from techlead.core.evidence import CheckResult
 from techlead.core.project import find_root, load_project
 from techlead.core.results import DoctorResult
+from techlead.guard.checks.tests.collecting import collect_tests
 from techlead.llm.gateway import Gateway
 from techlead.llm.messages import Message, UnreadableReplyError
 from techlead.llm.models import Models
@@ -28,9 +29,9 @@ async def examine_set_up(folder: Path, services: Services, gateway: Gateway) -> 
     checks: list[CheckResult] = []
     errors: list[TechLeadError] = []
 
-    async def attempt(name: str, trial: Awaitable[CheckResult]) -> None:
+    async def attempt(name: str, trial: Awaitable[CheckResult | None]) -> None:
         try:
-            checks.append(await trial)
+            checks.extend(filter(None, [await trial]))
         except TechLeadError as error:
             errors.append(error)
             checks.append(CheckResult(name, "failed", str(error)))
@@ -38,6 +39,8 @@ async def examine_set_up(folder: Path, services: Services, gateway: Gateway) -> 
     await attempt("settings", _settings(folder))
     await attempt("ruff", _ruff(find_root(folder)))
     await attempt("sandbox", _sandbox(find_root(folder), services.settings.python))
+    if not errors:
+        await attempt("tests", collect_tests(load_project(folder), services.settings.python))
     await attempt("model", _writer(services.models, gateway))
     if checks[-1].status == "passed":
         await attempt("judge", _judge(gateway))

@@ -14,17 +14,17 @@ from techlead.llm.messages import Reply
 from techlead.syntax.merge import carried_over
 
 
-async def rebase(proposal: Proposal, context: RunContext) -> Proposal:
-    """Move `proposal` to the files of `context`.
+async def rebase(proposal: Proposal, context: RunContext, *, recheck: bool = False) -> Proposal:
+    """Move `proposal` to the files of `context`. `recheck` checks it even if they are the same.
 
     Raises ConflictError if its own lines were edited.
     """
     if proposal.selection:
-        return await _spliced_again(proposal, proposal.selection, context)
+        return await _spliced_again(proposal, proposal.selection, context, recheck)
     changes = carried_over_changes(proposal, context)
     rebased = replace(proposal, changes=changes, settings_digest=context.project.settings_digest)
     is_an_undo = proposal.task_update is not None and not proposal.task_update.accepted
-    if is_an_undo or _basis(rebased) == _basis(proposal):
+    if is_an_undo or (not recheck and _basis(rebased) == _basis(proposal)):
         return rebased
     attempt = await examine_changes(changes, proposal.intent, context)
     return replace(rebased, evidence=attempt.evidence)
@@ -39,7 +39,9 @@ def carried_over_changes(proposal: Proposal, context: RunContext) -> tuple[FileC
     return changes
 
 
-async def _spliced_again(proposal: Proposal, selection: Selection, context: RunContext) -> Proposal:
+async def _spliced_again(
+    proposal: Proposal, selection: Selection, context: RunContext, recheck: bool
+) -> Proposal:
     """Rebase by splicing the reply again, since the file's imports may have changed."""
     job = await asyncio.to_thread(resume_job, selection, proposal.intent, context)
     rebased = replace(
@@ -48,7 +50,7 @@ async def _spliced_again(proposal: Proposal, selection: Selection, context: RunC
         selection=job.selection,
         settings_digest=job.project.settings_digest,
     )
-    if _basis(rebased) == _basis(proposal):
+    if not recheck and _basis(rebased) == _basis(proposal):
         return rebased
     context.gateway.learn_secrets(job.target.document.text)
     has_same_rules = rebased.settings_digest == proposal.settings_digest

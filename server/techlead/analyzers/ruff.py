@@ -11,6 +11,7 @@ from typing import Any
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from techlead.core.changes import FileChange
+from techlead.core.evidence import Columns
 from techlead.workspace.python_version import declared_minor_version
 
 SYNTAX_ERROR = "invalid-syntax"
@@ -44,6 +45,8 @@ class Lint:
     line: int
     """Counted from 0."""
     safe_fix: tuple[Edit, ...] = ()
+    columns: Columns | None = None
+    """None if it spans lines, or no text."""
 
     @property
     def breaks_parsing(self) -> bool:
@@ -119,12 +122,14 @@ def _lint(entry: dict[str, Any]) -> Lint:
     def position(location: dict[str, int]) -> tuple[int, int]:
         return location["row"] - 1, location["column"] - 1
 
+    start, end = position(entry["location"]), position(entry["end_location"])
     fix = entry["fix"] or {}
     edits = fix["edits"] if fix.get("applicability") == "safe" else []
     return Lint(
         code=entry["code"] or SYNTAX_ERROR,
         message=entry["message"],
-        line=entry["location"]["row"] - 1,
+        line=start[0],
+        columns=(start[1], end[1]) if start[0] == end[0] and start < end else None,
         safe_fix=tuple(
             Edit(position(edit["location"]), position(edit["end_location"]), edit["content"] or "")
             for edit in edits

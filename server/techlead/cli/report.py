@@ -58,10 +58,7 @@ def as_object(ended: Result) -> dict[str, Any]:
         "diff": _diff(change) if is_offered else "",
         "attempts": result.attempts,
         "checks": [check.as_object() for check in result.checks],
-        "findings": [
-            {**asdict(finding), "path": name_in(result.root, finding.path)}
-            for finding in change.findings
-        ],
+        "findings": [_finding_as_object(finding, result.root) for finding in change.findings],
         "usage": asdict(result.usage),
     }
     if result.answer:
@@ -73,6 +70,13 @@ def as_object(ended: Result) -> dict[str, Any]:
         found["counterexample"] = {**asdict(example), "path": name_in(result.root, example.path)}
     if result.attempts and result.status in ("refused", "error"):
         found["last_attempt"] = {"diff": _diff(change), "reply": result.reply}
+    return found
+
+
+def _finding_as_object(finding: Finding, root: Path | None) -> dict[str, Any]:
+    found = {**asdict(finding), "path": name_in(root, finding.path)}
+    if columns := found.pop("columns"):
+        found |= {"column": columns[0] + 1, "end_column": columns[1] + 1}
     return found
 
 

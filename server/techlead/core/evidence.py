@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadError
+from techlead.core.grant import Grant
 
 Severity = Literal["error", "warning"]
 CheckStatus = Literal["passed", "warned", "failed", "skipped"]
@@ -14,6 +15,8 @@ Coverage = Literal["full", "partial", "none"]
 """How much of a change a passing test or a comparison ran."""
 StatementKey = tuple[Path, tuple[int, ...], bool]
 """A changed statement: its file, its changed lines, and whether it was removed."""
+Columns = tuple[int, int]
+"""Where a part of a line starts and stops, in code points from 0."""
 _HEADLINES = {"full": "Tested", "partial": "Partly tested", "none": "Not tested"}
 
 
@@ -27,6 +30,8 @@ class Finding:
     line: int
     """Counted from 1, in the changed text if the run has a change to `path`."""
     message: str
+    columns: Columns | None = field(default=None, kw_only=True)
+    """The part of the line that it is about, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class CheckResult:
     """The changed statements that it saw run, or proved to do as before."""
     remedy: str = ""
     """The one step that would get the rest run."""
+    grant: Grant | None = None
+    """What the sandbox hid from the code that it ran."""
 
     @property
     def is_incomplete(self) -> bool:

@@ -9,8 +9,10 @@ from techlead.core.changes import FileChange
 from techlead.core.command import Command
 from techlead.core.errors import BudgetError, InputError, TechLeadError
 from techlead.core.evidence import CheckResult, Counterexample, Coverage, Evidence, Finding, Status
+from techlead.core.grant import Grant
 from techlead.core.proposal import Proposal
 from techlead.core.refinement import Refinement
+from techlead.core.request import CheckRequest
 from techlead.core.review import ReviewFinding, Unreviewed
 from techlead.core.tasks import Board
 from techlead.core.usage import Usage
@@ -72,6 +74,8 @@ class ChangeResult(Result):
     applied: bool = False
     is_stale: bool = False
     """Whether rebasing the proposal failed, so that its evidence is about older text."""
+    check_request: CheckRequest | None = None
+    """The request that found the changes, if they are the user's own."""
 
     @classmethod
     def of(cls, proposal: Proposal) -> "ChangeResult":
@@ -148,6 +152,12 @@ class ChangeResult(Result):
     def findings(self) -> tuple[Finding, ...]:
         critique = self.proposal.critique_findings if self.proposal else ()
         return (*(finding for check in self.checks for finding in check.findings), *critique)
+
+    @property
+    def grant(self) -> Grant | None:
+        """What its checks lacked in the sandbox, while they can still be run again."""
+        is_open = self.check_request is not None or (self.can_be_applied and not self.applied)
+        return next((check.grant for check in self.checks if check.grant and is_open), None)
 
     @property
     def counterexample(self) -> Counterexample | None:

@@ -49,11 +49,13 @@ async def accept(runner: Runner, result: ChangeResult, host: Host, force: bool) 
     return result
 
 
-async def refresh(runner: Runner, result: ChangeResult, host: Host) -> ChangeResult:
+async def refresh(
+    runner: Runner, result: ChangeResult, host: Host, *, recheck: bool = False
+) -> ChangeResult:
     """`result` for the files as they are on return. If it cannot be moved there, it is stale."""
     while True:
         seen = _open_documents(result, host)
-        fresh = await _rebased(runner, result, host)
+        fresh = await _rebased(runner, result, host, recheck)
         if fresh.status == "cancelled" or seen == _open_documents(result, host):
             return fresh
         result = fresh if fresh.can_be_applied else replace(result, usage=fresh.usage)
@@ -72,13 +74,13 @@ def is_being_cancelled() -> bool:
     return task is not None and task.cancelling() > 0
 
 
-async def _rebased(runner: Runner, result: ChangeResult, host: Host) -> ChangeResult:
+async def _rebased(runner: Runner, result: ChangeResult, host: Host, recheck: bool) -> ChangeResult:
     proposal, snapshot = result.proposal, Snapshot(host.current_buffers())
     assert proposal is not None
 
     async def work(gateway: Gateway) -> ChangeResult:
         context = RunContext(runner.services, load_project(proposal.root), snapshot, gateway, host)
-        return ChangeResult.of(await rebase(proposal, context))
+        return ChangeResult.of(await rebase(proposal, context, recheck=recheck))
 
     fresh = await runner.run(ChangeResult, host, work)
     result = replace(result, usage=result.usage + fresh.usage)

@@ -46,6 +46,7 @@ from techlead.core.tasks import TaskRequest
 from techlead.core.user_settings import Role, UserSettings
 from techlead.engine.accept import accept, is_being_cancelled, refresh
 from techlead.engine.command import CommandRun
+from techlead.engine.granting import ask_and_grant
 from techlead.engine.runner import FindProject, Runner, of_file, of_folder
 from techlead.guard.pipeline import warming_up
 from techlead.llm.gateway import Gateway
@@ -116,9 +117,10 @@ class Engine:
 
     async def check(self, request: CheckRequest, host: Host) -> ChangeResult:
         """Run the guard on changes that are in the user's files already."""
-        return await self._propose(
+        result = await self._propose(
             host, of_folder(request.folder), lambda context: check_changes(request, context)
         )
+        return replace(result, check_request=request)
 
     # Going on from a proposal.
 
@@ -136,6 +138,17 @@ class Engine:
         """A refinement with another of its ideas on offer. Raises InputError if it has no such."""
         chosen = choose_idea(result, label)
         return await refresh(self._runner, chosen, host) if chosen.can_be_applied else chosen
+
+    async def grant(self, result: ChangeResult, host: Host) -> ChangeResult:
+        """Ask the user for what the checks of `result` lacked. On a yes, grant it and check again."""
+        try:
+            if result.grant is None or not await ask_and_grant(result.grant, host):
+                return result
+        except InputError as error:
+            return ChangeResult.failed(error)
+        if result.check_request:
+            return await self.check(result.check_request, host)
+        return await refresh(self._runner, result, host, recheck=True)
 
     async def finish_checks(self, result: ChangeResult, host: Host) -> ChangeResult:
         """`result` with its deferred warnings; or as it was, if they cannot be had."""

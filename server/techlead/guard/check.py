@@ -23,6 +23,8 @@ class Check:
     """It runs the changed code, whose output may quote any file. Snippets in answers skip it."""
     asks_model: bool = False
     """It costs calls, and reads only the changed code: its result holds where that code moves."""
+    must_complete: bool = False
+    """A change that it could not check in full is refused."""
     needs_quotes: bool = False
     """Its findings do not name the code, so those on a snippet in an answer quote their lines."""
     is_relevant: Callable[[Submission], bool] | None = None

@@ -31,7 +31,9 @@ def with_coverage(checks: Sequence[CheckResult], submission: Submission) -> Evid
         return replace(evidence, coverage_detail="it changes no code, so there was nothing to run.")
     if not missed:
         return evidence
-    remedy = next((check.remedy for check in checks if check.remedy), "")
+    # A new test would lack the same grant, so that comes first.
+    by_urgency = sorted(checks, key=lambda check: check.grant is None)
+    remedy = next((check.remedy for check in by_urgency if check.remedy), "")
     places = _places(missed, submission)
     if len(missed) == len(to_run):
         detail = f"no passing test or comparison ran {places}. {remedy}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from techlead.core.changes import FileChange
 from techlead.core.evidence import CheckResult
 from techlead.guard.check import CheckFunction
+from techlead.guard.containment import run_contained
 from techlead.guard.submission import Submission
 
 _WORST_FIRST = ("failed", "skipped", "warned", "passed")
@@ -26,7 +27,8 @@ def on_each_file(
         for change in kept:
             others = tuple(other for other in changes if other is not change)
             name = submission.project.name_of(change.before.path)
-            results[name] = await check(replace(submission, change=change, others=others))
+            for_file = replace(submission, change=change, others=others)
+            results[name] = await run_contained(check, for_file)
         return merged(results)
 
     return run
@@ -49,6 +51,8 @@ def merged(results: dict[str, CheckResult]) -> CheckResult:
         findings=findings,
         ran=worst.ran.union(*(result.ran for result in results.values())),
         counterexample=next((r.counterexample for _, r in ranked if r.counterexample), None),
+        remedy=next((r.remedy for _, r in ranked if r.remedy), ""),
+        grant=next((r.grant for _, r in ranked if r.grant), None),
     )
     if worst.status == "skipped" and ranked[-1][1].status != "skipped":
         whole = replace(whole, status="warned")

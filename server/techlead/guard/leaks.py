@@ -7,11 +7,13 @@ import re
 
 from techlead.core.project import Project
 from techlead.llm.gateway import Gateway
-from techlead.llm.secret_finder import find_secrets
+from techlead.llm.secret_finder import find_secret_settings, find_secrets
+from techlead.llm.secrets import is_quoted
 from techlead.workspace.visible import Visibility, is_never_source
 from techlead.workspace.walk import walk
 
 _WORD = re.compile(r"""[^\s"'`=:,;()\[\]{}@]{6,}""")
+_SETTINGS_FILE = re.compile(r".*\.(?:ya?ml|ini|cfg|conf|cnf|properties|env)|\.env.*", re.I)
 _TELLING_LENGTH = 8
 _MOST_FILES = 10_000
 _LARGEST_FILE = 1_000_000
@@ -52,6 +54,8 @@ def _quoted(output: str, project: Project) -> tuple[set[str], list[str]]:
             is_source = path.suffix == ".py" and not project.excludes(path)
             if telling and not is_source and visibility.why_withheld(path):
                 lines |= telling
+            if _SETTINGS_FILE.fullmatch(path.name):
+                lines |= {found for found in find_secret_settings(text) if is_quoted(found, output)}
             if secrets_may_be_quoted(text, output):
                 texts.append(text)
     return lines, texts

@@ -13,6 +13,7 @@ from techlead.core.errors import TechLeadError
 from techlead.core.evidence import CheckResult, Evidence, Interruption
 from techlead.core.host import Progress
 from techlead.guard.check import Check
+from techlead.guard.containment import logged_bug, run_contained
 from techlead.guard.coverage import with_coverage
 from techlead.guard.leaks import learn_from_output
 from techlead.guard.submission import Submission
@@ -28,7 +29,7 @@ async def run_guard(submission: Submission, known: Sequence[CheckResult] = ()) -
     done: list[CheckResult] = []
     reused = {result.name: result for result in known}
     for check in CHECKS.values():
-        if check.is_relevant and not check.is_relevant(submission):
+        if not _is_relevant(check, submission):
             continue
         try:
             done.append(await _run_check(check, submission, reused.get(check.name)))
@@ -36,15 +37,16 @@ async def run_guard(submission: Submission, known: Sequence[CheckResult] = ()) -
             return interrupted(done, error)
         if done[-1].status == "failed":
             return ended_by_failure(done)
-    return await asyncio.to_thread(with_coverage, done, submission)
+    try:
+        return await asyncio.to_thread(with_coverage, done, submission)
+    except Exception as error:
+        detail = f"what was run is not known, because {logged_bug(error)}"
+        return Evidence(tuple(done), coverage_detail=detail)
 
 
 async def finish_deferred(submission: Submission, evidence: Evidence) -> Evidence:
     """`evidence` with the warnings that were left for later."""
-    results = []
-    for result in evidence.checks:
-        finish = CHECKS[result.name].finish if result.is_deferred else None
-        results.append(await finish(submission, result) if finish else result)
+    results = [await _finished(result, submission) for result in evidence.checks]
     return replace(evidence, checks=tuple(results))
 
 
@@ -81,6 +83,27 @@ def interrupted(done: Sequence[CheckResult], error: TechLeadError) -> Evidence:
     return replace(evidence, interruption=Interruption.by(error))
 
 
+def _is_relevant(check: Check, submission: Submission) -> bool:
+    try:
+        return check.is_relevant is None or check.is_relevant(submission)
+    except TechLeadError:
+        raise
+    except Exception as error:
+        logged_bug(error)
+        return True  # Leaving it out could hide a finding.
+
+
+async def _finished(result: CheckResult, submission: Submission) -> CheckResult:
+    finish = CHECKS[result.name].finish if result.is_deferred else None
+    try:
+        return await finish(submission, result) if finish else result
+    except TechLeadError:
+        raise
+    except Exception as error:
+        detail = f"{result.detail} The rest was not checked, because {logged_bug(error)}"
+        return replace(result, detail=detail, is_deferred=False).as_partial()
+
+
 async def _run_check(
     check: Check, submission: Submission, known: CheckResult | None
 ) -> CheckResult:
@@ -98,13 +121,23 @@ async def _run_check(
         result = known
     else:
         submission.context.host.emit(Progress(f"Checking: {check.name}"))
-        result = await check.run(submission)
+        result = replace(await run_contained(check.run, submission), name=check.name)
     if check.runs_code and intent.by_model and (result.findings or result.tally.failed):
-        said = " ".join((result.detail, *(finding.message for finding in result.findings)))
-        await learn_from_output(said, project, submission.gateway)
-    if is_the_point and result.is_incomplete:
+        result = await _fit_for_a_model(result, submission)
+    if (is_the_point or check.must_complete) and result.is_incomplete:
         return replace(result, status="failed")
     return as_warning(result) if mode == "warn" else result
+
+
+async def _fit_for_a_model(result: CheckResult, submission: Submission) -> CheckResult:
+    """`result`, once the gateway knows the secrets in it. Failing that, only its verdict."""
+    said = " ".join((result.detail, *(finding.message for finding in result.findings)))
+    try:
+        await learn_from_output(said, submission.project, submission.gateway)
+    except Exception as error:
+        detail = f"What it found is not shown, because {logged_bug(error)}"
+        return CheckResult(result.name, result.status, detail).as_partial()
+    return result
 
 
 def _why_skipped(check: Check, submission: Submission, is_off: bool) -> str:

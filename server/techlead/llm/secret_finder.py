@@ -66,6 +66,14 @@ _SHELL_VARIABLE = re.compile(
     r"""^[ \t#]*+(?:export )?(?P<name>[A-Z][A-Z0-9_]++)=(?P<value>[^\s'"()\[\],]{4,}+)\r?$""",
     re.MULTILINE,
 )
+_BARE_SETTING = re.compile(
+    rf"""{_NAME}[ \t]{{0,40}}[:=][ \t]{{0,40}}(?P<value>[^\s'"`()\[\]{{}},;\\]{{8,200}}+)(?![(\[])"""
+)
+_SETTING_LINE = re.compile(
+    r"""^[ \t-]*+(?:export[ ])?(?P<name>[A-Za-z_][\w.-]{1,80}+)[ \t]*+[:=][ \t]*+
+    (?P<value>[^\s'"#&*!|>\[{](?:\S|[ ](?![ #]))*+)""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_NAME = re.compile(
@@ -105,6 +113,17 @@ def find_secrets(text: str) -> Iterator[str]:
     for match in _named_values(text):
         if _is_secret(match["name"], match["value"]):
             yield match["value"]
+    # Without quotes it may be a type or a variable, so only a value that looks generated counts.
+    for name, value in _BARE_SETTING.findall(text):
+        if _mixes_kinds(value := value.rstrip(".")) and _is_secret(name, value):
+            yield value
+
+
+def find_secret_settings(text: str) -> Iterator[str]:
+    """The unquoted secrets of a YAML, INI or environment file, where no value is code."""
+    for name, value in _SETTING_LINE.findall(text):
+        if _is_secret(name, value := value.rstrip()):
+            yield value
 
 
 def is_dummy_value(value: str) -> bool:
@@ -182,9 +201,18 @@ def _looks_random(value: str) -> bool:
     """
     if len(value) < 16 or not re.fullmatch(r"[\w.~+/=:-]+", value, re.ASCII):
         return False
+    return _switches(value) >= len(value) / 4
+
+
+def _mixes_kinds(value: str) -> bool:
+    """Like `_looks_random`, for a value that may be short. `Base64Str` is still a name."""
+    has_digits = any(character.isdigit() for character in value)
+    return _looks_random(value) or (has_digits and _switches(value) > len(value) / 3)
+
+
+def _switches(value: str) -> int:
     kinds = [(c.isdigit(), c.isupper()) for c in value if c.isalnum()]
     # A capital that starts a word is no sign of chance.
-    switches = sum(
+    return sum(
         a != b and (a, b) != ((False, True), (False, False)) for a, b in itertools.pairwise(kinds)
     )
-    return switches >= len(value) / 4

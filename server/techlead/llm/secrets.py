@@ -11,6 +11,7 @@ _PLACEHOLDER = re.compile(r"SECRET_\d+_HIDDEN")
 _SHORTEST_KEY = 8
 _DISTINCTIVE_LENGTH = 12
 """This much of a secret is unlikely to turn up by chance."""
+_SHORTEST_END = 4
 
 
 class Masks:
@@ -64,6 +65,11 @@ class Masks:
         return self._placeholders[original]
 
 
+def is_quoted(secret: str, text: str) -> bool:
+    """Whether `text` holds `secret`, or what is left of it where a message was shortened."""
+    return any(_occurrences(secret, text))
+
+
 def _as_in_json(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
@@ -75,6 +81,7 @@ def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
             whole_word = rf"(?:(?<!\w)|(?<=\\[nrt]))(?<!\d\.){secret}(?!\w|\.\d)"
             yield from (match.span() for match in re.finditer(whole_word, text))
         return
+    yield from _ends_at_an_ellipsis(secret, text)
     # A message that quotes a long line may cut it short, in the middle of the secret.
     head = secret if "\n" in secret else secret[:_DISTINCTIVE_LENGTH]
     start = text.find(head)
@@ -84,6 +91,19 @@ def _occurrences(secret: str, text: str) -> Iterator[tuple[int, int]]:
             stop += 1
         yield start, stop
         start = text.find(head, stop)
+
+
+def _ends_at_an_ellipsis(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    """The ends of `secret` in a value whose middle was left out, as pytest and reprlib do."""
+    if secret[:_SHORTEST_END] not in text and secret[-_SHORTEST_END:] not in text:
+        return
+    lengths = range(min(len(secret) - 1, 200), _SHORTEST_END - 1, -1)
+    for dots in re.finditer(r"(?<=\S)\.\.\.(?=\S)", text):
+        start, stop = dots.span()
+        if head := next((n for n in lengths if text.endswith(secret[:n], 0, start)), 0):
+            yield start - head, start
+        if tail := next((n for n in lengths if text.startswith(secret[-n:], stop)), 0):
+            yield stop, stop + tail
 
 
 def _merged(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

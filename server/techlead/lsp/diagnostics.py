@@ -1,6 +1,7 @@
 """Marks as diagnostics, pushed to the editor or pulled by it."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 
 from lsprotocol import types
 
@@ -99,10 +100,8 @@ class Diagnostics:
     def _is_shown_already(self, mark: Mark, found: Mapping[Mark, types.Diagnostic]) -> bool:
         if mark.is_from_ruff and mark.proposal is None and self.editor_shows_ruff:
             return True
-        same = (mark.line, mark.rule, mark.message, mark.proposal)
-        return not mark.finding and any(
-            (other.line, other.rule, other.message, other.proposal) == same for other in found
-        )
+        same = attrgetter("line", "columns", "rule", "message", "proposal")
+        return not mark.finding and same(mark) in map(same, found)
 
     def _diagnostic(self, mark: Mark, lines: list[str], bom: str, uri: str) -> types.Diagnostic:
         def position(line: int, index: int) -> types.Position:
@@ -110,8 +109,9 @@ class Diagnostics:
             return types.Position(line, self._editor.capabilities.codec.width(before))
 
         text, finding = lines[mark.line], mark.finding_now
-        start = finding.start if finding else (mark.line, len(text) - len(text.lstrip()))
-        end = finding.end if finding else (mark.line, len(text))
+        first, last = mark.columns or (len(text) - len(text.lstrip()), len(text))
+        start = finding.start if finding else (mark.line, first)
+        end = finding.end if finding else (mark.line, last)
         diagnostic = types.Diagnostic(
             range=types.Range(position(*start), position(*end)),
             message=as_text(PROPOSED + mark.message if mark.proposal else mark.message),

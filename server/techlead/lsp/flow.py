@@ -78,6 +78,13 @@ def start_applying(session: Session, run: Run, offer: ChangeResult, force: bool)
     _continue_run(session, run, offer, lambda engine, host: engine.accept(offer, host, force=force))
 
 
+def start_granting(session: Session, run: Run, shown: ChangeResult) -> None:
+    """Ask for the grant that the checks of `shown` need, and check again if it is given."""
+    _continue_run(
+        session, run, shown, lambda engine, host: engine.grant(shown, host), is_granting=True
+    )
+
+
 def start_choosing(session: Session, run: Run, label: str, apply: bool) -> None:
     """Put another idea of a refinement on offer, or apply it if it still passes."""
     offer = run.result
@@ -100,14 +107,19 @@ async def _finish_checks(session: Session, run: Run, shown: ChangeResult, host: 
             session.editor.notify("techlead/proposal", proposal(session, run, finished))
 
 
-def _continue_run(session: Session, run: Run, offer: ChangeResult, work: Work) -> None:
+def _continue_run(
+    session: Session, run: Run, offer: ChangeResult, work: Work, *, is_granting: bool = False
+) -> None:
     """Start more work on a finished run, which keeps its change whatever comes of it."""
+    host = EditorHost(session, run)
 
     def finish(ended: Result) -> None:
         result = ChangeResult.ending_as(ended)
-        if result.can_be_applied or result.is_stale:
+        if result.can_be_applied or result.is_stale or result.in_place:
             run.result = result.as_last_checked
             _present(session, run, result)
+            if is_granting and result.has_deferred_checks:
+                run.finishing_checks = session.spawn(_finish_checks(session, run, result, host))
             return
         # It was cancelled, or could not be written: the change is as good as it was.
         run.result = shown = result.holding(result.proposal) if result.proposal else offer
@@ -119,7 +131,9 @@ def _continue_run(session: Session, run: Run, offer: ChangeResult, work: Work) -
 
     run.drop_question()
     run.stop_checking()
-    _start_job(session, run, "Applying", EditorHost(session, run), work, finish, is_quiet=True)
+    run.is_granting = is_granting
+    activity = "Checking again" if is_granting else "Applying"
+    _start_job(session, run, activity, host, work, finish, is_quiet=True)
 
 
 def _start_job(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from techlead.core.changes import find_hunks, follow
 from techlead.core.document import Span, split_lines
-from techlead.core.evidence import Severity
+from techlead.core.evidence import Columns, Severity
 from techlead.core.review import ReviewFinding
 
 
@@ -21,6 +21,8 @@ class Mark:
     finding: ReviewFinding | None = None
     """The review's finding, which has an exact range. Its lines are as they were at the review."""
     is_from_ruff: bool = False
+    columns: Columns | None = None
+    """The part of the line to mark, if not all of it."""
 
     @classmethod
     def of(cls, finding: ReviewFinding) -> "Mark":

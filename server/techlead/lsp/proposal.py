@@ -5,9 +5,10 @@ from dataclasses import asdict
 from techlead.core.changes import FileChange
 from techlead.core.document import Span
 from techlead.core.errors import ConflictError
+from techlead.core.evidence import Finding
 from techlead.core.proposal import CRITIQUE
 from techlead.core.results import ChangeResult
-from techlead.lsp.marks import Mark, MarkedText
+from techlead.lsp.marks import Mark, MarkedText, bare_lines
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
@@ -26,6 +27,7 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
         "revisable": run.is_revisable,
         "inPlace": result.in_place,
         "counterexample": example and {"text": example.text, "keepable": bool(example.test)},
+        "grant": result.grant and {"command": result.grant.command},
         "attempts": result.attempts,
         "reply": result.reply,
         "files": [
@@ -48,10 +50,21 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
                 "line": finding.line,
                 "message": finding.message,
             }
+            | _characters(session, result, finding)
             for finding in result.findings
         ],
         "usage": asdict(result.usage),
     }
+
+
+def _characters(session: Session, result: ChangeResult, finding: Finding) -> dict[str, int]:
+    """The finding's part of its line in the new text, in the client's position encoding."""
+    texts = {change.before.path: change.after for change in result.changes}
+    if finding.columns is None or finding.path not in texts:
+        return {}
+    line = "".join(bare_lines(texts[finding.path])[finding.line - 1 : finding.line])
+    start, end = (session.editor.capabilities.codec.width(line[:at]) for at in finding.columns)
+    return {"character": start, "endCharacter": end}
 
 
 def _no_change(run: Run, result: ChangeResult) -> list[FileChange]:
@@ -88,6 +101,7 @@ def marked_texts(session: Session, run: Run, result: ChangeResult) -> dict[str, 
                 found.message,
                 proposal=None if is_there else run.id,
                 is_from_ruff=found in from_ruff,
+                columns=found.columns if is_there or _keeps_line(change, found) else None,
             )
             for found in result.findings
             # The resolution was written to answer these points, so they end with the proposal.
@@ -95,3 +109,11 @@ def marked_texts(session: Session, run: Run, result: ChangeResult) -> dict[str, 
         ]
         texts[session.buffers.uri_of(path, run.uri)] = MarkedText(text, marks)
     return texts
+
+
+def _keeps_line(change: FileChange | None, finding: Finding) -> bool:
+    """Whether the finding's line is in the old text too, so that its columns hold there."""
+    if change is None:
+        return True
+    old, new = change.line_before(finding.line - 1), finding.line - 1
+    return bare_lines(change.before.text)[old : old + 1] == bare_lines(change.after)[new : new + 1]

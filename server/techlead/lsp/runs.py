@@ -30,6 +30,8 @@ class Run:
     activity: str | None = None
     """What it is doing now; None while it waits for the user."""
     jobs_started: int = 0
+    is_granting: bool = False
+    """Whether its latest job asks for a grant, and checks again."""
     job: asyncio.Task[Result] | None = None
     """The work that cancelling would stop."""
     question: asyncio.Task[None] | None = None
@@ -64,8 +66,8 @@ class Run:
 
     @property
     def is_being_applied(self) -> bool:
-        # Its first job makes the change, and every later one applies it.
-        return self.activity is not None and self.jobs_started > 1
+        # Its first job makes the change, and every later one but a grant's applies it.
+        return self.activity is not None and self.jobs_started > 1 and not self.is_granting
 
     async def is_accepted(self) -> bool:
         """Wait for the user's decision on its change."""

@@ -38,6 +38,7 @@ from techlead.lsp.handlers import (
     revise,
     show_diff,
     tasks,
+    trust,
 )
 from techlead.lsp.session import Session
 from techlead.lsp.stdio import Stdio
@@ -72,6 +73,7 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "techlead.cancel": cancel.cancel,
     "techlead.showDiff": show_diff.show_diff,
     "techlead.accept": accept.accept,
+    "techlead.trust": trust.trust,
     "techlead.revise": revise.revise,
     "techlead.discard": discard.discard,
 }

@@ -10,6 +10,14 @@ _SHORTEST_VALUE = 4
 """Hiding a value such as `1` would garble the output and protect nothing."""
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
 
+# A sequence may have lost its end, where a message was cut to length.
+_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[@-~]?|\][^\a\x1b\n]*(?:\a|\x1b\\)?|[()][0-~]|[0-~])?")
+
+
+def without_escape_codes(text: str) -> str:
+    """`text` without a terminal's colors, links and cursor movements."""
+    return _ESCAPE_CODE.sub("", text)
+
 
 class Concealer:
     """Writes `$NAME` for the value of a variable, since output goes on to models."""

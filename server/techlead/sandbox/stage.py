@@ -16,7 +16,7 @@ from techlead.sandbox import readable
 from techlead.sandbox.backend import SCRIPTS, Backend, Policy
 from techlead.sandbox.limits import Finished, Limits
 from techlead.sandbox.mirror import STAGE_PREFIX, Mirror, remove_tree
-from techlead.sandbox.output import Concealer
+from techlead.sandbox.output import Concealer, without_escape_codes
 from techlead.sandbox.process import run_process
 from techlead.sandbox.readable import real
 from techlead.workspace.interpreter import Interpreter
@@ -126,7 +126,8 @@ class Stage:
         return self._sandbox.root / path.relative_to(self.root)
 
     def unstage(self, text: str) -> str:
-        """Text from a run, fit to show: project-relative names, and no granted variable's value."""
+        """Text from a run, fit to show: plain, with relative names, and no granted value."""
+        text = without_escape_codes(text)
         text = text.replace(f"{self.root}{os.sep}", "").replace(str(self.root), ".")
         return self._concealer.conceal(text.encode(errors="replace")).decode(errors="replace")
 

@@ -10,6 +10,7 @@ from techlead.core.changes import FileChange
 from techlead.core.evidence import CheckResult, Finding
 from techlead.core.proposal import Proposal
 from techlead.guard.checks.shape.check import check_shape
+from techlead.guard.containment import run_contained
 from techlead.guard.pipeline import CHECKS, ended_by_failure, run_guard
 from techlead.guard.submission import Submission
 from techlead.guard.tidy import tidy
@@ -31,7 +32,10 @@ async def examine(job: Job, reply: Reply, earlier: Proposal | None = None) -> At
         shape = CheckResult("shape", "failed", str(error), (finding,))
         return Attempt(reply, (), ended_by_failure([shape]))
     # Ruff's fixes would remove a `...` that stands for code left out, and so hide the loss.
-    is_whole = (await check_shape(submit(job, spliced))).status != "failed"
+    is_whole = (await run_contained(check_shape, submit(job, spliced))).status in (
+        "passed",
+        "warned",
+    )
     if is_whole and job.project.mode_of("ruff") != "off":
         spliced = await tidy(spliced, job.project.root, job.cache)
     known = _still_valid(earlier, spliced.change) if earlier else []

@@ -13,6 +13,8 @@ from urllib.parse import urlsplit
 
 from techlead.analyzers.ty.mirror import Mirror
 from techlead.analyzers.ty.rpc import TyError
+from techlead.core.document import split_lines
+from techlead.core.evidence import Columns
 from techlead.llm.imports import import_off_loop
 
 if TYPE_CHECKING:
@@ -54,6 +56,14 @@ class Diagnostic:
     @property
     def line(self) -> int:
         return self.start[0]
+
+    def columns_in(self, text: str) -> Columns | None:
+        """Its part of its line in `text`. None if it spans lines, or no text."""
+        if self.end[0] != self.line or self.end <= self.start:
+            return None
+        line = "".join(split_lines(text)[self.line : self.line + 1]).encode(errors="replace")
+        start, stop = (len(line[:at].decode(errors="ignore")) for _, at in (self.start, self.end))
+        return start, stop
 
 
 class TyServer:

@@ -2,6 +2,9 @@
 
 A tracer reports lines, and a statement's own line is not always the one to ask about: `else:` has
 no code, and a `def` or a constant runs on import whether or not anything puts it to work.
+
+A class, its attributes and a one-line `def` have their own lines among their witnesses. So a tracer
+that is on during imports must report those only on use, as the tests' probe does.
 """
 
 import keyword
@@ -26,6 +29,8 @@ class Located:
 
     statement: Statement
     function: Statement | None
+    in_class: Statement | None = None
+    """The class whose body runs it, if any."""
 
     @property
     def head(self) -> Span:
@@ -51,12 +56,16 @@ class Witnesses:
         statement, function = located.statement, located.function
         if function and (statement.is_string or located.is_declaration):
             return _body(function)
+        if statement.is_class:
+            return _lines([statement]) | _body(statement)
         if statement.name or _BARE_CLAUSE.fullmatch(statement.code):
             return _body(statement)
         if re.match(r"while\b", statement.code):
             return _lines([statement]) | _body(statement)  # `while True` may have no code.
         if statement.is_string:
             return frozenset()
+        if located.in_class and (name := statement.bound_name):
+            return _lines([statement, *self._readers(located.in_class, name)])
         if function is None and (names := _names_bound(statement)):
             return _lines(user for user, words in self._words if words & names) or _lines(
                 [statement]
@@ -93,21 +102,38 @@ class Witnesses:
         holders = (located for located in self.statements if line in located.head)
         return next(map(self.of, holders), frozenset())
 
+    def _readers(self, owner: Statement, attribute: str) -> Iterator[Statement]:
+        """The statements in functions that read an attribute of the class `owner`."""
+        inside = re.compile(rf"\b(?:self|cls|{owner.name})\.{attribute}\b(?!\s*=[^=])")
+        outside = re.compile(rf"\b{owner.name}(?:\(.*\))?\.{attribute}\b(?!\s*=[^=])")
+        for user, words in self._words:
+            pattern = inside if user.head.start in owner.span else outside
+            if attribute in words and pattern.search(user.code):
+                yield user
+
     @cached_property
     def _words(self) -> list[tuple[Statement, set[str]]]:
         """The statements that run only when a function is called, and the words in each."""
         return [
             (located.statement, names_in(located.statement.code))
             for located in self.statements
-            if located.function and not located.statement.name
+            if located.function and not _only_declares(located.statement)
         ]
 
 
-def _locate(block: Sequence[Statement], function: Statement | None) -> Iterator[Located]:
+def _locate(
+    block: Sequence[Statement], function: Statement | None, in_class: Statement | None = None
+) -> Iterator[Located]:
     for statement in block:
         owner = statement if statement.is_function else function
-        yield Located(statement, owner)
-        yield from _locate(statement.children, owner)
+        yield Located(statement, owner, in_class)
+        inner_class = statement if statement.is_class else None if statement.name else in_class
+        yield from _locate(statement.children, owner, inner_class)
+
+
+def _only_declares(statement: Statement) -> bool:
+    """Whether it is a class, or a `def` whose body is on other lines."""
+    return statement.is_class or (statement.is_function and bool(statement.children))
 
 
 def _names_bound(statement: Statement) -> set[str]:
@@ -121,8 +147,10 @@ def _names_bound(statement: Statement) -> set[str]:
 
 def _body(block: Statement) -> frozenset[int]:
     """The lines that run inside `block`, or its own if it is written on one line."""
-    inside = (inner for inner in walk(block.children) if not inner.is_string and not inner.name)
-    return _lines(inside) or _lines([block])
+    inside = (
+        inner for inner in walk(block.children) if not inner.is_string and not _only_declares(inner)
+    )
+    return _lines(inside) or _lines([block, *block.children])
 
 
 def _lines(statements: Iterable[Statement]) -> frozenset[int]:

@@ -23,7 +23,8 @@ async def check_ruff(submission: Submission) -> CheckResult:
     path, memo = change.before.path, submission.cache.memo
 
     def finding(lint: Lint, severity: Severity, remark: str = "") -> Finding:
-        return Finding(lint.code, severity, path, lint.line + 1, lint.message + remark)
+        message = lint.message + remark
+        return Finding(lint.code, severity, path, lint.line + 1, message, columns=lint.columns)
 
     try:
         before, after = await before_and_after(fatal_lints, change, root, memo)

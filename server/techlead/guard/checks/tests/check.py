@@ -9,6 +9,7 @@ from itertools import compress
 from pathlib import Path
 
 from techlead.core.evidence import CheckResult, Finding, Severity, Tally
+from techlead.core.grant import Grant
 from techlead.core.wording import counted
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.statements import ChangedStatement
@@ -20,6 +21,7 @@ from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import is_asked_for, weakened_tests
 from techlead.guard.checks.tests.written import check_written_tests
 from techlead.guard.coverage import keys_of
+from techlead.guard.grants import advice, needed_grant
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import NoSandboxError, open_sandbox
@@ -63,8 +65,9 @@ async def check_tests(submission: Submission) -> CheckResult:
         findings += faults.of(comparisons)
         if _has_error(findings):
             result = conclude(NAME, findings, "")
-            hint = f" {_GRANT}" if _NEEDS_A_GRANT.search(result.detail) else ""
-            return replace(result, detail=result.detail + hint, tally=_tally(comparisons))
+            grant, hint = await _grant_for([finding.message for finding in findings], root)
+            detail = f"{result.detail} {hint}".rstrip()
+            return replace(result, detail=detail, tally=_tally(comparisons), grant=grant)
 
     hits = reached_by((comparison.new for comparison in comparisons), statements)
     reached, total = sum(map(sum, hits.values())), sum(map(len, hits.values()))
@@ -72,25 +75,36 @@ async def check_tests(submission: Submission) -> CheckResult:
         said = f"No test reached the change to {submission.project.name_of(path)}"
         findings.append(Finding(NAME, "warning", path, statements[path][0].line, said))
     summary = f"{_counts(comparisons)} {sandbox.description}"
-    notes = "".join(f" {note}" for note in _notes(comparisons))
+    tally = _tally(comparisons)
+    errors = [error for comparison in comparisons for error in comparison.new.errors]
+    grant, hint = await _grant_for(errors, root)
+    notes = "".join(f" {note}" for note in (*_notes(comparisons, tally), hint) if note)
     ran = {path: list(compress(own, hits[path])) for path, own in statements.items()}
     missed = {path: [s for s in own if s not in ran[path]] for path, own in statements.items()}
     is_cut_short = any(comparison.new.trouble for comparison in comparisons)
     remedy = _write_tests(submission, missed)
-    if _GRANT in notes:
-        remedy = _GRANT
-    elif is_cut_short or _tally(comparisons).failed:
+    if hint:
+        remedy = hint
+    elif is_cut_short or tally.failed:
         remedy = "Get its tests to pass: the tests check says what stopped them."
     if not reached:
         why = f"{summary}, but none reached the changed lines."
-        why = why if _tally(comparisons).passed else "No test or example passed."
-        return replace(_skipped(why + notes, findings, remedy), tally=_tally(comparisons))
+        why = why if tally.passed else "No test or example passed."
+        return replace(_skipped(why + notes, findings, remedy), tally=tally, grant=grant)
     summary += f", reaching {reached} of {counted(total, 'changed statement')}.{notes}"
     result = conclude(NAME, findings, summary)
     detail = f"{result.detail} {summary}" if findings else summary
     keys = frozenset(key for path, own in ran.items() for key in keys_of(path, own))
-    result = replace(result, detail=detail, tally=_tally(comparisons), ran=keys, remedy=remedy)
+    result = replace(result, detail=detail, tally=tally, ran=keys, remedy=remedy, grant=grant)
     return result.as_partial() if reached < total or is_cut_short else result
+
+
+async def _grant_for(errors: Sequence[str], root: Path) -> tuple[Grant | None, str]:
+    """The grant that would mend `errors`, if it can be told, and what to say of it."""
+    text = "\n".join(errors)
+    if grant := await asyncio.to_thread(needed_grant, text, root):
+        return grant, advice(grant)
+    return None, _GRANT if _NEEDS_A_GRANT.search(text) else ""
 
 
 def _write_tests(submission: Submission, missed: Mapping[Path, Sequence[ChangedStatement]]) -> str:
@@ -154,9 +168,9 @@ def _counts(comparisons: list[Comparison]) -> str:
     return f"{' and '.join(parts) or COMMAND.capitalize()} passed"
 
 
-def _notes(comparisons: list[Comparison]) -> Iterator[str]:
-    if mended := _tally(comparisons).mended:
-        yield f"Fixes {mended} that failed."
+def _notes(comparisons: list[Comparison], tally: Tally) -> Iterator[str]:
+    if tally.mended:
+        yield f"Fixes {tally.mended} that failed."
     old = {
         test: result for comparison in comparisons for test, result in comparison.failing.items()
     }
@@ -172,9 +186,3 @@ def _notes(comparisons: list[Comparison]) -> Iterator[str]:
         yield f"Not all ran: {' '.join(trouble.split()).rstrip('.')}."
     if not all(comparison.new.saw_every_file for comparison in comparisons):
         yield "Some of the project's files were too many, too large or unreadable, and left out."
-    troubles = (
-        *(comparison.new.trouble for comparison in comparisons),
-        *(result.message for result in old.values()),
-    )
-    if any(map(_NEEDS_A_GRANT.search, troubles)):
-        yield _GRANT

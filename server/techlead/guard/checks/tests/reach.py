@@ -6,16 +6,12 @@ from pathlib import Path
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.tests.running import Report
+from techlead.guard.coverage import statements_to_run
 
 
 def statements_to_reach(file: FileAnalysis) -> list[ChangedStatement]:
-    """The changed code, or if the change is only cosmetic, the edits that a test can reach.
-
-    Reaching an import or a docstring must not vouch for code that no test ran.
-    """
-    if all(statement.kind == "cosmetic" for statement in file.statements):
-        return [statement for statement in file.statements if statement.witnesses]
-    return [statement for statement in file.statements if statement.kind == "code"]
+    """The statements to run, or if the change is only cosmetic, the edits that a test can reach."""
+    return statements_to_run(file) or [edit for edit in file.statements if edit.witnesses]
 
 
 def lines_to_watch(statements: Iterable[ChangedStatement]) -> list[int]:

@@ -70,6 +70,12 @@ class Report:
     """Why tests may be missing from the results."""
     saw_every_file: bool = True
 
+    @property
+    def errors(self) -> list[str]:
+        """What was said of each failure, in a test or outside any."""
+        results = (*self.unloaded.values(), *self.results.values())
+        return [self.trouble, *(result.message for result in results if result.status == "failed")]
+
 
 async def run_probe(
     sandbox: Sandbox,

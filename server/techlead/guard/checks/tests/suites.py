@@ -64,7 +64,7 @@ class Examples:
             "examples",
             orders,
             watched=watched or {},
-            import_from=_import_folders(paths, root),
+            import_from=import_folders(paths, root),
             seconds=seconds,
         )
 
@@ -107,7 +107,7 @@ class Tests:
             "frameworks",
             orders,
             watched=watched or {},
-            import_from=_import_folders([*self.sources, *(file.path for file in files)], root),
+            import_from=import_folders([*self.sources, *(file.path for file in files)], root),
             seconds=seconds,
         )
 
@@ -181,7 +181,7 @@ def _doctest_flags(root: Path) -> list[str]:
     return []
 
 
-def _import_folders(paths: Sequence[Path], root: Path) -> list[Path]:
+def import_folders(paths: Sequence[Path], root: Path) -> list[Path]:
     folders = [import_base(path, root) for path in paths]
     # A script outside any package imports its neighbors by their bare names.
     folders += [path.parent for path in paths if not (path.parent / "__init__.py").exists()]

@@ -1,5 +1,6 @@
 """The `tests` check for a change that adds tests: each must run, and try the code it is for."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from techlead.guard.checks.tests.related import RelatedFile
 from techlead.guard.checks.tests.running import Line, Report, Result
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.coverage import keys_of
+from techlead.guard.grants import advice, needed_grant
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import Sandbox
@@ -48,7 +50,12 @@ async def check_written_tests(submission: Submission, sandbox: Sandbox) -> Check
         for statement in submission.analysis.of(change).statements
         if len(in_doubt) < len(tests) and not any(statement.line - 1 in span for span in in_doubt)
     )
-    return replace(result, ran=keys_of(path, ran), remedy="See what the tests check warns of.")
+    result = replace(result, ran=keys_of(path, ran), remedy="See what the tests check warns of.")
+    grant = await asyncio.to_thread(needed_grant, "\n".join(report.errors), sandbox.root)
+    if grant is None:
+        return result
+    remedy = advice(grant)
+    return replace(result, detail=f"{result.detail} {remedy}", remedy=remedy, grant=grant)
 
 
 def _faults(name: str, report: Report, subject: set[Line]) -> Iterator[tuple[Severity, str]]:

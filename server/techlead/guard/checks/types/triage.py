@@ -59,7 +59,8 @@ async def assess(
         message += f". {assessment.hint}"
     is_certain = assessment is not None and not assessment.doubt
     severity: Severity = "error" if is_certain else "warning"
-    return Finding(diagnostic.code, severity, path, diagnostic.line + 1, message)
+    columns = diagnostic.columns_in(context.texts[path])
+    return Finding(diagnostic.code, severity, path, diagnostic.line + 1, message, columns=columns)
 
 
 def _node_to_blame(source: Source, diagnostic: Diagnostic) -> ast.AST | None:

@@ -47,6 +47,9 @@ def watch_unittest(watch: Watcher) -> None:
     def watched(case: unittest.TestCase, result: Any = None) -> Any:
         if watch.is_in_a_test or result is None:
             return run(case, result)
+        if watch.orders.get("collect_only"):
+            watch.collected(case.id())
+            return result
         spy: Any = _Spy(result)
         watch.start(case.id())
         run(case, spy)
@@ -110,8 +113,12 @@ def _run_pytest(watch: Watcher) -> None:
     if watch.orders["django"]:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", watch.orders["django"]["settings"])
     options = ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", _PLUGIN]
-    files = [file["path"] for file in watch.orders["files"]]
-    importlib.import_module("pytest").main([*options, *files])
+    # With no file named, pytest collects what the project's settings say.
+    files = [file["path"] for file in watch.orders["files"] if not watch.orders.get("collect_only")]
+    try:
+        importlib.import_module("pytest").main([*options, "--color=no", *files])
+    except Exception as error:  # As from a plugin that loads the project's settings.
+        watch.broken("pytest", error)
 
 
 def _run_django(watch: Watcher) -> None:

@@ -14,7 +14,20 @@ _watch = watcher()
 _reports: list[tuple[Any, Any]] = []
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+    """Report a conftest.py that cannot be imported. Pytest only prints that, and stops."""
+    failure = (yield).excinfo
+    if failure and not _watch.is_in_a_test:
+        error = failure[1]
+        name = str(getattr(error, "path", None) or "pytest's set-up")
+        _watch.broken(name, error.__cause__ or error)
+
+
 def pytest_collection_modifyitems(items: list[Any]) -> None:
+    if _watch.orders.get("collect_only"):
+        while items:
+            _watch.collected(items.pop().nodeid)
     only = {file["path"]: file["only"] for file in _watch.orders["files"]}
 
     def is_chosen(item: Any) -> bool:

@@ -13,6 +13,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from .declarations import Declarations
+
 ORDERS = "TECHLEAD_PROBE_ORDERS"
 _CURRENT = "TECHLEAD_PROBE_TEST"
 _LONGEST_MESSAGE = 700
@@ -26,6 +28,16 @@ def watcher() -> Watcher:
     return _watcher
 
 
+def _refused_address(error: BaseException) -> str:
+    """Such as " (127.0.0.1:5432)". A socket's own error does not say where it was to connect."""
+    if isinstance(error, (ConnectionRefusedError, PermissionError)) and error.filename is None:
+        for frame, _ in list(traceback.walk_tb(error.__traceback__))[-1:]:
+            for value in frame.f_locals.values():
+                if type(value) is tuple and tuple(map(type, value)) == (str, int):
+                    return f" ({value[0][:100]}:{value[1]})"
+    return ""
+
+
 class Watcher:
     """Writes the events of a test run to the report.
 
@@ -36,6 +48,7 @@ class Watcher:
         self.orders = orders
         self._wanted = {name: set(lines) for name, lines in orders["lines"].items()}
         self._count = sum(map(len, self._wanted.values()))
+        self._declarations = Declarations(self._wanted)
         self._real_names: dict[str, str] = {}
         self._reached: set[tuple[str, int]] = set()
         self._report = os.open(orders["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
@@ -72,6 +85,10 @@ class Watcher:
         self._current = None
         os.environ.pop(_CURRENT, None)
 
+    def collected(self, test: str) -> None:
+        """Report a test that was found, in a run that only collects."""
+        self.emit("result", test=test, status="skipped")
+
     def broken(self, name: str, error: BaseException) -> None:
         """Report that something that holds tests could not be loaded or set up."""
         self.emit("broken", test=name, **self.describe(error))
@@ -90,7 +107,7 @@ class Watcher:
         where = f" at `{own[-1].line}`" if own and own[-1].line else ""
         watched = [frame for frame in frames if self._real_name(frame.filename) in self._wanted]
         return {
-            "message": said[:_LONGEST_MESSAGE] + where,
+            "message": said[:_LONGEST_MESSAGE] + _refused_address(error) + where,
             "kind": type(error).__name__,
             "raised_at": [
                 [self._real_name(frame.filename), frame.lineno] for frame in watched[-20:]
@@ -109,13 +126,17 @@ class Watcher:
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         name = self._real_name(frame.f_code.co_filename)
-        wanted = self._wanted.get(name)
-        if not wanted or frame.f_code.co_firstlineno > max(wanted):
+        wanted, declarations = self._wanted.get(name, ()), self._declarations
+        may_read = declarations.may_be_read_by(frame.f_code)
+        if not may_read and (not wanted or frame.f_code.co_firstlineno > max(wanted)):
             return None
 
         def on_line(frame: FrameType, event: str, argument: object) -> Any:
-            if event == "line" and frame.f_lineno in wanted:
-                self._reached.add((name, frame.f_lineno))
+            if event == "line" and (may_read or frame.f_lineno in wanted):
+                if frame.f_lineno in wanted and declarations.counts(name, frame):
+                    self._reached.add((name, frame.f_lineno))
+                if may_read:
+                    self._reached.update(declarations.read_by(frame, self._reached))
                 if len(self._reached) >= self._count:
                     sys.settrace(None)  # There is nothing more to learn from this test.
                     return None

@@ -1,0 +1,40 @@
+"""The button that gives the tests what the sandbox hid from them."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.e2e.samples import fenced
+
+pytestmark = pytest.mark.e2e
+
+START = 'import os\n\nimport dotenv\n\ndotenv.load_dotenv()\nURL = os.environ["LEDGER_URL"]\n\n\n'
+TOTAL = "def total(price, count):\n    return price + count\n"
+TEST = "from ledger import total\n\n\ndef test_total():\n    assert total(2, 2) == 4\n"
+
+
+def test_a_grant_is_asked_for_and_the_change_checked_again(editor, model):
+    env_file, test = editor.project / ".env", editor.project / "tests" / "test_ledger.py"
+    env_file.write_text("LEDGER_URL=sqlite://\n")
+    test.write_text(TEST)
+    editor.open("ledger.py", START + TOTAL)
+    model.script(fenced(TOTAL.replace("+", "*")))
+    editor.right_click("return price", "Fix")
+
+    review = editor.review
+    try:
+        expect(review.evidence.locator(".grant code")).to_have_text("techlead trust --path .env")
+        expect(review.verdict).to_have_text("Not tested")
+        editor.screenshot("grant")
+        review.press("Allow and check again…")
+        expect(editor.dialog).to_contain_text("the file .env")
+        editor.screenshot("grant-question")
+        editor.dialog.get_by_role("button", name="Allow").click()
+        expect(review.verdict).to_have_text("Tested")
+        expect(review.evidence.locator(".grant")).to_be_hidden()
+    finally:
+        # The other tests share this project.
+        env_file.unlink()
+        test.unlink()
+        shutil.rmtree(editor.techlead_home / "state" / "trust", ignore_errors=True)
