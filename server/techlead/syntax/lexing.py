@@ -9,17 +9,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from techlead.core.document import split_lines, with_line_feeds
+from techlead.syntax.tokenizer import STRING, parts_at
 
-_STRING_OR_COMMENT = re.compile(
-    r"""
-      \#[^\n]*
-    | \"\"\"(?:[^"\\]|\\.|"(?!""))*+\"\"\"
-    | '''(?:[^'\\]|\\.|'(?!''))*+'''
-    | "(?:[^"\\\n]|\\.)*+"?
-    | '(?:[^'\\\n]|\\.)*+'?
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+_STRING_OR_COMMENT = re.compile(rf"\#[^\n]* | {STRING}", re.VERBOSE | re.DOTALL)
 # No expression can go on with one of these, so they end the reach of a bracket left open.
 _ONLY_STARTS_A_STATEMENT = re.compile(
     r"\s*(?:async\s+def|def|class|return|raise|import|while|try|with|elif|except|pass)\b"
@@ -61,22 +53,7 @@ class Line:
 def scan(text: str) -> list[Line]:
     """One `Line` for each of `split_lines(text)`."""
     text = with_line_feeds(text)
-    in_string: set[int] = set()
-    number = position = 0
-
-    def hide(match: re.Match[str]) -> str:
-        nonlocal number, position
-        token = match.group()
-        if token.startswith("#"):
-            return ""
-        if "\n" not in token:
-            return '"' * len(token)
-        number += text.count("\n", position, match.start())
-        position = match.start()
-        in_string.update(range(number + 1, number + 1 + token.count("\n")))
-        return _NOT_A_LINE_FEED.sub('"', token)
-
-    codes = _STRING_OR_COMMENT.sub(hide, text).split("\n")
+    codes, in_string = _without_strings_and_comments(text)
     lines = []
     depth, joined = 0, False
     for index, (raw, code) in enumerate(zip(split_lines(text), codes, strict=False)):
@@ -93,3 +70,26 @@ def scan(text: str) -> list[Line]:
         raw = raw.removesuffix("\n")
         lines.append(Line(kind, raw, code, raw[len(code) :]))
     return lines
+
+
+def _without_strings_and_comments(text: str) -> tuple[list[str], set[int]]:
+    """The code of each line, and the numbers of the lines that begin inside a string."""
+    kept: list[str] = []
+    in_string: set[int] = set()
+    number = counted = position = 0
+    while match := _STRING_OR_COMMENT.search(text, position):
+        token, start = match[0], match.start()
+        kept.append(text[position:start])
+        position = match.end()
+        if token.startswith("#"):
+            continue
+        if "{" in token and (parts := parts_at(text, start)):
+            token, position = text[start : parts.end], parts.end
+        if "\n" not in token:
+            kept.append('"' * len(token))
+            continue
+        number += text.count("\n", counted, start)
+        counted = start
+        in_string.update(range(number + 1, number + 1 + token.count("\n")))
+        kept.append(_NOT_A_LINE_FEED.sub('"', token))
+    return "".join([*kept, text[position:]]).split("\n"), in_string

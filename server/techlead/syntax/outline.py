@@ -8,13 +8,14 @@ from functools import cached_property, lru_cache
 
 from techlead.core.document import Span
 from techlead.syntax.lexing import Kind, Line, scan
-from techlead.syntax.parsing import parse_python
+from techlead.syntax.parsing import check_compiles, parse_python
 
 _DEFINITION = re.compile(r"(?:async\s+)?(def|class)\s+(\w+)")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
-_IMPORT = re.compile(r"import\s|from[\s.].*\bimport\b", re.DOTALL)
+_IMPORT = re.compile(r"(?:lazy\s+)?(?:import\s|from[\s.].*\bimport\b)", re.DOTALL)
 _ONLY_A_STRING = re.compile(r'[rRuU]?"["\s]*')
 _ASSIGNMENT = re.compile(r"(\w+)\s*(?::[^=]+)?=(?!=)")
+_TYPE_ALIAS = re.compile(r"type\s+(?!(?:in|is|if|or|and)\b)(\w+)\s*[=\[]")
 _PLACEHOLDER = re.compile(r"pass|\.\.\.|raise\s+NotImplemented(?:Error)?\b.*", re.DOTALL)
 _NAME = re.compile(r"[^\W\d]\w*")
 _MAX_DEPTH = 100
@@ -59,8 +60,8 @@ class Statement:
 
     @property
     def bound_name(self) -> str | None:
-        """The name of a function or class, or the one name that an assignment sets."""
-        match = None if self.children else _ASSIGNMENT.match(self.code)
+        """The name of a function or class, or the one name that an assignment or `type` sets."""
+        match = None if self.children else _ASSIGNMENT.match(self.code) or _TYPE_ALIAS.match(self.code)
         return self.name or (match[1] if match else None)
 
     @property
@@ -208,11 +209,11 @@ def names_in(text: str) -> set[str]:
 
 @lru_cache(maxsize=8)
 def syntax_error(text: str, *, whole_file: bool = True) -> SyntaxError | None:
-    """Why this interpreter would not compile `text`. A fragment may `return` or `break`."""
+    """Why no Python would compile `text`. A fragment may `return` or `break`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             if whole_file:
-                compile(text, "<code>", "exec", dont_inherit=True)
+                check_compiles(text)
             else:
                 parse_python(text)
     except SyntaxError as error:
