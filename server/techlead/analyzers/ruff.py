@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,17 @@ from typing import Any
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from techlead.core.changes import FileChange
-from techlead.workspace.python_version import declared_minor_version
+from techlead.syntax.newer import NEWEST_MINOR_VERSION
+from techlead.syntax.parsing import has_newer_syntax
+from techlead.workspace.python_version import oldest_minor_version
 
 SYNTAX_ERROR = "invalid-syntax"
 MAYBE_UNDEFINED = "F405"
 # F403 and F405: a star import hides undefined names. TC004: the import is for type checkers only.
 _FATAL_RULES = f"F63,F7,F82,F403,TC004,{MAYBE_UNDEFINED}"
-_OLDEST_TARGET, _NEWEST_TARGET = 7, 14
+_OLDEST_TARGET = 7
+_USUAL_TARGET = max(14, sys.version_info.minor)
+"""For a project of no known version. With 3.15's built-ins, an undefined `sentinel` would pass."""
 _SECONDS = 30
 
 
@@ -54,36 +59,49 @@ class Lint:
         return self.code == SYNTAX_ERROR and "on Python 3." not in self.message
 
 
-async def fatal_lints(text: str, path: Path, root: Path) -> list[Lint]:
-    """Find what would break when the code runs, whatever the project's settings or `# noqa` say."""
-    minor = min(max(declared_minor_version(root) or _NEWEST_TARGET, _OLDEST_TARGET), _NEWEST_TARGET)
+async def fatal_lints(text: str, path: Path, root: Path, python: str | None = None) -> list[Lint]:
+    """Find what would break when the code runs, whatever the project's settings or `# noqa` say.
+
+    `python` is the setting that names the project's interpreter.
+    """
+    minor = await asyncio.to_thread(_target, text, root, python)
     options = ["--isolated", "--ignore-noqa", "--select", _FATAL_RULES]
     return await _run(text, path, root, [*options, "--target-version", f"py3{minor}"])
 
 
 async def style_lints(text: str, path: Path, root: Path) -> list[Lint]:
     """Lint `text` with the project's own ruff settings."""
-    return await _run(text, path, root, ["--no-fix", "--no-fix-only", "--force-exclude"])
+    lints = await _run(text, path, root, ["--no-fix", "--no-fix-only", "--force-exclude"])
+    # Settings that name no version get an old one. `fatal_lints` knows what is really too new.
+    return [lint for lint in lints if lint.code != SYNTAX_ERROR or lint.breaks_parsing]
 
 
 async def before_and_after(
-    lints: Callable[[str, Path, Path], Awaitable[list[Lint]]],
+    lints: Callable[..., Awaitable[list[Lint]]],
     change: FileChange,
     root: Path,
     memo: dict[object, Any],
+    *arguments: str | None,
 ) -> tuple[list[Lint], list[Lint]]:
-    """Lint the old and the new text of a change.
+    """Lint the old and the new text of a change. `lints` gets `arguments` after the root.
 
     The old text is only a baseline, so it is not read if the new one has no finding.
     """
 
     async def of(text: str) -> list[Lint]:
-        if (key := ("ruff", lints, change.before.path, text)) not in memo:
-            memo[key] = await lints(text, change.before.path, root)
+        if (key := ("ruff", lints, change.before.path, text, *arguments)) not in memo:
+            memo[key] = await lints(text, change.before.path, root, *arguments)
         return list(memo[key])
 
     after = await of(change.after)
     return await of(change.before.text) if after else [], after
+
+
+def _target(text: str, root: Path, python: str | None) -> int:
+    minor = oldest_minor_version(root, python)
+    if minor is None:
+        minor = NEWEST_MINOR_VERSION if has_newer_syntax(text) else _USUAL_TARGET
+    return min(max(minor, _OLDEST_TARGET), NEWEST_MINOR_VERSION)
 
 
 async def _run(text: str, path: Path, root: Path, options: list[str]) -> list[Lint]:

@@ -58,7 +58,7 @@ async def check_answer(
     submission = Submission(whole_file_change(file, code), Intent(_ACTION, (question,)), context)
     known = [shape, *_NOT_RUN]
     try:
-        ruff, undefined = await _ruff(code, file.path, project.root)
+        ruff, undefined = await _ruff(code, file.path, project.root, context.settings.python)
         known.append(ruff)
         if ruff.status != "failed" and project.mode_of("types") != "off":
             known.append(await _types(submission, undefined, shown))
@@ -124,10 +124,10 @@ def _shape(reply: Reply, snippets: list[str]) -> CheckResult:
     return CheckResult("shape", "passed", f"It holds {count} of valid Python.")
 
 
-async def _ruff(code: str, path: Path, root: Path) -> tuple[CheckResult, set[str]]:
+async def _ruff(code: str, path: Path, root: Path, python: str | None) -> tuple[CheckResult, set[str]]:
     """The result, and the names that the snippets use without defining them."""
     try:
-        lints = await fatal_lints(code, path, root)
+        lints = await fatal_lints(code, path, root, python)
     except RuffError as error:
         return CheckResult("ruff", "skipped", f"Not checked: {error}."), set()
     undefined = {lint.message.split("`")[1] for lint in lints if lint.code == "F821"}

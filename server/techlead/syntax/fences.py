@@ -14,11 +14,11 @@ _END_OF_REASONING = re.compile(r"</think>\s*\n(?=.*```.*```)", re.DOTALL)
 _OPENER = re.compile(r"(?:([ \t]*)|[^`]*[.:!] *)(`{3,}|~{3,})[ \t]*([^\s`:]*)[^`]*")
 _PYTHON_LABEL = re.compile(r"|py|py3|pyi|python[\d.]*|\S+\.py")
 _STARTS_LIKE_CODE = re.compile(
-    r"\s*(?:@\w|(?:async )?def \w+\(|class \w+[:(]|import \w|from \S+ imp)"
+    r"\s*(?:@\w|(?:async )?def \w+[(\[]|class \w+[:(\[]|(?:lazy )?(?:import \w|from \S+ imp))"
 )
 _PROSE_THAT_PARSES = re.compile(r"[\w\s.,:'\"-]*")
 _IS_A_STATEMENT = re.compile(
-    r"(?:return|raise|import|from|del|assert|yield|await|pass|break|continue)\b"
+    r"(?:return|raise|(?:lazy )?(?:import|from)|del|assert|yield|await|pass|break|continue)\b"
 )
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from techlead.syntax.errors import SpliceError
 from techlead.syntax.lexing import Kind
@@ -19,6 +19,8 @@ class Import:
     module: str
     name: str | None = None
     alias: str | None = None
+    is_lazy: bool = field(default=False, compare=False)
+    """A file that has an import in either form does not need it in the other."""
 
     @property
     def binds(self) -> str:
@@ -39,6 +41,12 @@ class Import:
         return (self.name or self.module) + (f" as {self.alias}" if self.alias else "")
 
     @property
+    def lead(self) -> str:
+        """The statement up to its clause."""
+        lead = f"from {self.module} import" if self.name else "import"
+        return f"lazy {lead}" if self.is_lazy else lead
+
+    @property
     def is_standard(self) -> bool:
         return self.module.partition(".")[0] in sys.stdlib_module_names
 
@@ -51,7 +59,7 @@ class Import:
         return 1 if top in sys.stdlib_module_names else 2 if top else 3
 
     def __str__(self) -> str:
-        return f"from {self.module} import {self.clause}" if self.name else f"import {self.clause}"
+        return f"{self.lead} {self.clause}"
 
 
 def parse_import(source: str) -> list[Import]:
@@ -60,11 +68,12 @@ def parse_import(source: str) -> list[Import]:
         node = parse_python(source).body[0]
     except (SyntaxError, ValueError):
         return []
+    is_lazy = bool(getattr(node, "is_lazy", False))
     if isinstance(node, ast.ImportFrom):
         module = "." * node.level + (node.module or "")
-        return [Import(module, alias.name, alias.asname) for alias in node.names]
+        return [Import(module, alias.name, alias.asname, is_lazy) for alias in node.names]
     if isinstance(node, ast.Import):
-        return [Import(alias.name, None, alias.asname) for alias in node.names]
+        return [Import(alias.name, None, alias.asname, is_lazy) for alias in node.names]
     return []
 
 
@@ -123,13 +132,13 @@ def _leading_imports(file: Outline) -> list[tuple[Statement, list[Import]]]:
 def _merged(statement: Statement, names: list[Import], new: Import) -> str | None:
     """A one-line `from` import of the same module, with `new` added to it."""
     line = statement.head_lines[0]
-    if len(statement.span) > 1 or line.comment or names[0].module != new.module:
+    if len(statement.span) > 1 or line.comment or names[0].lead != new.lead:
         return None
     if {names[0].name, new.name} & {None, "*"}:
         return None
     clauses = [name.clause for name in names]
     clauses.insert(sum(clause < new.clause for clause in clauses), new.clause)
-    merged = f"from {new.module} import {', '.join(clauses)}"
+    merged = f"{new.lead} {', '.join(clauses)}"
     return f"{merged}\n" if len(merged) <= _MAX_MERGED_WIDTH else None
 
 

@@ -14,7 +14,7 @@ from techlead.syntax.tokenizer import STRING, parts_at
 _STRING_OR_COMMENT = re.compile(rf"\#[^\n]* | {STRING}", re.VERBOSE | re.DOTALL)
 # No expression can go on with one of these, so they end the reach of a bracket left open.
 _ONLY_STARTS_A_STATEMENT = re.compile(
-    r"\s*(?:async\s+def|def|class|return|raise|import|while|try|with|elif|except|pass)\b"
+    r"\s*(?:async\s+def|def|class|return|raise|(?:lazy\s+)?import|while|try|with|elif|except|pass)\b"
 )
 _NOT_A_LINE_FEED = re.compile(r"[^\n]")
 

@@ -7,12 +7,14 @@ raise SystemError if a second tree is begun while the garbage collector holds up
 import ast
 import threading
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from techlead.syntax.newer.lowering import lowered, parse_any_version
-from techlead.syntax.newer.pieces import is_native
 
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+"""What reading the syntax tree of a text can raise."""
 _BUILDING = threading.RLock()
 
 
@@ -33,13 +35,19 @@ def check_compiles(text: str) -> None:
 
 
 @lru_cache(maxsize=8)
-def has_newer_syntax(text: str) -> bool:
-    """Whether `text` parses, but only as a Python that is newer than this one."""
-    with _BUILDING, warnings.catch_warnings(action="ignore"):
+def newer_syntax_line(text: str) -> int | None:
+    """The first line, from 0, that needs a newer Python than this one. None for broken code too."""
+    with _BUILDING, warnings.catch_warnings(action="ignore"), suppress(*PARSE_ERRORS):
         try:
-            return not is_native(text) and bool(parse_any_version(text))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
+            ast.parse(text)
+        except SyntaxError as error:
+            parse_any_version(text)
+            return (error.lineno or 1) - 1
+    return None
+
+
+def has_newer_syntax(text: str) -> bool:
+    return newer_syntax_line(text) is not None
 
 
 def parse_literal(text: str) -> Any:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 from pathlib import Path
 
 from techlead.analyzers.ruff import RuffError, fatal_lints, style_lints
@@ -30,7 +31,8 @@ async def diagnostics(context: ToolContext, path: str) -> str:
     require_python(document)
     problems: list[Problem] = []
     notes = []
-    for name, lints in (("ruff", fatal_lints), ("ruff's style rules", style_lints)):
+    fatal = partial(fatal_lints, python=context.settings.python)
+    for name, lints in (("ruff", fatal), ("ruff's style rules", style_lints)):
         try:
             found = await lints(document.text, document.path, root)
         except RuffError:

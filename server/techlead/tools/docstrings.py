@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from techlead.syntax.newer.nodes import unparse
 from techlead.syntax.outline import Statement, in_scope, outline, walk
 from techlead.syntax.parsing import parse_literal, parse_python
 
@@ -97,4 +98,4 @@ def _without_annotations(head: str) -> str:
     for node in ast.walk(function):
         if isinstance(node, ast.arg):
             node.annotation = None
-    return ast.unparse(function).rpartition(":")[0]
+    return unparse(function).rpartition(":")[0]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from techlead.core.trust import load_trust
 from techlead.sandbox import readable
+from techlead.workspace.python_version import minor_version_of
 from techlead.workspace.interpreter import Interpreter
 
 _SITES = (
@@ -63,7 +64,5 @@ def import_bases(root: Path, files: Iterable[Path]) -> list[Path]:
 
 
 def _python_version(interpreter: Interpreter) -> str:
-    if interpreter.is_own:
-        return f"3.{sys.version_info.minor}"
-    names = [folder.name for folder in interpreter.prefix.glob("lib/python3.*")]
-    return names[0].removeprefix("python") if len(names) == 1 else ""
+    minor = minor_version_of(interpreter)
+    return f"3.{minor}" if minor else ""

@@ -129,7 +129,8 @@ async def _problems(job: Job) -> list[str]:
     document, problems = job.target.document, list(job.problems)
     if job.intent.action.fixes_bugs:
         try:
-            lints = await fatal_lints(document.text, document.path, job.project.root)
+            python = job.context.settings.python
+            lints = await fatal_lints(document.text, document.path, job.project.root, python)
         except RuffError:
             lints = []
         problems += [

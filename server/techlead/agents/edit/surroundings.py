@@ -20,7 +20,7 @@ _OTHER_IMPORTS = 8
 _NAMES_AN_IMPORT = 6
 _OTHER_SIGNATURES = 8
 _MEMBERS = 12
-_KEYWORDS = {"import", "from", "as"}
+_KEYWORDS = {"lazy", "import", "from", "as"}
 _LONGEST_SHOWN_VALUE = 200
 _SETS_AN_ATTRIBUTE = re.compile(r"self\.\w+\s*(?::[^=]+)?=(?!=)")
 

@@ -58,7 +58,7 @@ async def make_plan(request: ReviewRequest, snapshot: Snapshot) -> Plan:
     plan, suspects = await asyncio.to_thread(lambda: _Planner(request, snapshot).plan())
     for source, error in suspects:
         path = source.document.path
-        # The project's Python may be newer than ours, and ruff knows every version's syntax.
+        # Code that parses can be reviewed though it does not compile, and ruff may know more syntax.
         with suppress(RuffError):
             lints = await fatal_lints(source.document.text, path, source.project.root)
             if not any(lint.breaks_parsing for lint in lints):
@@ -85,7 +85,7 @@ class _Planner:
         self._plan = Plan(self._project.root)
 
     def plan(self) -> tuple[Plan, list[tuple[Source, SyntaxError]]]:
-        """The plan, and those of its sources that this interpreter cannot parse."""
+        """The plan, and those of its sources that do not compile."""
         wanted, old = self._wanted(), self._old_versions()
         for path, places in wanted.items():
             if old is None or path in old:

@@ -24,7 +24,7 @@ Part = Literal["signature", "docstring", "body"]
 _PARTS: dict[str | None, Part] = {"hints": "signature", "docstrings": "docstring", "body": "body"}
 _ROOM_TO_GROW = 260
 _OPENING = "```python\n"
-_MAY_FOLLOW = ("def ", "async def ", "class ", "import ", "from ", "@")
+_MAY_FOLLOW = ("def ", "async def ", "class ", "import ", "from ", "lazy ", "@")
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,9 @@ from techlead.analyzers.ty.server import Position
 from techlead.guard.analysis.nodes import end_of, start_of
 from techlead.guard.analysis.symbols import Symbols, read_symbols
 from techlead.syntax.outline import Outline, outline
+from techlead.syntax.parsing import PARSE_ERRORS as PARSE_ERRORS
 from techlead.syntax.parsing import parse_python
 
-PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
-"""What reading the syntax tree of a text can raise."""
 _LONG_CHARACTERS = 10_000
 """A tree takes about a hundred times the memory of its text, so few long ones are kept."""
 
@@ -21,8 +20,7 @@ _LONG_CHARACTERS = 10_000
 class Source:
     """A text with its outline, syntax tree and symbols. They are shared, so never alter them.
 
-    Every text has an outline. The rest raise one of `PARSE_ERRORS` for broken code, and for syntax
-    that is newer than the Python that runs Tech Lead.
+    Every text has an outline. The rest raise one of `PARSE_ERRORS` for broken code.
     """
 
     def __init__(self, text: str) -> None:

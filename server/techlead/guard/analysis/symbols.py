@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from techlead.guard.analysis.nodes import Function, without_docstrings
+from techlead.syntax.newer.nodes import type_params_of
 
 CONSTRUCTORS = ("__init__", "__post_init__", "__new__")
 
@@ -101,9 +102,11 @@ def _collect(
         elif isinstance(node, ast.ClassDef):
             symbols.classes[prefix + node.name] = node
             bind(prefix + node.name, *node.bases, *node.keywords, *node.decorator_list)
+            bind(prefix + node.name, *type_params_of(node))
             _collect(symbols, node.body, f"{prefix}{node.name}.", ())
         elif isinstance(node, ast.Import | ast.ImportFrom):
             origin = "." * getattr(node, "level", 0) + (getattr(node, "module", "") or "")
+            origin = f"lazy {origin}" if getattr(node, "is_lazy", False) else origin
             for alias in node.names:
                 name = alias.asname or alias.name.partition(".")[0]
                 symbols.imports.add(prefix + name)

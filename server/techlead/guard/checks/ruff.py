@@ -21,12 +21,13 @@ from techlead.guard.verdict import conclude
 async def check_ruff(submission: Submission) -> CheckResult:
     change, root = submission.change, submission.project.root
     path, memo = change.before.path, submission.cache.memo
+    python = submission.context.settings.python
 
     def finding(lint: Lint, severity: Severity, remark: str = "") -> Finding:
         return Finding(lint.code, severity, path, lint.line + 1, lint.message + remark)
 
     try:
-        before, after = await before_and_after(fatal_lints, change, root, memo)
+        before, after = await before_and_after(fatal_lints, change, root, memo, python)
     except RuffError as error:
         return CheckResult("ruff", "skipped", f"Not checked: {error}.")
     was_unreadable = any(lint.breaks_parsing for lint in before)

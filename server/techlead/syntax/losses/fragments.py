@@ -58,7 +58,7 @@ class Tree:
 
 
 def tree_of(step: Step) -> Tree | None:
-    """None if this interpreter cannot read the statement."""
+    """None if the statement does not parse."""
     source = step.statement.source
     if step.statement.children:
         source = f"{source.removeprefix('el')} pass"

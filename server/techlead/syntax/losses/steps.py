@@ -26,10 +26,14 @@ class Step:
 
     @cached_property
     def tokens(self) -> Tokens:
-        """Without the annotation of an assignment, and of a definition only the name."""
+        """Without `lazy`, `type` or an assignment's annotation; of a definition, only the name."""
         if self.statement.name:
             return ("def", self.statement.name)
         tokens = tokens_of(self.statement)
+        if self.statement.is_import and tokens[0] == "lazy":
+            return tokens[1:]
+        if tokens[:2] == ("type", self.statement.bound_name):
+            return (tokens[1], *tokens[len(split(tokens, "=")[0]) :])
         if self.statement.children or not tokens or iskeyword(tokens[0]):
             return tokens
         target, *values = split(tokens, "=")

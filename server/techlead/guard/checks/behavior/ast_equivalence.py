@@ -1,20 +1,22 @@
 """Proof from the syntax trees that a change adds only docstrings, or only type hints."""
 
 import ast
+import copy
 import difflib
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from techlead.core.evidence import CheckResult, Finding
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.nodes import Function
 from techlead.guard.verdict import conclude
+from techlead.syntax.newer.nodes import alias_name, unparse
 from techlead.syntax.parsing import parse_python
 
 _TYPE_MAKERS = ("TypeVar", "ParamSpec", "TypeVarTuple", "NewType")
 _TYPING = ("typing", "collections.abc")
 _FIELD_MAKERS = ("dataclass", "define", "frozen", "NamedTuple", "TypedDict", "BaseModel")
+_BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _HOLDERS = (ast.Module, ast.stmt, ast.ExceptHandler, ast.match_case)
 
 
@@ -29,8 +31,8 @@ def check_ast_equivalence(file: FileAnalysis, hints: bool) -> CheckResult:
         hinted = _names(old) | _names(new) | _quoted_names(new) | {"annotations"}
         _WithoutHints().visit(old)
         _WithoutHints().visit(new)
-        _drop_support(new, hinted, _names(new), old)
-        _drop_support(old, hinted, _names(old), new)
+        _drop_support(new, hinted, _running_names(new), old)
+        _drop_support(old, hinted, _running_names(old), new)
     else:
         old, new = file.old.symbols.tree, file.new.symbols.tree
     allowed = "type hints" if hints else "docstrings"
@@ -81,11 +83,9 @@ def _rows(node: ast.AST, depth: int) -> Iterator[tuple[int, str, int]]:
 
 
 def _header(node: ast.AST) -> str:
-    blocks = ("body", "orelse", "finalbody", "handlers", "cases")
-    fields: dict[str, Any] = {
-        name: [] if name in blocks else value for name, value in ast.iter_fields(node)
-    }
-    return " ".join(ast.unparse(ast.copy_location(type(node)(**fields), node)).strip().split("\n"))
+    header = copy.copy(node)
+    vars(header).update({name: [] for name in _BLOCKS if hasattr(node, name)})
+    return " ".join(unparse(header).strip().split("\n"))
 
 
 class _WithoutHints(ast.NodeTransformer):
@@ -120,6 +120,15 @@ def _names(tree: ast.AST) -> set[str]:
     return {node.id for node in loaded if isinstance(node.ctx, ast.Load)}
 
 
+def _running_names(tree: ast.Module) -> set[str]:
+    """The names that code uses. What a `type` statement names counts only if the alias does."""
+    aliases = {name: node for node in tree.body if (name := alias_name(node))}
+    used = _names(ast.Module([node for node in tree.body if not alias_name(node)], []))
+    while reached := used & aliases.keys():
+        used.update(*(_names(aliases.pop(name)) for name in reached))
+    return used
+
+
 def _quoted_names(tree: ast.AST) -> set[str]:
     hints = (
         getattr(node, "annotation", None) or getattr(node, "returns", None)
@@ -138,7 +147,8 @@ def _drop_support(tree: ast.Module, hinted: set[str], used: set[str], other: ast
         if isinstance(node, ast.Import | ast.ImportFrom):
             # One a name, so that a name which joins an old import leaves that unchanged.
             for alias in node.names:
-                single = ast.copy_location(type(node)(**{**vars(node), "names": [alias]}), node)
+                single = copy.copy(node)
+                single.names = [alias]
                 name = alias.asname or alias.name.partition(".")[0]
                 is_for_hints = name in hinted or getattr(node, "module", "") in _TYPING
                 if name in used or name == "*" or not is_for_hints:
@@ -149,6 +159,8 @@ def _drop_support(tree: ast.Module, hinted: set[str], used: set[str], other: ast
 
 
 def _is_support(node: ast.stmt, hinted: set[str], used: set[str]) -> bool:
+    if alias := alias_name(node):
+        return alias not in used
     match node:
         case ast.If(test, _, []):
             return bool(re.fullmatch(r"(\w+\.)?TYPE_CHECKING", ast.unparse(test)))
@@ -158,4 +170,4 @@ def _is_support(node: ast.stmt, hinted: set[str], used: set[str]) -> bool:
             return isinstance(value, ast.Subscript | ast.Name | ast.Attribute) or (
                 isinstance(value, ast.BinOp) and isinstance(value.op, ast.BitOr)
             )
-    return type(node).__name__ == "TypeAlias"
+    return False

@@ -5,16 +5,19 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 
-from techlead.analyzers.ruff import RuffError, fatal_lints
+from techlead.analyzers.ruff import SYNTAX_ERROR, RuffError, before_and_after, fatal_lints
 from techlead.core.evidence import CheckResult, Finding
 from techlead.guard.checks.rules.check import find_evasions
 from techlead.guard.checks.shape.losses import find_losses
 from techlead.guard.checks.shape.purpose import find_unmet_purpose
 from techlead.guard.checks.shape.stubs import find_stubs
+from techlead.guard.introduced import introduced
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
+from techlead.syntax.newer import NEWEST_MINOR_VERSION
 from techlead.syntax.outline import syntax_error
-from techlead.workspace.python_version import declared_minor_version
+from techlead.syntax.parsing import has_newer_syntax, newer_syntax_line
+from techlead.workspace.python_version import oldest_minor_version
 from techlead.workspace.snapshot import declared_encoding
 
 # These reorder or hide text, so the diff that the user reads is not the code that runs.
@@ -36,11 +39,13 @@ async def _syntax_errors(submission: Submission) -> list[Finding]:
     change, root = submission.change, submission.project.root
     error = await asyncio.to_thread(syntax_error, change.after)
     if error is None:
-        return []
-    project_is_newer = (declared_minor_version(root) or 0) > sys.version_info.minor
+        newer = await asyncio.to_thread(newer_syntax_line, change.after)
+        return [] if newer is None else await _too_new(submission, newer)
+    minor = oldest_minor_version(root, submission.context.settings.python)
+    project_is_newer = (minor or 0) > NEWEST_MINOR_VERSION
     line, message = (error.lineno or change.new_span.start + 1) - 1, error.msg
     if project_is_newer or syntax_error(change.before.text):
-        # The file was broken already, or is in a syntax that this interpreter does not know.
+        # The file was broken already, or is in a syntax that Tech Lead does not know yet.
         try:
             lints = await fatal_lints(change.after, change.before.path, root)
         except RuffError as trouble:
@@ -54,6 +59,30 @@ async def _syntax_errors(submission: Submission) -> list[Finding]:
             return []
         line, message = own[0].line, own[0].message
     return [submission.finding("error", line, f"This is not valid Python: {message}")]
+
+
+async def _too_new(submission: Submission, line: int) -> list[Finding]:
+    """What the project's Python cannot run, of a text that Tech Lead's own cannot from `line` on."""
+    change, root = submission.change, submission.project.root
+    python = submission.context.settings.python
+    minor = oldest_minor_version(root, python)
+    # With no version known, only the file itself can show that the project is on a newer Python.
+    is_unknown = minor is None and not has_newer_syntax(change.before.text)
+    if is_unknown and not syntax_error(change.before.text):
+        message = (
+            f"This is not valid Python 3.{sys.version_info.minor}, and the project names no newer "
+            "one: set `requires-python` or the `python` setting if it runs on one"
+        )
+        return [submission.finding("error", line, message)]
+    try:
+        lints = await before_and_after(fatal_lints, change, root, submission.cache.memo, python)
+    except RuffError as trouble:
+        return [submission.finding("warning", line, f"The syntax was not checked: {trouble}")]
+    return [
+        submission.finding("error", lint.line, f"This is not valid Python: {lint.message}")
+        for lint in introduced(*lints, change)
+        if lint.code == SYNTAX_ERROR and change.touches(lint.line)
+    ][:1]
 
 
 def _unwritable(submission: Submission) -> Iterator[Finding]:

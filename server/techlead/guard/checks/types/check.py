@@ -23,6 +23,7 @@ from techlead.guard.checks.types.triage_context import TriageContext
 from techlead.guard.introduced import introduced
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
+from techlead.syntax.newer import NEWEST_MINOR_VERSION
 from techlead.workspace.interpreter import Interpreter, find_interpreter
 from techlead.workspace.modules import import_base
 from techlead.workspace.python_version import declared_minor_version
@@ -31,7 +32,6 @@ MOST_OTHER_FILES = 100
 _SECONDS_FOR_OTHER_FILES = 10
 _ENOUGH_ERRORS = 20
 _CHARACTERS_TO_WARM_ON = 20_000
-_NEWEST_MINOR_VERSION = 15
 
 
 async def check_types(submission: Submission) -> CheckResult:
@@ -134,7 +134,7 @@ def _setup(root: Path, paths: Sequence[Path], interpreter: Interpreter) -> Setup
     bases = dict.fromkeys([*usual, root, *sorted(import_base(path, root) for path in paths)])
     minor = None
     if interpreter.is_own:
-        declared = min(declared_minor_version(root) or 0, _NEWEST_MINOR_VERSION)
+        declared = min(declared_minor_version(root) or 0, NEWEST_MINOR_VERSION)
         minor = max(declared, sys.version_info.minor)
     return Setup(interpreter.path, tuple(bases), minor)
 
@@ -152,7 +152,7 @@ def _unreadable(
             ]
             if broken and len(found) == 1:
                 raise TyError(f"line {broken[0].line + 1} of {name} has a syntax error")
-            gaps.append(f"Tech Lead's Python cannot parse {name}, so findings there only warn.")
+            gaps.append(f"Tech Lead cannot parse {name}, so findings there only warn.")
     return gaps
 
 
