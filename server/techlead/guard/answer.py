@@ -124,7 +124,9 @@ def _shape(reply: Reply, snippets: list[str]) -> CheckResult:
     return CheckResult("shape", "passed", f"It holds {count} of valid Python.")
 
 
-async def _ruff(code: str, path: Path, root: Path, python: str | None) -> tuple[CheckResult, set[str]]:
+async def _ruff(
+    code: str, path: Path, root: Path, python: str | None
+) -> tuple[CheckResult, set[str]]:
     """The result, and the names that the snippets use without defining them."""
     try:
         lints = await fatal_lints(code, path, root, python)

@@ -61,7 +61,9 @@ class Statement:
     @property
     def bound_name(self) -> str | None:
         """The name of a function or class, or the one name that an assignment or `type` sets."""
-        match = None if self.children else _ASSIGNMENT.match(self.code) or _TYPE_ALIAS.match(self.code)
+        match = (
+            None if self.children else _ASSIGNMENT.match(self.code) or _TYPE_ALIAS.match(self.code)
+        )
         return self.name or (match[1] if match else None)
 
     @property

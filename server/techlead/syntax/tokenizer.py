@@ -20,7 +20,8 @@ OPENING, CLOSING = ("(", "[", "{"), (")", "]", "}")
 _SPACE = re.compile(r"(?:[ \t\f\n]|\\\n|\#[^\n]*)*+")
 _TOKEN = re.compile(
     rf"""(?:[ \t\f]|\\\n|\#[^\n]*)*+
-    (?P<token> (?i:[bft]r?|r[bft]?|u)?(?P<string>{STRING}) | [\w\x80-\U0010ffff]+ | [=!<>:]= | \*\* | . )
+    (?P<token> (?i:[bft]r?|r[bft]?|u)?(?P<string>{STRING})
+             | [\w\x80-\U0010ffff]+ | [=!<>:]= | \*\* | . )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -85,7 +86,7 @@ def tokens_in(text: str, position: int = 0, nesting: int = 0) -> Iterator[Token]
 
 
 def parts_at(text: str, quote: int, nesting: int = 0) -> Parts | None:
-    """The f-string or t-string whose first quote is at `quote`. None for any other, or a broken one."""
+    """The f-string or t-string whose first quote is at `quote`, unless it is broken."""
     try:
         return _read(text, quote, nesting)
     except _MalformedError:

@@ -21,7 +21,8 @@ from techlead.tools.truncation import ROOM, shorten
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 _IMPORT = re.compile(
-    r"^[ \t]*(?:lazy[ \t]+)?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|[\w., \t]+)", re.MULTILINE
+    r"^[ \t]*(?:lazy[ \t]+)?(?:from[ \t]+(\w[\w.]*)[ \t]+)?import[ \t]+(\([^)]*\)|[\w., \t]+)",
+    re.MULTILINE,
 )
 _IMPORTED = re.compile(r"(\w[\w.]*)(?:\s+as\s+(\w+))?")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

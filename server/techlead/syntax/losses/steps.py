@@ -26,7 +26,7 @@ class Step:
 
     @cached_property
     def tokens(self) -> Tokens:
-        """Without `lazy`, `type` or an assignment's annotation; of a definition, only the name."""
+        """Without `lazy`, `type` or an annotation, and of a definition only the name."""
         if self.statement.name:
             return ("def", self.statement.name)
         tokens = tokens_of(self.statement)

@@ -18,6 +18,8 @@ from techlead.syntax.newer.strings import joined_string, prefix_of
 from techlead.syntax.tokenizer import CLOSING, OPENING, Token, tokens_in
 
 _ENDS = ("\n", ";")
+_LOOSER_THAN_A_STAR = (ast.BoolOp, ast.Compare, ast.IfExp, ast.Lambda)
+"""In a list or a set, these need parentheses to be unpacked."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,11 @@ def _unpacking(pieces: Pieces, tokens: list[Token], index: int) -> Construct | N
     operand = _up_to(tokens, index + 1, ("for", "async", ","))
     if tokens[index + 1 + len(operand)].text not in ("for", "async"):
         return None
-    pieces.expression(operand)
+    value = pieces.expression(operand)
+    is_loose = isinstance(value, _LOOSER_THAN_A_STAR) or operand[0].text == "not"
+    is_bare = start_of(value) == pieces.position(operand[0].start)
+    if is_loose and is_bare and star.text == "*" and bracket.text != "(":
+        return None
 
     def restore(node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> ast.AST:
         for start in reversed(range(star.start, star.end)):
@@ -168,7 +174,9 @@ def _replacing(pieces: Pieces, tokens: Sequence[Token], node: ast.expr | ast.stm
     pieces.place(node, start, end)
 
     def restore(string: ast.AST) -> ast.AST | None:
-        return node if (start_of(string), end_of(string)) == (start_of(node), end_of(node)) else None
+        return (
+            node if (start_of(string), end_of(string)) == (start_of(node), end_of(node)) else None
+        )
 
     kind = ast.Expr if isinstance(node, ast.stmt) else ast.Constant
     return Construct(start, end, '"', (kind,), start, restore)

@@ -32,7 +32,7 @@ def end_of(node: ast.AST) -> Position:
 
 
 class Pieces:
-    """A text whose lines end in line feeds. What reads a piece raises SyntaxError if it is broken."""
+    """A text whose lines end in line feeds. Reading a broken piece raises SyntaxError."""
 
     def __init__(self, text: str, parse: Callable[[str], ast.Module]) -> None:
         self.text, self._parse = text, parse
@@ -81,5 +81,7 @@ class Pieces:
 
 
 def _place(node: _Node, start: Position, end: Position) -> _Node:
-    vars(node).update(lineno=start[0], col_offset=start[1], end_lineno=end[0], end_col_offset=end[1])
+    vars(node).update(
+        lineno=start[0], col_offset=start[1], end_lineno=end[0], end_col_offset=end[1]
+    )
     return node

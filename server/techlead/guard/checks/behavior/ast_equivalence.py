@@ -160,7 +160,7 @@ def _drop_support(tree: ast.Module, hinted: set[str], used: set[str], other: ast
 
 def _is_support(node: ast.stmt, hinted: set[str], used: set[str]) -> bool:
     if alias := alias_name(node):
-        return alias not in used
+        return alias in hinted - used
     match node:
         case ast.If(test, _, []):
             return bool(re.fullmatch(r"(\w+\.)?TYPE_CHECKING", ast.unparse(test)))

@@ -122,7 +122,8 @@ def _imports(text: str, source: Path, root: Path) -> bool:
     return bool(
         either
         and re.search(
-            rf"(?m)(?:^\s*(?:lazy\s+)?(?:from|import)\s|import_module|importorskip).*\b(?:{either})\b", text
+            rf"(?m)(?:^\s*(?:lazy\s+)?(?:from|import)\s|import_module|importorskip).*\b(?:{either})\b",
+            text,
         )
     )
 
