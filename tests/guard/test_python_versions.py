@@ -94,8 +94,7 @@ def test_add_type_hints_may_add_parameters_and_aliases(attempt, project, old, ne
     [
         ("json.dumps", "json.dump_text", "types", "dump_text"),
         ("{limit}", "{nope}", "ruff", "nope"),
-        ("TypeError, ValueError", "TypeError", "shape", "ValueError"),
-        ("rows][:limit]", "rows]", "shape", "[:limit]"),
+        ("{limit}", "{await limit}", "shape", "outside async function"),
         ("flat[T]", "flat[T, T]", "shape", "not valid Python"),
         ("    try:", "    lazy import os\n    try:", "shape", "not valid Python"),
         ("{limit}", "{limit", "shape", "not valid Python"),
@@ -107,6 +106,22 @@ def test_a_wrong_edit_is_refused_as_in_any_file(attempt, project, old, new, chec
     result = attempt(HEAD + FLAT, FLAT.replace(old, new), *words, settings=NO_RUNNING)
     assert result.check(check)["status"] == "failed"
     assert said in result.check(check)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        ("TypeError, ValueError", "TypeError", "ValueError"),
+        ("rows][:limit]", "rows]", "[:limit]"),
+        ("json.dumps(cells)", "cells", "json.dumps(cells)"),
+        ("map(str, cells)", "cells", "map(str, cells)"),
+    ],
+)
+def test_a_loss_inside_newer_syntax_is_named(project, old, new, lost):
+    declare(project, "3.15")
+    project.settings(f'{NO_RUNNING}checks.types = "off"')
+    result = project.check(HEAD + FLAT, HEAD + FLAT.replace(old, new))
+    assert f"lost `{lost}`" in result.check("shape")["detail"]
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,7 @@ DIFFERENT = [
     "t(f'{a}')",
     "t'{a}'",
     "t'{ a}'",
+    "t'{a }'",
     "t'{b}'",
     "t'{a!r}'",
     "t'{a=}'",
@@ -136,6 +137,7 @@ def test_texts_that_differ_have_different_trees():
 @pytest.mark.parametrize("text", DIFFERENT)
 def test_a_tree_is_written_back_as_the_same_code(text):
     tree = parse_python(text)
+    assert syntax_error(text) is None
     assert ast.unparse(tree)
     assert dump(unparse(tree)) == ast.dump(tree)
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from techlead.syntax.newer.lowering import lowered, parse_any_version
+from techlead.syntax.newer.lowering import make_compilable, parse_any_version
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 """What reading the syntax tree of a text can raise."""
@@ -25,13 +25,16 @@ def parse_python(text: str) -> ast.Module:
 
 
 def check_compiles(text: str) -> None:
-    """Raise SyntaxError unless `text` parses and, newer constructs aside, compiles."""
+    """Raise SyntaxError unless `text` compiles. The scope rules of newer statements are ruff's."""
     try:
         compile(text, "<code>", "exec", dont_inherit=True)
     except SyntaxError:
+        tree = parse_python(text)
+        if not has_newer_syntax(text):
+            raise
+        make_compilable(tree)
         with _BUILDING:
-            parse_any_version(text)
-            compile(lowered(text), "<code>", "exec", dont_inherit=True)
+            compile(tree, "<code>", "exec", dont_inherit=True)
 
 
 @lru_cache(maxsize=8)

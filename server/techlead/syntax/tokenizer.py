@@ -51,6 +51,8 @@ class Field:
     start: int
     end: int
     expression: tuple[Token, ...]
+    expression_end: int
+    """After any space that follows it."""
     label_end: int | None
     """Where the text that `{x = }` prints before the value ends."""
     conversion: str
@@ -132,8 +134,8 @@ class _Reader:
 
     def _field(self, start: int, nesting: int) -> Field:
         text = self.text
-        expression, position = self._expression(start + 1, nesting)
-        label_end = spec = None
+        expression, expression_end = self._expression(start + 1, nesting)
+        position, label_end, spec = expression_end, None, None
         if text[position] == "=":
             label_end = position = self._after_space(position + 1)
         if conversion := _CONVERSION.match(text, position):
@@ -144,7 +146,7 @@ class _Reader:
         if not text.startswith("}", position):
             raise _MalformedError
         letter = conversion[1] if conversion else ""
-        return Field(start, position + 1, expression, label_end, letter, spec)
+        return Field(start, position + 1, expression, expression_end, label_end, letter, spec)
 
     def _expression(self, start: int, nesting: int) -> tuple[tuple[Token, ...], int]:
         found: list[Token] = []

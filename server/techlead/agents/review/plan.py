@@ -58,7 +58,7 @@ async def make_plan(request: ReviewRequest, snapshot: Snapshot) -> Plan:
     plan, suspects = await asyncio.to_thread(lambda: _Planner(request, snapshot).plan())
     for source, error in suspects:
         path = source.document.path
-        # Code that parses can be reviewed though it does not compile, and ruff may know more syntax.
+        # Code can be reviewed if it only parses, and ruff may know later syntax than we do.
         with suppress(RuffError):
             lints = await fatal_lints(source.document.text, path, source.project.root)
             if not any(lint.breaks_parsing for lint in lints):

@@ -17,6 +17,7 @@ from techlead.syntax.newer.pieces import Pieces, end_of, is_native, start_of
 from techlead.syntax.newer.strings import joined_string, prefix_of
 from techlead.syntax.tokenizer import CLOSING, OPENING, Token, tokens_in
 
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
 _ENDS = ("\n", ";")
 _LOOSER_THAN_A_STAR = (ast.BoolOp, ast.Compare, ast.IfExp, ast.Lambda)
 """In a list or a set, these need parentheses to be unpacked."""
@@ -133,8 +134,7 @@ def _unpacking(pieces: Pieces, tokens: list[Token], index: int) -> Construct | N
             node.elt = pieces.place(ast.Starred(node.elt, ast.Load()), start, operand[-1].end)
         return node
 
-    kinds = (ast.ListComp, ast.SetComp, ast.GeneratorExp)
-    return Construct(star.start, star.end, " ", kinds, bracket.start, restore)
+    return Construct(star.start, star.end, " ", COMPREHENSIONS, bracket.start, restore)
 
 
 def _positive_number(_: Pieces, tokens: list[Token], index: int) -> Construct | None:

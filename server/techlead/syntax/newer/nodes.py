@@ -5,7 +5,7 @@
 | `def f[T]`, `class C[T]` | the usual one, with `type_params`: a verbatim node for each |
 | `type X[T] = int` | an `Assign` with `type_params`, which may be empty |
 | `lazy import x` | the usual one, with `is_lazy` |
-| a t-string, or an f-string that `ast.unparse` cannot write | a verbatim node around a `JoinedStr` |
+| a t-string, or an f-string that `ast.unparse` cannot write | a verbatim node of a `JoinedStr` |
 | `{**x for x in y}` | a `SetComp` of a `Starred` in a `Starred` |
 
 A verbatim node is a `Name` whose `id` is source code, with the nodes inside that code as `parts`.

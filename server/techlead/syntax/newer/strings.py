@@ -79,7 +79,7 @@ class _Builder:
     def _field(self, field: Field, is_raw: bool) -> ast.expr:
         value = self._pieces.expression(field.expression, _BARE_IN_A_FIELD)
         if self._is_template:
-            self._as_written[value] = self._without_comments(field, field.expression[-1].end)
+            self._as_written[value] = self._without_comments(field, field.expression_end)
         spec = None
         if field.spec:
             values = _merged(list(self._values(field.spec, is_raw=is_raw)))

@@ -62,7 +62,7 @@ async def _syntax_errors(submission: Submission) -> list[Finding]:
 
 
 async def _too_new(submission: Submission, line: int) -> list[Finding]:
-    """What the project's Python cannot run, of a text that Tech Lead's own cannot from `line` on."""
+    """What the project's Python cannot run, where `line` is too new for Tech Lead's own."""
     change, root = submission.change, submission.project.root
     python = submission.context.settings.python
     minor = oldest_minor_version(root, python)
