@@ -166,3 +166,20 @@ def test_behavior_is_compared_on_the_newest_python(project, old, new, status):
     for name in ("shape", "ruff", "types"):
         assert result.check(name)["status"] == "passed", result.check(name)
     assert result.check("behavior")["status"] == status, result.check("behavior")
+
+
+@needs_newest_python
+def test_examples_and_tests_are_run_on_the_newest_python(project):
+    subprocess.run([NEWEST_PYTHON, "-m", "venv", "--without-pip", ".venv"], check=True)
+    assert project.run("trust").code == 0
+    project.write(
+        "test_texts.py", "lazy from app import texts\n\ndef test_one():\n    assert texts(t'a')\n"
+    )
+    before = (
+        'def texts[T](template):\n    """\n    >>> texts(t"a{1}b")\n    [\'a\', \'b\']\n    """\n'
+        "    return list(template.strings)\n"
+    )
+    result = project.check(before, before.replace("strings)", "strings)[1:]"))
+    assert result.check("tests")["status"] == "failed"
+    assert "test_one" in result.out
+    assert "a{1}b" in result.out

@@ -95,7 +95,6 @@ BROKEN = [
     "t'{a}\0'",
     "ft'{a}'",
     'f"{a["k"}"',
-    "match x:\n    case t'a': pass",
     "match x:\n    case +a: pass",
 ]
 _PLACES = """
@@ -165,6 +164,7 @@ def test_an_error_is_reported_at_its_own_line_as_written():
     error = syntax_error("def f[\n    T\n](x):\n    return t'{x}' +\n")
     assert (error.lineno, error.text) == (4, "    return t'{x}' +")
     assert syntax_error("type X = int\nbreak\n").lineno == 2
+    assert syntax_error("match x:\n    case t'a': pass\n").lineno == 2
 
 
 def test_names_in_and_after_newer_syntax_have_their_true_positions():

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from techlead.syntax.newer.lowering import make_compilable, parse_any_version
+from techlead.syntax.newer.pieces import is_native
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 """What reading the syntax tree of a text can raise."""
@@ -29,11 +30,11 @@ def check_compiles(text: str) -> None:
     try:
         compile(text, "<code>", "exec", dont_inherit=True)
     except SyntaxError:
-        tree = parse_python(text)
-        if not has_newer_syntax(text):
-            raise
-        make_compilable(tree)
         with _BUILDING:
+            tree = parse_any_version(text)
+            if is_native(text):
+                raise
+            make_compilable(tree)
             compile(tree, "<code>", "exec", dont_inherit=True)
 
 
