@@ -4,11 +4,12 @@ import ast
 import copy
 import subprocess
 import sys
+import tarfile
 import tempfile
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,12 @@ class Function:
         lines = self.file_text.split("\n")
         return "".join(f"{lines[number - 1]}\n" for number in self.lines)
 
+    def file_with(self, code: str) -> str:
+        """The file's text, with `code` in this function's place."""
+        lines = self.file_text.split("\n")
+        lines[self.lines.start - 1 : self.lines.stop - 1] = [code.removesuffix("\n")]
+        return "\n".join(lines)
+
     def has_same_tree(self, other: "Function") -> bool:
         """Whether the syntax trees are equal, docstrings and annotations aside."""
         return _bare_tree(self.node) == _bare_tree(other.node)
@@ -57,14 +64,30 @@ def release(package: str, version: str) -> Path:
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
             # To download a source archive, pip would run its setup.py.
-            options = ["--no-deps", "--only-binary=:all:", "--dest", scratch]
-            subprocess.run([*pip, "download", *options, f"{package}=={version}"], check=True)
+            _download(package, version, "--only-binary=:all:", scratch)
             (wheel,) = Path(scratch).glob("*.whl")
             with zipfile.ZipFile(wheel) as archive:
                 archive.extractall(Path(scratch, "unpacked"))
             Path(scratch, "unpacked").rename(folder)
+    return folder
+
+
+def source_release(package: str, version: str) -> Path:
+    """The folder of a release's unpacked source archive, which is downloaded on first use.
+
+    Unlike a wheel, it may have the tests. To download it, pip runs the package's build backend.
+    """
+    folder = SAVED / "sources" / f"{package}-{version}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            _download(package, version, f"--no-binary={package}", scratch)
+            (packed,) = Path(scratch).glob("*.tar.gz")
+            with tarfile.open(packed) as archive:
+                archive.extractall(Path(scratch, "unpacked"), filter="data")
+            (top,) = Path(scratch, "unpacked").iterdir()
+            top.rename(folder)
     return folder
 
 
@@ -84,14 +107,30 @@ def functions_in(path: Path) -> dict[str, Function]:
 def changed_functions(package: str, old: str, new: str) -> Iterator[ChangedFunction]:
     """The functions whose syntax trees differ, docstrings and annotations aside."""
     old_root, new_root = release(package, old), release(package, new)
-    for file in sorted(path.relative_to(old_root).as_posix() for path in old_root.rglob("*.py")):
+    files = sorted(path.relative_to(old_root).as_posix() for path in old_root.rglob("*.py"))
+    return changed_between(old_root, new_root, files)
+
+
+def changed_between(
+    old_root: Path, new_root: Path, files: Iterable[str]
+) -> Iterator[ChangedFunction]:
+    """The functions that differ in those of `files` that both folders have."""
+    for file in files:
         old_path, new_path = old_root / file, new_root / file
-        if not new_path.exists() or old_path.read_bytes() == new_path.read_bytes():
+        if not (old_path.exists() and new_path.exists()):
+            continue
+        if old_path.read_bytes() == new_path.read_bytes():
             continue
         before, after = functions_in(old_path), functions_in(new_path)
         for name in sorted(before.keys() & after.keys()):
             if not before[name].has_same_tree(after[name]):
                 yield ChangedFunction(file, name, before[name], after[name])
+
+
+def _download(package: str, version: str, form: str, folder: str) -> None:
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    options = ["--no-deps", form, "--dest", folder]
+    subprocess.run([*pip, "download", *options, f"{package}=={version}"], check=True)
 
 
 def _definitions(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, FunctionNode]]:

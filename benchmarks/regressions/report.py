@@ -1,0 +1,41 @@
+"""The table of what the behavior check said."""
+
+from collections import Counter
+
+from benchmarks.regressions.cases import SPLITS, cases
+from benchmarks.regressions.running import Result, outcome, refused_by
+
+_ROWS = {
+    "regressions (failed is caught)": ("regression",),
+    "harmless changes (failed is refused)": ("refactoring", "rewrite"),
+    "of those, real refactorings": ("refactoring",),
+}
+_OUTCOMES = ("failed", "warned", "passed", "skipped", "crashed")
+
+
+def report(results: dict[str, Result]) -> str:
+    """A Markdown table for each split that has results."""
+    tables = [_table(split, results) for split in SPLITS]
+    return "\n\n".join(filter(None, tables)) or "There are no results yet."
+
+
+def _table(split: str, results: dict[str, Result]) -> str:
+    ids = [case.id for case in cases(split)]
+    found = [results[key] for key in ids if key in results]
+    if not found:
+        return ""
+    rows = [[split, "cases", *_OUTCOMES, "left out"], ["---"] * (len(_OUTCOMES) + 3)]
+    for heading, kinds in _ROWS.items():
+        counts = Counter(outcome(result) for result in found if result["kind"] in kinds)
+        total = sum(counts[name] for name in _OUTCOMES)
+        shares = [_share(counts[name], total) for name in _OUTCOMES]
+        rows.append([heading, str(total), *shares, str(counts["left out"])])
+    notes = [f"{len(found)} of {len(ids)} cases were run."]
+    if refusals := Counter(filter(None, map(refused_by, found))):
+        listed = ", ".join(f"{name} {count}" for name, count in refusals.most_common())
+        notes.append(f"Left out, because another check refused them: {listed}.")
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", " ".join(notes)])
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} ({count / total:.0%})" if count else "0"
