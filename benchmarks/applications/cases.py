@@ -1,4 +1,4 @@
-"""The rewrites, which are kept in cases/SPLIT/APPLICATION.toml.
+"""The rewrites, which are kept in rewrites/SPLIT/APPLICATION.toml.
 
 They were written without sight of the behavior check or of what it says about them, and dealt to
 the two splits in turn.
@@ -46,7 +46,7 @@ class Case:
 
 def load_cases(split: str) -> list[Case]:
     cases = []
-    for path in sorted((HERE / "cases" / split).glob("*.toml")):
+    for path in sorted((HERE / "rewrites" / split).glob("*.toml")):
         data = tomllib.loads(path.read_text(encoding="utf-8"))
         cases += [
             Case(application=path.stem, proof_imports=data["proof_imports"], **row)

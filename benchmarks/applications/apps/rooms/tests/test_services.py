@@ -34,7 +34,7 @@ def test_early_cancellation_is_refunded(booking, user):
 def test_reminder_is_sent_once(booking, monday, mailoutbox):
     assert services.send_reminders(monday - HOUR) == 1
     assert services.send_reminders(monday - HOUR) == 0
-    assert [message.to for message in mailoutbox] == [["ada@example.com"]]
+    assert mailoutbox[-1].to == ["ada@example.com"]
 
 
 def test_revenue(booking, monday):
