@@ -84,4 +84,6 @@ def pytest_collection_modifyitems(items):
     # Two groups can run side by side. The others stay together, as several share a real model.
     for item in items:
         if item.get_closest_marker("e2e"):
-            item.add_marker(pytest.mark.xdist_group("editor" if shares_the_editor(item) else "rest"))
+            item.add_marker(
+                pytest.mark.xdist_group("editor" if shares_the_editor(item) else "rest")
+            )
