@@ -7,7 +7,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 prefix="$root/.tools/editors"
 stamp="$prefix/.installed $packages"
 
-if ! command -v chromium >/dev/null && ! command -v chromium-browser >/dev/null; then
+if ! { command -v chromium-headless-shell || command -v chromium || command -v chromium-browser; } >/dev/null; then
     echo "The end-to-end tests need chromium on PATH: install it (on Debian, apt-get install chromium)." >&2
     exit 1
 fi

@@ -64,6 +64,7 @@ def test_a_generated_value_needs_no_quotes(line):
 
 
 def test_types_and_variables_are_no_secrets():
-    code = "password: Base64Str\nsecret: Ed25519PrivateKey\npassword = form.password1\npwd = sha256_v2\n"
+    code = "password: Base64Str\nsecret: Ed25519PrivateKey\n"
+    code += "password = form.password1\npwd = sha256_v2\n"
 
     assert Masks().mask(code) == code

@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Grant:
-    """What to add to a project's sandbox. It cannot load the project's code, or lift the sandbox."""
+    """What to add to a project's sandbox. It cannot load the project's code or lift the sandbox."""
 
     root: Path
     variables: tuple[str, ...] = ()

@@ -140,7 +140,7 @@ class Engine:
         return await refresh(self._runner, chosen, host) if chosen.can_be_applied else chosen
 
     async def grant(self, result: ChangeResult, host: Host) -> ChangeResult:
-        """Ask the user for what the checks of `result` lacked. On a yes, grant it and check again."""
+        """Ask the user for what the checks of `result` lacked. On a yes, grant it and recheck."""
         try:
             if result.grant is None or not await ask_and_grant(result.grant, host):
                 return result

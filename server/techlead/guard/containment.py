@@ -21,6 +21,6 @@ async def run_contained(check: CheckFunction, submission: Submission) -> CheckRe
 
 
 def logged_bug(error: Exception) -> str:
-    """Log `error`, and return a sentence's end about it. Its text may quote code, so is left out."""
+    """Log `error`, and return a sentence's end about it. Its text, which may be code, stays out."""
     _log.error("A check failed", exc_info=error)
     return f"Tech Lead has a bug ({type(error).__name__}): please report it, with the log."

@@ -32,7 +32,8 @@ _SAID_TO_BE_A_VARIABLE = re.compile(
 )
 _SAID_TO_BE_MISSING = re.compile(
     rf"""(?:KeyError:|[Mm]issing:?|\b[Ss]et)\ {_NAME}
-    | {_NAME}\ (?:setting\ )?(?:is\ )?(?:not\ (?:set|defined|configured)|required|missing|must\ )""",
+    | {_NAME}\ (?:setting\ )?(?:is\ )?
+      (?:not\ (?:set|defined|configured)|required|missing|must\ )""",
     re.VERBOSE,
 )
 _NONE_WAS_USED = re.compile(r"^(?!.*AssertionError).*\bNone(?:Type)?\b.*", re.MULTILINE)

@@ -67,7 +67,8 @@ _SHELL_VARIABLE = re.compile(
     re.MULTILINE,
 )
 _BARE_SETTING = re.compile(
-    rf"""{_NAME}[ \t]{{0,40}}[:=][ \t]{{0,40}}(?P<value>[^\s'"`()\[\]{{}},;\\]{{8,200}}+)(?![(\[])"""
+    rf"""{_NAME}[ \t]{{0,40}}[:=][ \t]{{0,40}}"""
+    r"""(?P<value>[^\s'"`()\[\]{},;\\]{8,200}+)(?![(\[])"""
 )
 _SETTING_LINE = re.compile(
     r"""^[ \t-]*+(?:export[ ])?(?P<name>[A-Za-z_][\w.-]{1,80}+)[ \t]*+[:=][ \t]*+

@@ -1,4 +1,4 @@
-"""`techlead.trust`: make the grant that a run's checks need, if the user agrees, and check again."""
+"""`techlead.trust`: make the grant that a run's checks need, if the user agrees, and recheck."""
 
 from techlead.core.errors import InputError
 from techlead.lsp.flow import start_granting
