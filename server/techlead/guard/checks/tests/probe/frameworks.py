@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -28,6 +29,7 @@ def main() -> None:
     elif orders["django"] and not _has("pytest_django"):
         _run_django(watch)
     elif _has("pytest"):
+        _import_for_good("pytest")
         _run_pytest(watch)
     else:
         _run_unittest(watch)
@@ -47,6 +49,9 @@ def watch_unittest(watch: Watcher) -> None:
     def watched(case: unittest.TestCase, result: Any = None) -> Any:
         if watch.is_in_a_test or result is None:
             return run(case, result)
+        if watch.orders.get("collect_only"):
+            watch.collected(case.id())
+            return result
         spy: Any = _Spy(result)
         watch.start(case.id())
         run(case, spy)
@@ -81,6 +86,13 @@ def _has(module: str) -> bool:
     return importlib.util.find_spec(module) is not None
 
 
+def _import_for_good(module: str) -> None:
+    """Import a module, and spare the garbage collector its objects: pytest collects often."""
+    importlib.import_module(module)
+    if hasattr(gc, "freeze"):  # PyPy has none.
+        gc.freeze()
+
+
 def _ending(code: int) -> dict[str, str]:
     return {"status": "failed" if code else "passed", "message": f"exited with status {code}"}
 
@@ -110,8 +122,12 @@ def _run_pytest(watch: Watcher) -> None:
     if watch.orders["django"]:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", watch.orders["django"]["settings"])
     options = ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", _PLUGIN]
-    files = [file["path"] for file in watch.orders["files"]]
-    importlib.import_module("pytest").main([*options, *files])
+    # With no file named, pytest collects what the project's settings say.
+    files = [file["path"] for file in watch.orders["files"] if not watch.orders.get("collect_only")]
+    try:
+        importlib.import_module("pytest").main([*options, "--color=no", *files])
+    except Exception as error:  # As from a plugin that loads the project's settings.
+        watch.broken("pytest", error)
 
 
 def _run_django(watch: Watcher) -> None:
