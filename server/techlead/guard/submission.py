@@ -1,6 +1,5 @@
 """What a check is given."""
 
-from techlead.sandbox import Sandbox, Stage
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,9 +15,9 @@ from techlead.core.intent import Intent
 from techlead.core.project import Project
 from techlead.guard.analysis.change import ChangeAnalysis, FileAnalysis
 from techlead.llm.gateway import Gateway
+from techlead.sandbox import Sandbox, Stage
 from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import Outline, Statement, outline
-
 
 ReplayTests = Callable[
     [Sandbox, "Submission", Sequence[str], Callable[[Stage], dict[str, Any]]], Awaitable[list[Any]]

@@ -1,6 +1,5 @@
 """Which of several candidate changes do the same, and an input that tells them apart."""
 
-from techlead.guard.checks.behavior.orders import about_the_code
 import asyncio
 import contextlib
 from collections.abc import Sequence
@@ -13,7 +12,8 @@ from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.analysis.symbols import is_private
 from techlead.guard.checks.behavior.knowledge import input_hints
-from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
+from techlead.guard.checks.behavior.launch import NotRunError, run_probe
+from techlead.guard.checks.behavior.orders import about_the_code
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.submission import Submission
 

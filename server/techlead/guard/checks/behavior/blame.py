@@ -9,11 +9,13 @@ from techlead.guard.checks.behavior.report import Difference
 
 
 def line_to_blame(file: FileAnalysis, plan: Plan, found: Difference) -> int:
-    """A changed line that the input ran, in the hunk at fault, and in a function's body if any is."""
+    """A changed line that the input ran, in the hunk at fault, and if possible in a body."""
     change = file.change
     if not found.name and any(found.lines):
         return found.lines[0]
-    hunks = [hunk for index, hunk in enumerate(change.hunks) if index in found.hunks] or change.hunks
+    hunks = [
+        hunk for index, hunk in enumerate(change.hunks) if index in found.hunks
+    ] or change.hunks
     written = (
         statement
         for statement in file.statements

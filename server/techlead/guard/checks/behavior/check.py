@@ -1,32 +1,24 @@
 """The `behavior` check: is there an input on which old and new differ?"""
 
-import contextlib
-from techlead.guard.checks.behavior.blame import line_to_blame
-from techlead.guard.checks.behavior.conclusion import conclude, gaps_in, skipped
-from techlead.guard.checks.behavior.live import compare_live
-from techlead.guard.checks.behavior.orders import comparison_orders
-from techlead.guard.checks.behavior.report import Report
-from techlead.guard.checks.behavior.suggestions import suggest_calls
-from techlead.guard.checks.behavior.probe.suggested import Suggestions
-import ast
 import asyncio
-from collections.abc import Iterable
+import contextlib
 from dataclasses import replace
-from typing import Any
-
-from pydantic import BaseModel
 
 from techlead.core.evidence import CheckResult, Counterexample, Finding
-from techlead.core.wording import counted
-from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.source import PARSE_ERRORS
-from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
-from techlead.guard.checks.behavior.knowledge import input_hints
-from techlead.guard.checks.behavior.launch import NotRunError, run_probe, shared_variables
+from techlead.guard.checks.behavior.blame import line_to_blame
+from techlead.guard.checks.behavior.conclusion import conclude, gaps_in, skipped
+from techlead.guard.checks.behavior.launch import NotRunError, run_probe
+from techlead.guard.checks.behavior.live import compare_live
+from techlead.guard.checks.behavior.orders import comparison_orders
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
-from techlead.guard.coverage import keys_of, statements_to_run
+from techlead.guard.checks.behavior.probe.suggested import Suggestions
+from techlead.guard.checks.behavior.report import Report
+from techlead.guard.checks.behavior.suggestions import suggest_calls
+from techlead.guard.coverage import keys_of
 from techlead.guard.submission import Submission
+
 
 async def check_behavior(submission: Submission) -> CheckResult:
     change, intent = submission.change, submission.intent

@@ -1,4 +1,4 @@
-"""The result of a comparison that found no sure difference: how much of the change it vouches for."""
+"""The result of a comparison that found no sure difference: how much it vouches for."""
 
 import ast
 
@@ -34,7 +34,9 @@ def conclude(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Chec
     if not doubtful:
         return result
     findings = tuple(
-        Finding("behavior", "warning", file.path, line_to_blame(file, plan, found), found.text[:1000])
+        Finding(
+            "behavior", "warning", file.path, line_to_blame(file, plan, found), found.text[:1000]
+        )
         for found in doubtful
     )
     detail = " ".join((*(f"{finding.message}." for finding in findings), result.detail))
@@ -74,7 +76,9 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
     gaps = [] if missed else gaps_in(report) or unobserved_edits(plan)
     detail += f" But {_some(gaps, '; ')}." if gaps else ""
     if unsteady := sum(function.unsteady for function in compared):
-        detail += f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
+        detail += (
+            f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
+        )
     if any(function.hurried for function in report.functions if function.name in plan.changed):
         detail += " The search ran out of time."
     ran = [statement for statement in ran if missed or not gaps or statement is not ran[0]]
@@ -88,7 +92,9 @@ def _left_out(report: Report, plan: Plan) -> str:
     names = {function.name for function in report.compared}
     failures = {f.name: f.why for f in report.functions if f.name not in names}
     # Where the changed functions were compared, it is no loss that a caller was not.
-    reasons = plan.left_out | {n: why for n, why in failures.items() if n in plan.changed or not names}
+    reasons = plan.left_out | {
+        n: why for n, why in failures.items() if n in plan.changed or not names
+    }
     reasons |= dict.fromkeys(plan.names[MOST_FUNCTIONS:], "too many functions are affected")
     if report.why and not report.live:
         reasons["the tests' calls"] = report.why
@@ -104,7 +110,8 @@ def _declares_one_of(names: set[str], statement: ChangedStatement, plan: Plan) -
     for name in names:
         parts = symbols.parts.get(name, [])
         if definition := symbols.classes.get(name):
-            first = min(node.lineno for node in (definition, *definition.decorator_list))
+            headers: list[ast.stmt | ast.expr] = [definition, *definition.decorator_list]
+            first = min(node.lineno for node in headers)
             if first <= line < definition.body[0].lineno if definition.body else line == first:
                 return True
             parts = [part for part in parts if isinstance(part, ast.AnnAssign) and not part.value]

@@ -34,10 +34,17 @@ def constants_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[Any]:
 def changed_constants(names: Sequence[str], old: Symbols, new: Symbols) -> list[Any]:
     """Those that only one version of `names` has."""
     before, after = (
-        [literal for name in names for part in side.parts.get(name, ()) for literal in literals_in(part)]
+        [
+            literal
+            for name in names
+            for part in side.parts.get(name, ())
+            for literal in literals_in(part)
+        ]
         for side in (old, new)
     )
-    found = (literal for literal in (*before, *after) if before.count(literal) != after.count(literal))
+    found = (
+        literal for literal in (*before, *after) if before.count(literal) != after.count(literal)
+    )
     return list(dict.fromkeys(found))[:_MOST]
 
 

@@ -24,7 +24,9 @@ def declarations_of(plan: Plan) -> dict[str, Any]:
     # A class is also what its bases, its inner classes and its methods' decorators make it.
     touched = {name for name in shared if plan.old.fingerprint(name) != plan.new.fingerprint(name)}
     touched |= {name for name in shared if plan.old.mentions(name) & set(plan.changed)}
-    touched |= {name.rpartition(".")[0] for name in (*touched, *decorated, *_added_or_removed(plan))}
+    touched |= {
+        name.rpartition(".")[0] for name in (*touched, *decorated, *_added_or_removed(plan))
+    }
     classes = {
         name: _attributes(name, plan) for name in shared if name in touched and not is_private(name)
     }
@@ -32,7 +34,11 @@ def declarations_of(plan: Plan) -> dict[str, Any]:
     return {
         "classes": classes,
         "decorators": [
-            {name: _decorators(side, name) for name in decorated if name in side.functions or not _is_data(side, name)}
+            {
+                name: _decorators(side, name)
+                for name in decorated
+                if name in side.functions or not _is_data(side, name)
+            }
             for side in sides
         ],
         "has_routes": is_served or bool(plan.left_out),
@@ -46,7 +52,10 @@ def renamed_parameters(plan: Plan) -> Iterator[tuple[str, str]]:
             before, after = (_by_name(side.functions[name]) for side in (plan.old, plan.new))
             gone = [parameter for parameter in before if parameter not in (*after, "self", "cls")]
             if gone and (name.endswith("__init__") or not name.endswith("__")):
-                yield name, f"{name} no longer takes `{gone[0]}` by that name, as callers may pass it"
+                yield (
+                    name,
+                    f"{name} no longer takes `{gone[0]}` by that name, as callers may pass it",
+                )
 
 
 def _by_name(function: Function) -> list[str]:

@@ -23,7 +23,8 @@ _MOST_COLUMNS = 12
 def frame_for(use: Use, name: str, tables: Sequence[Symbols]) -> Node | None:
     """The shape of the parameter with this `use` in the function `name`, if it is a frame."""
     function = tables[0].functions[name]
-    hints = (node.annotation for node in ast.walk(function.args) if getattr(node, "arg", "") == use.name)  # type: ignore[attr-defined]
+    parameters = (node for node in ast.walk(function.args) if isinstance(node, ast.arg))
+    hints = (node.annotation for node in parameters if node.arg == use.name)
     attributes = {which for kind, which in use.parts if kind == "attribute"}
     is_hinted = any("DataFrame" in ast.unparse(hint) for hint in hints if hint)
     if not (is_hinted or attributes & _OF_A_FRAME or use.name == "df"):
@@ -39,13 +40,17 @@ def _columns_in(node: ast.AST) -> Iterator[str]:
         case ast.Subscript(_, index, ast.Load()):
             yield from _texts(index)
         case ast.Call(ast.Attribute(attr=method), given, named) if method in _NAMING:
-            options = (k.value for k in named if k.arg in ("by", "on", "subset", "index", "values", "columns"))
+            options = (
+                k.value
+                for k in named
+                if k.arg in ("by", "on", "subset", "index", "values", "columns")
+            )
             yield from (text for argument in (*given, *options) for text in _texts(argument))
         case ast.Call(ast.Attribute(attr="agg"), _, named):
             yield from (text for option in named for text in _texts(option.value)[:1])
-        case ast.For(ast.Name(row), ast.Call(ast.Attribute(attr="itertuples" | "iterrows"))) | ast.For(
-            ast.Tuple([_, ast.Name(row)]), ast.Call(ast.Attribute(attr="iterrows"))
-        ):
+        case ast.For(
+            ast.Name(row), ast.Call(ast.Attribute(attr="itertuples" | "iterrows"))
+        ) | ast.For(ast.Tuple([_, ast.Name(row)]), ast.Call(ast.Attribute(attr="iterrows"))):
             reads = (part for part in ast.walk(node) if isinstance(part, ast.Attribute))
             yield from (read.attr for read in reads if getattr(read.value, "id", "") == row)
 
@@ -73,4 +78,8 @@ def _cells(column: str, nodes: list[ast.AST]) -> Node:
     if _DATE.search(column):
         moments = of("choice", *(Node("call", "pandas:Timestamp", (day,)) for day in _DAYS))
         return of("guess", moments, INT)
-    return of("guess", texts, INT) if is_text or compared else of("guess", of("union", _AMOUNT, INT), texts)
+    return (
+        of("guess", texts, INT)
+        if is_text or compared
+        else of("guess", of("union", _AMOUNT, INT), texts)
+    )

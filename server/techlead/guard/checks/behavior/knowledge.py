@@ -1,19 +1,18 @@
 """All that can be read from the text about the inputs of the functions to be run."""
 
-from techlead.guard.checks.behavior.constants import constants_of
-from techlead.guard.checks.behavior.frames import frame_for
 import ast
 import contextlib
-import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from techlead.guard.analysis.nodes import Function
 from techlead.guard.analysis.symbols import Symbols, is_private
+from techlead.guard.checks.behavior.constants import constants_of
 from techlead.guard.checks.behavior.examples import find_callers, find_examples, recorded_examples
+from techlead.guard.checks.behavior.frames import frame_for
 from techlead.guard.checks.behavior.likely_types import also_taken, likely_shape, other_classes
 from techlead.guard.checks.behavior.probe.shapes import NONE, slot
-from techlead.guard.checks.behavior.probe.values import Node, render
+from techlead.guard.checks.behavior.probe.values import Node
 from techlead.guard.checks.behavior.uses import find_uses, parameters
 from techlead.guard.submission import Submission
 
@@ -114,5 +113,3 @@ def _inner_signature(function: Function | None) -> Node | None:
         if name not in {parameter.arg for parameter in made.args.kwonlyargs}
     ]
     return Node("call", "", tuple(slot("positional", name, Node("unknown")) for name in names))
-
-

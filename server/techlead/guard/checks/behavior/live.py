@@ -46,13 +46,20 @@ async def compare_live(submission: Submission, plan: Plan, orders: dict[str, Any
     def install(stage: Stage) -> dict[str, Any]:
         stages.append(stage)
         versions = (submission.old_files, submission.new_files)
-        own = {"tests": tests, "stops": sorted(stops), "spans": sorted(set(spans)), "seconds": _SECONDS}
+        own = {
+            "tests": tests,
+            "stops": sorted(stops),
+            "spans": sorted(set(spans)),
+            "seconds": _SECONDS,
+        }
         targets = orders | placed_orders(submission, versions, stage) | own
         folder = install_probe(stage.scratch)
         return {"path": str(folder), "module": f"{PROBE}.live.session", "targets": targets}
 
     report = Report()
-    for row in await cache.replay_tests(await closed_sandbox(submission), submission, tests, install):
+    for row in await cache.replay_tests(
+        await closed_sandbox(submission), submission, tests, install
+    ):
         with contextlib.suppress(ValidationError):
             part = Report.model_validate(unstaged(row, stages[0]))
             report = report if report.found else report.followed_by(part)
@@ -94,7 +101,13 @@ def _choose_tests(visits: list[_Visit], file: FileAnalysis) -> list[str]:
         news = lines[test].difference(*(lines[other] for other in chosen))
         twins = sum(other.partition("[")[0] == test.partition("[")[0] for other in chosen)
         alike = sum(lines[other] == lines[test] for other in chosen)
-        return len(news & near), len(news), bool(lines[test] & near), -twins - alike, len(lines[test])
+        return (
+            len(news & near),
+            len(news),
+            bool(lines[test] & near),
+            -twins - alike,
+            len(lines[test]),
+        )
 
     while len(chosen) < min(len(lines), _MOST_TESTS):
         chosen.append(max((test for test in lines if test not in chosen), key=worth))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from techlead.core.changes import FileChange
+from techlead.core.document import split_lines
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
 from techlead.guard.checks.behavior.constants import changed_constants, constants_of
 from techlead.guard.checks.behavior.declarations import declarations_of
@@ -12,7 +13,6 @@ from techlead.guard.checks.behavior.launch import shared_variables
 from techlead.guard.checks.behavior.plan import Plan
 from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of
 from techlead.guard.submission import Submission
-from techlead.syntax.lines import split_lines
 
 MOST_FUNCTIONS = 40
 _MOST_HUNKS = 8
@@ -53,6 +53,8 @@ def _without_each_hunk(change: FileChange) -> list[str]:
         return []
     old, new = split_lines(change.before.text), split_lines(change.after)
     return [
-        "".join((*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :]))
+        "".join(
+            (*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :])
+        )
         for hunk in change.hunks
     ]

@@ -75,7 +75,9 @@ def _is_caller(symbols: Symbols, user: str, references: set[str], name: str) -> 
     if not owner or last in CONSTRUCTORS or owner.rpartition(".")[2] in references:
         return True
     namesakes = sum(other.endswith(f".{last}") for other in symbols.parts)
-    if namesakes < 2 and not any(hasattr(kind, last) for kind in (dict, list, str, set, TextIOBase)):
+    if namesakes < 2 and not any(
+        hasattr(kind, last) for kind in (dict, list, str, set, TextIOBase)
+    ):
         return True
     home = user.rpartition(".")[0]
     is_kin = home == owner or owner in symbols.mentions(home) or home in symbols.mentions(owner)

@@ -1,10 +1,10 @@
 """Recording the calls that a project's tests make to the changed functions."""
 
-from techlead.guard.checks.behavior.live import functions_to_watch
 from typing import Any
 
 from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.checks.behavior.installing import PROBE, install_probe
+from techlead.guard.checks.behavior.live import functions_to_watch
 from techlead.guard.checks.behavior.plan import plan_comparison
 from techlead.guard.submission import Submission
 from techlead.sandbox import Stage

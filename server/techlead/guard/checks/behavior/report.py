@@ -62,4 +62,6 @@ class Report(BaseModel):
     def followed_by(self, later: Self) -> Self:
         lists = ("functions", "live", "doubtful")
         joined = {name: getattr(self, name) + getattr(later, name) for name in lists}
-        return self.model_copy(update={**joined, "found": later.found, "why": self.why or later.why})
+        return self.model_copy(
+            update={**joined, "found": later.found, "why": self.why or later.why}
+        )

@@ -29,7 +29,9 @@ def surroundings_of(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str
         "texts": texts[:_MOST_TEXTS],
         "numbers": [n for n in constants if not isinstance(n, str) and abs(n) < 1e12][:_MOST_TEXTS],
         "formats": [(text, 0) for text in long_texts if isinstance(text, str) and is_format(text)],
-        "variables": list(filter(_VARIABLE.fullmatch, texts)) if words & {"environ", "getenv"} else [],
+        "variables": list(filter(_VARIABLE.fullmatch, texts))
+        if words & {"environ", "getenv"}
+        else [],
         "reads_files": bool(words & _READING),
         "uses_zone": bool(words & _BY_ZONE),
         "document": None if document == UNKNOWN else document,
@@ -48,11 +50,15 @@ def mentions_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[str]:
 
 
 def _nodes(names: Sequence[str], tables: Sequence[Symbols]) -> list[ast.AST]:
-    return [node for symbols in tables for part in code_of(names, symbols) for node in ast.walk(part)]
+    return [
+        node for symbols in tables for part in code_of(names, symbols) for node in ast.walk(part)
+    ]
 
 
 def _words(nodes: list[ast.AST]) -> set[str]:
-    return {word for node in nodes if (word := getattr(node, "attr", None) or getattr(node, "id", ""))}
+    return {
+        word for node in nodes if (word := getattr(node, "attr", None) or getattr(node, "id", ""))
+    }
 
 
 def _errors(nodes: list[ast.AST]) -> list[str]:

@@ -221,7 +221,9 @@ class _Reader(ast.NodeVisitor):
                 self._mark(side, "int")
             elif isinstance(operator, ast.Add) and isinstance(other, ast.List):
                 self._mark(side, "sequence")
-            elif isinstance(operator, ast.Mod) and any(_TAKES_A_NUMBER.fullmatch(str(c)) for c in constants):
+            elif isinstance(operator, ast.Mod) and any(
+                _TAKES_A_NUMBER.fullmatch(str(c)) for c in constants
+            ):
                 self._mark(side, "number").constants.append(0.5)
             elif not (isinstance(operator, ast.Mod) and any(isinstance(c, str) for c in constants)):
                 is_numeric = isinstance(operator, (*_ARITHMETIC, ast.Mult, ast.Mod))

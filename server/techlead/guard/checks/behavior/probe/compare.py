@@ -15,7 +15,9 @@ from .version import Run
 _TOLERANCE = 1e-9
 _STATES = ("printed", "complained", "receiver", "files", "environment", "database", "mail")
 _UNCHANGED = Node("raw", "it was")
-_LIKE_ITS_BASE = re.compile(r"OrderedDict|defaultdict|Counter|frozenset|InstrumentedList|QuerySet|_.*")
+_LIKE_ITS_BASE = re.compile(
+    r"OrderedDict|defaultdict|Counter|frozenset|InstrumentedList|QuerySet|_.*"
+)
 
 
 class Difference(NamedTuple):
@@ -52,10 +54,10 @@ def mismatch(a: Any, b: Any) -> bool | str:
     if len(a.items) != len(b.items):
         return True
     first, second = a.items, b.items
-    if a.kind == "dict" and any(x.items[0] != y.items[0] for x, y in zip(first, second)):
-        if not all(same(x.items[0], y.items[0]) for x, y in zip(first, second)):
-            doubt = "only the order of a dict differs"
-            first, second = (tuple(sorted(side, key=order)) for side in (first, second))
+    keys = ((x.items[0], y.items[0]) for x, y in zip(first, second))
+    if a.kind == "dict" and not all(x == y or same(x, y) for x, y in keys):
+        doubt = "only the order of a dict differs"
+        first, second = (tuple(sorted(side, key=order)) for side in (first, second))
     for x, y in zip(first, second):
         found = mismatch(x, y)
         if found is True:
@@ -71,7 +73,10 @@ def _base(value: Node) -> Any:
 
 
 def _scalar_mismatch(a: Any, b: Any) -> bool | str:
-    kinds = {side.name.partition("(")[0] if kind_of(side) == "number" else kind_of(side) for side in (a, b)}
+    kinds = {
+        side.name.partition("(")[0] if kind_of(side) == "number" else kind_of(side)
+        for side in (a, b)
+    }
     x, y = (side.items[0] if kind_of(side) == "number" else side for side in (a, b))
     if not (isinstance(x, (int, float)) and isinstance(y, (int, float))):
         if kinds == {"NoneType", "float"} and (x != x or y != y):
@@ -188,9 +193,13 @@ def _parting(old: list[Node], new: list[Node]) -> tuple[Node | None, Node | None
 
 def _is_same_call(a: Node, b: Node) -> bool:
     """Whether they are equal, or may be if the parameters that one names are the other's."""
-    named = [{item.name: item.items[0] for item in e.items if kind_of(item) == "keyword"} for e in (a, b)]
+    named = [
+        {item.name: item.items[0] for item in e.items if kind_of(item) == "keyword"} for e in (a, b)
+    ]
     values = [
-        sorted(render(item.items[0] if kind_of(item) == "keyword" else item) for item in event.items)
+        sorted(
+            render(item.items[0] if kind_of(item) == "keyword" else item) for item in event.items
+        )
         for event in (a, b)
     ]
     agree = all(same(named[0][name], named[1][name]) for name in named[0].keys() & named[1].keys())

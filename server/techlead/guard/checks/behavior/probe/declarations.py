@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .compare import mismatch
 from .snapshot import CUT
-from .values import Node, from_json, kind_of, render, walk
+from .values import Node, from_json, kind_of, walk
 from .version import Version
 from .wording import tell_values
 
@@ -32,7 +32,9 @@ def compare_declarations(orders: dict[str, Any], old: Version, new: Version) -> 
     before, after = old.declared(), new.declared()
     if before is None or after is None:
         return Declared([], None, [])
-    compared, sure, doubtful = [], [], []
+    compared: list[str] = []
+    sure: list[dict[str, Any]] = []
+    doubtful: list[dict[str, Any]] = []
     again = None
     for title in sorted(before, key=lambda title: title.startswith("the decorators")):
         owner, a = before[title][0], from_json(before[title][1])
@@ -43,7 +45,10 @@ def compare_declarations(orders: dict[str, Any], old: Version, new: Version) -> 
                 again = twin.declared() or {}
         if found and repr((again or {}).get(title)) != repr(before[title]):
             continue  # It is another on every import.
-        if not any(part == CUT or kind_of(part) == "function" for part in walk(b)) or title[:4] == "the ":
+        if (
+            not any(part == CUT or kind_of(part) == "function" for part in walk(b))
+            or title[:4] == "the "
+        ):
             compared.append(owner)
         if found:
             way, x, y = tell_values(a, b)
@@ -61,7 +66,9 @@ def _doubt(title: str, way: str, old: Any, new: Any, others: dict[str, Any]) -> 
         return "it only has more bases"
     if title.startswith("the decorators") and new != _UNSET:
         before, after = ({entry.items[0]: entry.items[1] for entry in s.items} for s in (old, new))
-        changed = [name for name in before if name not in after or mismatch(before[name], after[name])]
+        changed = [
+            name for name in before if name not in after or mismatch(before[name], after[name])
+        ]
         if all(f"the routes of {name.partition('.')[0]}" in others for name in changed) and changed:
             return "the routes are the same"
         is_replaced = after.keys() - before.keys() and not after.keys() & set(changed)

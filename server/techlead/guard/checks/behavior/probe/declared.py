@@ -17,11 +17,20 @@ from .snapshot import Snapshotter
 
 _SETTINGS = ("Meta", "Config")
 _NO_INTEREST = ("object", "Generic", "Protocol", "ReprEnum")
-_FIELD_OPTIONS = ("default", "alias", "validation_alias", "serialization_alias", "exclude", "frozen")
+_FIELD_OPTIONS = (
+    "default",
+    "alias",
+    "validation_alias",
+    "serialization_alias",
+    "exclude",
+    "frozen",
+)
 _COLUMN_OPTIONS = ("nullable", "primary_key", "unique", "index")
 
 
-def read_declarations(module: Any, orders: dict[str, Any], snapshotter: Snapshotter) -> dict[str, Any]:
+def read_declarations(
+    module: Any, orders: dict[str, Any], snapshotter: Snapshotter
+) -> dict[str, Any]:
     """Each thing that is declared, as the name that it belongs to and its value, by its title."""
     found = {}
     declarations = orders["declarations"]
@@ -68,7 +77,10 @@ def _fields(kind: Any) -> dict[str, Any] | None:
         links = kind.__mapper__.relationships.items()
         return {
             **{name: _column(column) for name, column in kind.__mapper__.columns.items()},
-            **{name: [set(r.cascade), r.uselist, list(map(str, r.order_by or ()))] for name, r in links},
+            **{
+                name: [set(r.cascade), r.uselist, list(map(str, r.order_by or ()))]
+                for name, r in links
+            },
         }
     if hasattr(getattr(kind, "_meta", None), "concrete_fields"):
         return {f.name: _described(f) for f in (*kind._meta.fields, *kind._meta.many_to_many)}
@@ -112,13 +124,22 @@ def _column(column: Any) -> dict[str, Any]:
     return {
         "type": repr(column.type),
         **{option: bool(getattr(column, option)) for option in _COLUMN_OPTIONS},
-        **{option: _made(getattr(getattr(column, option), "arg", None), None) for option in defaults},
-        "references": sorted((key.target_fullname, str(key.ondelete)) for key in column.foreign_keys),
+        **{
+            option: _made(getattr(getattr(column, option), "arg", None), None)
+            for option in defaults
+        },
+        "references": sorted(
+            (key.target_fullname, str(key.ondelete)) for key in column.foreign_keys
+        ),
     }
 
 
 def _model_field(field: Any) -> dict[str, Any]:
-    kinds = typing.get_args(field.annotation) if "Union" in str(typing.get_origin(field.annotation)) else ()
+    kinds = (
+        typing.get_args(field.annotation)
+        if "Union" in str(typing.get_origin(field.annotation))
+        else ()
+    )
     names = (str(kind).replace("typing.", "").lower() for kind in kinds or (field.annotation,))
     options = {option: getattr(field, option, None) for option in _FIELD_OPTIONS}
     if field.default_factory:
@@ -162,7 +183,9 @@ def _arguments(callee: str, given: str | None, module: Any) -> Any:
     with contextlib.suppress(Exception):
         signature = inspect.signature(eval(callee, dict(vars(module))))
         bound = signature.bind(*values, **named).arguments.items()
-        return {name: value for name, value in bound if value is not signature.parameters[name].default}
+        return {
+            name: value for name, value in bound if value is not signature.parameters[name].default
+        }
     return {**dict(enumerate(values)), **named}
 
 

@@ -76,14 +76,7 @@ class Executor:
         EFFECTS.begin(case.seed)
         effects: list[dict[str, Any]] = []
         with self._isolation.fresh(variant), self._scene(case):
-            with contextlib.suppress(Stopped), self._limited(seconds):
-                scope = self._scope()
-                for index, step in enumerate(case.items):
-                    effects.append(self._step(step, scope, case.name, index == 0))
-                    if effects[-1]["how"] not in ("returned", "yielded", "raised"):
-                        break
-                    if case.name and RECEIVER not in scope:
-                        break
+            self._run_steps(case, seconds, effects)
         if self._cut or self._isolation.blocked:
             how = "slow" if self._cut else "blocked"
             ending = {"how": how, "detail": self._cut or self._isolation.blocked}
@@ -99,6 +92,16 @@ class Executor:
             "was_asked": EFFECTS.was_asked,
         }
 
+    def _run_steps(self, case: Node, seconds: float, effects: list[dict[str, Any]]) -> None:
+        with contextlib.suppress(Stopped), self._limited(seconds):
+            scope = self._scope()
+            for index, step in enumerate(case.items):
+                effects.append(self._step(step, scope, case.name, index == 0))
+                if effects[-1]["how"] not in ("returned", "yielded", "raised"):
+                    break
+                if case.name and RECEIVER not in scope:
+                    break
+
     @contextlib.contextmanager
     def _scene(self, case: Node) -> Iterator[None]:
         """The files, variables and rows that `case` finds."""
@@ -106,7 +109,7 @@ class Executor:
             connection.rollback()
             connection.execute("PRAGMA foreign_keys = OFF")
             for table in tables_of(connection):
-                connection.execute(f'DELETE FROM "{table}"')  # noqa: S608
+                connection.execute(f'DELETE FROM "{table}"')
             with contextlib.suppress(Exception):
                 connection.execute("DELETE FROM sqlite_sequence")
             add_rows(connection)
@@ -222,7 +225,9 @@ class Executor:
     ) -> dict[str, Any]:
         """All that a call has left behind, apart from its result."""
         take, variables = self._snapshotter.take, vars(self._module)
-        reachable = {name or f"argument {i + 1}": value for i, (name, value) in enumerate(arguments)}
+        reachable = {
+            name or f"argument {i + 1}": value for i, (name, value) in enumerate(arguments)
+        }
         reachable["self"] = scope.get(RECEIVER)
         return {
             "events": EFFECTS.drain(),
@@ -233,7 +238,9 @@ class Executor:
             "files": take(self._isolation.files()),
             "environment": take(changed_variables()),
             "mail": take(take_sent_mail()),
-            "shared": shared_parts(result, reachable, self._snapshotter) if result is not None else [],
+            "shared": shared_parts(result, reachable, self._snapshotter)
+            if result is not None
+            else [],
             "asserted": [],
         }
 

@@ -22,7 +22,25 @@ _ALPHABETS = (
     string.ascii_letters + string.digits + string.punctuation + " " * 9,
     "aAéÉß²٣ ",
 )
-_AWKWARD = (" ", "\n", "\r\n", "\t", "\n\n", "日本", "ß", "%", "\\", "<", "&", '"', "'", "/", ".", "-", "0")
+_AWKWARD = (
+    " ",
+    "\n",
+    "\r\n",
+    "\t",
+    "\n\n",
+    "日本",
+    "ß",
+    "%",
+    "\\",
+    "<",
+    "&",
+    '"',
+    "'",
+    "/",
+    ".",
+    "-",
+    "0",
+)
 _RANGES = ((0, 3), (1, 6), (0, 10), (-3, 3), (-10, 10), (1, 30), (0, 130), (-200, 200), (0, 3000))
 _ROUND = (0, 1, -1, 2, 10, 16, 100, 255, 256, 1000, 1024, 65536, 10**6)
 _LENGTHS = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6, 7, 9, 12)
@@ -98,7 +116,9 @@ class Generator:
             shape = choose([part for part in parts if part.kind != "endless"] or parts)
             return self.value(choose(parts) if shape.kind == "NoneType" else shape)
         if kind == "table":
-            return Node("list", "", tuple(self.value(parts[0]) for _ in range(choose((1, 2, 3, 4, 6)))))
+            return Node(
+                "list", "", tuple(self.value(parts[0]) for _ in range(choose((1, 2, 3, 4, 6))))
+            )
         if kind in ("list", "set", "row"):
             return self._sequence(shape)
         if kind in ("tuple", "chain"):

@@ -116,11 +116,13 @@ class _Marker(ast.NodeTransformer):
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         *tested, last = node.values
-        marked = [_call("test", self._both_ways(value), value, self.visit(value)) for value in tested]
+        marked = [
+            _call("test", self._both_ways(value), value, self.visit(value)) for value in tested
+        ]
         node.values = [*marked, self.visit(last)]
         return node
 
-    def visit_ExceptHandler(self, node: Any) -> ast.AST:
+    def visit_ExceptHandler(self, node: Any) -> Any:
         kinds = node.type.elts if isinstance(node.type, ast.Tuple) else []
         checks = [
             ast.Expr(_call("caught", self._goal(kind, "no `{}` was caught"), kind, kind))
@@ -135,7 +137,9 @@ class _Marker(ast.NodeTransformer):
         for statement in statements:
             if _is_act(statement) and _essence(statement) not in self._others:
                 mark = self._goal(statement, "`{}` never ran")
-                marked.append(ast.copy_location(ast.Expr(_call("mark", mark, statement)), statement))
+                marked.append(
+                    ast.copy_location(ast.Expr(_call("mark", mark, statement)), statement)
+                )
             marked.append(self.visit(statement))
         return marked
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, Sequence
+from typing import Sequence
 
 from .generate import Generator
 from .shapes import ANYTHING, UNKNOWN, decided

@@ -5,16 +5,12 @@ from __future__ import annotations
 import collections
 import contextlib
 import copy
-import logging
 import os
 import random
-import selectors
 import shutil
 import sys
 import tempfile
-import time
 import types
-import warnings
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -167,9 +163,9 @@ class Isolation:
             count = count and bool(details[0])
         self._has_written |= bool(count)
         for path in details[:count]:
-            if not isinstance(path, int) and path != os.devnull:
-                if not self._may_change(os.path.realpath(os.fsdecode(path))):
-                    attempt = "change a file outside its working folder"
+            is_file = not isinstance(path, int) and path != os.devnull
+            if is_file and not self._may_change(os.path.realpath(os.fsdecode(path))):
+                attempt = "change a file outside its working folder"
         if attempt:
             self.blocked = attempt
             raise Stopped

@@ -21,7 +21,7 @@ def plain_form(value: Any) -> tuple[str, Any] | None:
             content = form(value)
             return ("" if base.__name__ in _NAMELESS else kind.__name__), content
     if hasattr(kind, "__mapper__"):
-        columns = kind.__mapper__.column_attrs.keys()  # type: ignore[attr-defined]
+        columns = kind.__mapper__.column_attrs.keys()
         return kind.__name__, {name: getattr(value, name) for name in columns}
     return None
 

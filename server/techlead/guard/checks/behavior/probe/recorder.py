@@ -21,7 +21,7 @@ _LOOKED_AT = 300
 _VISITS = 3000
 _TEST_CODE = re.compile(r"(^|/)(tests?/|test_[^/]*$|tests\.py|conftest\.py|[^/]*_test\.py)")
 _EVENTS = 5_000_000
-"""Calls of any function, and lines of the watched ones, after which the tests run at full speed again."""
+"""Calls of any function, and lines of watched ones, after which the tests run at full speed."""
 _PARTS = 120
 _LONGEST = 400
 _BY_TEXT = {"decimal.Decimal": "Decimal", "fractions.Fraction": "Fraction", "uuid.UUID": "UUID"}
@@ -151,7 +151,9 @@ class Recorder:
             return None
         path, name, _ = watched
         fresh = {"test": self._test, "path": path, "visited": name, "count": 0}
-        visit = self._visits.setdefault((self._test, path, name), {**fresh, "lines": set(), "stops": set()})
+        visit = self._visits.setdefault(
+            (self._test, path, name), {**fresh, "lines": set(), "stops": set()}
+        )
         visit["count"] += 1
         if visit["count"] > _LOOKED_AT:
             return None
@@ -167,7 +169,7 @@ class Recorder:
         return on_line
 
     def _entry(self, frame: Any) -> list[tuple[str, int, str]]:
-        """The project's outermost function on the way from the test to `frame`, if it is another."""
+        """The project's outermost function between the test and `frame`, if there is one."""
         found = []
         while frame := frame.f_back:
             file, _, name = stop = self._stop(frame)

@@ -69,7 +69,11 @@ class _Sampler:
 
     def text(self, parts: Any) -> str:
         self._room -= 1
-        return "".join(self._part(str(kind), detail) for kind, detail in parts) if self._room > 0 else ""
+        return (
+            "".join(self._part(str(kind), detail) for kind, detail in parts)
+            if self._room > 0
+            else ""
+        )
 
     def _part(self, kind: str, detail: Any) -> str:
         choose = self._chance.choice
@@ -90,7 +94,9 @@ class _Sampler:
             return self._groups[detail[0]]
         if kind.endswith("_REPEAT"):
             least, most, inner = detail
-            count = choose((least, least + 1, least + 1, least + 2, most if most < 40 else least + 7))
+            count = choose(
+                (least, least + 1, least + 1, least + 2, most if most < 40 else least + 7)
+            )
             return "".join(self.text(inner) for _ in range(min(count, most, 40)))
         if kind == "ATOMIC_GROUP":
             return self.text(detail)

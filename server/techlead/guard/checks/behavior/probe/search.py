@@ -57,7 +57,8 @@ class Search:
 
     def run(self, inputs: int, due: float) -> dict[str, Any] | None:
         """The first difference that surely matters, from about so many inputs."""
-        held, doubtful, grace = None, [], 150
+        held, grace = None, 150
+        doubtful: list[tuple[Node, Run, Run]] = []
         for case, old, new in self._runs(inputs, due):
             grace -= held is not None
             if not grace or self._doubts >= _DOUBTS or self._unsteady > 12:
@@ -183,7 +184,12 @@ class Search:
             found = self._find(before, after)
             if found is None:
                 return False
-            return kind == (found.aspect, found.doubt, _is_accident(before, found), after.how == "slow")
+            return kind == (
+                found.aspect,
+                found.doubt,
+                _is_accident(before, found),
+                after.how == "slow",
+            )
 
         case = case._replace(items=case.items[: first.step + 1])
         case = case._replace(seed=0) if case.seed and still(case._replace(seed=0)) else case

@@ -155,7 +155,11 @@ def _shape_of_frame(example: Node) -> Node:
     if row.kind != "record":
         return UNKNOWN
     return frame(
-        slot("key", column.name, with_gaps(column.items[0]) if column.items[0] == STR else column.items[0])
+        slot(
+            "key",
+            column.name,
+            with_gaps(column.items[0]) if column.items[0] == STR else column.items[0],
+        )
         for column in row.items
     )
 

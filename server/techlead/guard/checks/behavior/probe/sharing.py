@@ -33,7 +33,9 @@ def shared_parts(result: Any, others: dict[str, Any], snapshotter: Snapshotter) 
                 for step, part in _parts(value, snapshotter)
                 if type(part) not in (str, int, float, bool, type(None))
             )
-    groups = (sorted(group, key=lambda way: (way[:10] != "the result", way)) for group in ways.values())
+    groups = (
+        sorted(group, key=lambda way: (way[:10] != "the result", way)) for group in ways.values()
+    )
     found = sorted(group[:2] for group in groups if group[1:] and group[0].startswith("the result"))
     return [] if pending else found
 

@@ -126,7 +126,7 @@ class Snapshotter:
             self._left, self._is_trial = left - 1, False
 
     def _all(self, values: Iterable[Any], above: tuple[int, ...]) -> tuple[Any, ...]:
-        items = []
+        items: list[Any] = []
         rest = iter(values)
         for item in rest:
             if self._left < 0:
@@ -271,6 +271,8 @@ def _plain_text(value: Any, depth: int) -> str:
     if kind in (str, bytes, bool, type(None)) or (kind is int and value.bit_length() < 2000):
         return repr(value)
     if depth and kind in (list, tuple, dict, set):
-        texts = [_plain_text(item, depth - 1) for item in (value.items() if kind is dict else value)]
+        texts = [
+            _plain_text(item, depth - 1) for item in (value.items() if kind is dict else value)
+        ]
         return f"[{','.join(sorted(texts) if kind in (dict, set) else texts)}]"
     return "?"

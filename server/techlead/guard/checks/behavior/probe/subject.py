@@ -81,7 +81,7 @@ class Subject:
             if source not in seen:
                 seen.add(source)
                 batch.append(case)
-            if len(batch) == size or len(seen) in (1, count) and batch:
+            if len(batch) == size or (len(seen) in (1, count) and batch):
                 yield batch
                 batch, size = [], min(size * 2, 32)
             if len(seen) == count:

@@ -96,7 +96,7 @@ class Version:
 
     def shapes(self, hints: list[str]) -> list[Node]:
         """The shapes of the classes that the module knows by these names."""
-        return [from_json(shape) for shape in hints and self._ask(5, "shapes", hints) or ()]
+        return [from_json(shape) for shape in (hints and self._ask(5, "shapes", hints)) or ()]
 
     def patterns(self) -> list[Any]:
         """The compiled regular expressions that the changed code names, each with its flags."""
@@ -137,7 +137,12 @@ class Version:
 
     def _start(self) -> None:
         self._process, self._loaded = Process(self._hash_seed), None
-        orders: dict[str, Any] = {**self._orders, "versions": None, "known": None, "partial_texts": None}
+        orders: dict[str, Any] = {
+            **self._orders,
+            "versions": None,
+            "known": None,
+            "partial_texts": None,
+        }
         orders["texts"] = self._orders["versions"][self._index]
         orders["other"], orders["index"] = other_text(self._orders, self._index), self._index
         orders["folder"] = str(Path(orders["scratch"], f"worker-{next(_numbers)}"))

@@ -58,7 +58,7 @@ def tell_outcome(effect: dict[str, Any]) -> str:
 
 def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple[str, str]:
     """What old and new did differently, each in the present tense."""
-    _, aspect, old, new, which = difference
+    _, aspect, old, new, which, _ = difference
     if aspect == "outcome":
         told = tell_outcome(old), tell_outcome(new)
         if told[0] != told[1] or old.get("value") == new.get("value"):
@@ -74,7 +74,11 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
     if aspect == "shared":
         first = next(group for group in (*old, *new) if (group in old) != (group in new))
         both = f"returns one object as both {first[0]} and {first[1]}"
-        return (both, "returns two") if first in old else (both.replace("one object", "two objects", 1).replace("both ", ""), "returns one")
+        return (
+            (both, "returns two")
+            if first in old
+            else (both.replace("one object", "two objects", 1).replace("both ", ""), "returns one")
+        )
     if aspect == "message":
         a, b = _apart(Node("raw", old["message"]), Node("raw", new["message"]))
         error = old["error"].rpartition(":")[2]
@@ -128,7 +132,11 @@ def _tell_events(old: Node | None, new: Node | None) -> tuple[str, str]:
         a, b = _apart(old, new, 2 * _LONGEST)
         return f"{verbs[0]} {a}", f"{verbs[1]} {b}"
     event = _clip(render(present[0]), 2 * _LONGEST)
-    return (f"{verbs[0]} {event}", "does not") if old else (f"does not {verbs[0][:-1]} {event}", "does")
+    return (
+        (f"{verbs[0]} {event}", "does not")
+        if old
+        else (f"does not {verbs[0][:-1]} {event}", "does")
+    )
 
 
 def argument_name(step: Node, shape: Node | None, position: int) -> str:

@@ -8,20 +8,19 @@ import importlib.machinery
 import json
 import os
 import sys
-import time
 import traceback
 from pathlib import Path
 from typing import Any, Callable
 
-from .execute import Executor
 from .clock import real_seconds
 from .declared import read_declarations
 from .effects.database import watch_connections
 from .effects.orm import set_up_django, set_up_sqlalchemy
+from .execute import Executor
 from .goals import instrument
-from .samples import patterns_in
 from .hints import describe, shape_of_hint
 from .isolation import Isolation
+from .samples import patterns_in
 from .snapshot import Snapshotter
 from .values import from_json
 

@@ -100,7 +100,7 @@ def _subprocess(module: Any) -> None:
             EFFECTS.note(COMMAND, EFFECTS.call("wait", timeout=timeout))
         return self.returncode
 
-    def communicate(self: Any, input: Any = None, timeout: float | None = None) -> Any:
+    def communicate(self: Any, input: Any = None, timeout: float | None = None) -> Any:  # noqa: A002
         if input:
             EFFECTS.note(COMMAND, EFFECTS.call("stdin.write", os.fsdecode(input)))
         wait(self, timeout)

@@ -56,7 +56,9 @@ class Databases:
                 if is_pending and has_failed:
                     connection.rollback()
                 now = _rows(connection) if connection.total_changes != count else rows
-                changed = {key: now.get(key) for key in (*rows, *now) if now.get(key) != rows.get(key)}
+                changed = {
+                    key: now.get(key) for key in (*rows, *now) if now.get(key) != rows.get(key)
+                }
                 found.update(changed)
                 if changed and not has_failed:
                     found["committed"] = not is_pending
@@ -88,7 +90,7 @@ def _note(statement: str) -> None:
 def _rows(connection: Any) -> dict[str, Any]:
     found = {}
     for table in tables_of(connection):
-        cursor = connection.execute(f'SELECT rowid, * FROM "{table}" LIMIT {_MOST_ROWS}')  # noqa: S608
+        cursor = connection.execute(f'SELECT rowid, * FROM "{table}" LIMIT {_MOST_ROWS}')
         names = [column[0] for column in cursor.description[1:]]
         for number, *cells in cursor.fetchall():
             found[f"{table} {number}"] = dict(zip(names, cells))

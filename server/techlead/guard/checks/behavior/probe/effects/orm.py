@@ -117,7 +117,9 @@ def allowed_values(table: str, column: str) -> list[Any] | None:
 
 def _django_models() -> list[Any]:
     registry = getattr(sys.modules.get("django.apps"), "apps", None)
-    return list(registry.get_models(include_auto_created=True)) if registry and registry.ready else []
+    return (
+        list(registry.get_models(include_auto_created=True)) if registry and registry.ready else []
+    )
 
 
 def _mapped_tables() -> list[Any]:

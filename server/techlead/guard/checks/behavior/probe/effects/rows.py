@@ -40,7 +40,7 @@ def _fill(
     connection: Any, table: str, links: dict[str, tuple[str, str]], chance: random.Random
 ) -> None:
     def present(table: str, column: str) -> list[Any]:
-        query = f'SELECT "{column}" FROM "{table}" LIMIT 8'  # noqa: S608
+        query = f'SELECT "{column}" FROM "{table}" LIMIT 8'
         return [row[0] for row in connection.execute(query).fetchall()]
 
     columns = connection.execute(f'PRAGMA table_info("{table}")').fetchall()
@@ -57,7 +57,7 @@ def _fill(
         is_optional = not (is_required or is_key) and allowed_values(table, name) is not None
         options[name] = values + [None] * (is_optional * (len(values) // 4 + 1) or not values)
     names = ", ".join(f'"{name}"' for name in options)
-    insert = f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(options))})'  # noqa: S608
+    insert = f'INSERT INTO "{table}" ({names}) VALUES ({", ".join("?" * len(options))})'
     missing = ROWS + len(links)
     for _ in range(missing * 4):
         # It may break a constraint.
@@ -77,7 +77,9 @@ def _values(name: str, kind: str, chance: random.Random) -> list[Any]:
         now = datetime.datetime.fromtimestamp(time.time(), datetime.timezone.utc)
         days = (0, 1, -1, -2, -10, -40, 20, *(-day for day in near if day < 4000))
         moments = [now + datetime.timedelta(day, -61, 500) for day in days]
-        return [f"{at:%Y-%m-%d}" if kind == "date" else f"{at:%Y-%m-%d %H:%M:%S.%f}" for at in moments]
+        return [
+            f"{at:%Y-%m-%d}" if kind == "date" else f"{at:%Y-%m-%d %H:%M:%S.%f}" for at in moments
+        ]
     if "int" in kind:
         return [0, 1, 1, 2, 3, 5, 10, 250, *near]
     if any(word in kind for word in ("dec", "num", "real", "floa", "doub")):

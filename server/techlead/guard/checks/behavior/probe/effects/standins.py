@@ -26,7 +26,17 @@ _LOGGING = ("debug", "info", "warning", "warn", "error", "exception", "critical"
 _TEXT_METHODS = set(dir(str)) - set(dir(list)) - {"format", "join", "title", "translate"}
 _STEADY = 3
 """Repeats of a call that get one answer. Later ones get others, so that polling comes to an end."""
-_PASSING_ON = ("GET_AWAITABLE", "LOAD_CONST", "SEND", "YIELD_VALUE", "YIELD_FROM", "RESUME", "JUMP_BACKWARD_NO_INTERRUPT", "END_SEND", "CACHE")
+_PASSING_ON = (
+    "GET_AWAITABLE",
+    "LOAD_CONST",
+    "SEND",
+    "YIELD_VALUE",
+    "YIELD_FROM",
+    "RESUME",
+    "JUMP_BACKWARD_NO_INTERRUPT",
+    "END_SEND",
+    "CACHE",
+)
 
 
 class _State:

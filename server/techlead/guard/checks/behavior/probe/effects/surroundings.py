@@ -44,7 +44,7 @@ def document_text(question: str) -> str:
         return text.getvalue()
     generator = _generator(question)
     lines = [generator.text() for _ in range(EFFECTS.pick(f"lines {question}", (2, 1, 3, 5, 0)))]
-    return "\n".join(lines) + EFFECTS.pick(f"end {question}", ("\n", "\n", ""))
+    return "\n".join(lines) + str(EFFECTS.pick(f"end {question}", ("\n", "\n", "")))
 
 
 @contextlib.contextmanager

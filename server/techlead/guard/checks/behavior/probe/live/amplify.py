@@ -23,7 +23,17 @@ _ASSERTIONS = (
     *("AlmostEqual", "Greater", "GreaterEqual", "Less", "LessEqual", "MultiLineEqual"),
     *("ListEqual", "TupleEqual", "DictEqual", "SequenceEqual"),
 )
-_NOT_INPUT = ("raises", "warns", "patch", "object", "setattr", "getattr", "hasattr", "skip", "approx")
+_NOT_INPUT = (
+    "raises",
+    "warns",
+    "patch",
+    "object",
+    "setattr",
+    "getattr",
+    "hasattr",
+    "skip",
+    "approx",
+)
 _MOST_OBSERVED = 40
 
 
@@ -35,12 +45,15 @@ class TestCall(Call):
         node = next(
             copy.deepcopy(node)
             for node in ast.walk(tree_of("\n".join(self._lines)))
-            if getattr(node, "name", "") == code.co_name
-            and min(part.lineno for part in (node, *node.decorator_list)) == code.co_firstlineno  # type: ignore[attr-defined]
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef))
+            and node.name == code.co_name
+            and (node.decorator_list[0].lineno if node.decorator_list else node.lineno)
+            == code.co_firstlineno
         )
         self._literals = _Literals(self._lines)
-        node.body = [self._literals.visit(statement) for statement in node.body]  # type: ignore[attr-defined]
-        compiled = compile(ast.fix_missing_locations(ast.Module([node], [])), code.co_filename, "exec")  # type: ignore[list-item]
+        node.body = [self._literals.visit(statement) for statement in node.body]
+        tree = ast.fix_missing_locations(ast.Module([node], []))
+        compiled = compile(tree, code.co_filename, "exec")
         rewritten = next(c for c in compiled.co_consts if getattr(c, "co_name", "") == code.co_name)
         if code.co_freevars or not isinstance(rewritten, CodeType):
             raise ValueError("The test is a closure.")
@@ -54,7 +67,10 @@ class TestCall(Call):
     def places(self, speller: Speller, known: dict[str, Any]) -> list[Place]:
         places = [place for place in super().places(speller, known) if "expect" not in place.name]
         for name, live in self._literals.values.items():
-            value, put = speller.spell(name, live), functools.partial(self.overrides.__setitem__, name)
+            value, put = (
+                speller.spell(name, live),
+                functools.partial(self.overrides.__setitem__, name),
+            )
             places.append(Place(name, value, shape_for(value, live, UNKNOWN, []), put))
         return places
 
@@ -89,7 +105,11 @@ class _Literals(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, ast.Assert):
-            parts = [node.test.left, *node.test.comparators] if isinstance(node.test, ast.Compare) else [node.test]
+            parts = (
+                [node.test.left, *node.test.comparators]
+                if isinstance(node.test, ast.Compare)
+                else [node.test]
+            )
             observed = [self._observed(part) for part in parts if _literal(part) is None]
             return ast.copy_location(ast.Expr(ast.Tuple(observed, ast.Load())), node)
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
@@ -120,7 +140,11 @@ class _Literals(ast.NodeTransformer):
 
 def _literal(node: Any) -> tuple[Any] | None:
     try:
-        return (ast.literal_eval(node),) if not isinstance(getattr(node, "ctx", None), ast.Store) else None
+        return (
+            (ast.literal_eval(node),)
+            if not isinstance(getattr(node, "ctx", None), ast.Store)
+            else None
+        )
     except (ValueError, TypeError):
         return None
 

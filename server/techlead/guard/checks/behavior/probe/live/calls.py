@@ -38,7 +38,10 @@ class Call:
             value, hint = speller.spell(name, live), UNKNOWN
             if parameter.annotation is not parameter.empty:
                 hint = shape_of_hint(parameter.annotation, self.function.__globals__)
-            suggested = [known.get("usage", {}).get(name, UNKNOWN), *known.get("extras", {}).get(name, ())]
+            suggested = [
+                known.get("usage", {}).get(name, UNKNOWN),
+                *known.get("extras", {}).get(name, ()),
+            ]
             for asked in known.get("classes", {}).get(name, ()):
                 suggested.append(shape_of_hint(asked, self.function.__globals__))
             if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
@@ -47,7 +50,9 @@ class Call:
                     continue
             shape = shape_for(value, live, hint, suggested)
             shape = of("union", shape, shape, shape, NONE) if parameter.default is None else shape
-            places.append(Place(name, value, shape, functools.partial(self.overrides.__setitem__, name)))
+            places.append(
+                Place(name, value, shape, functools.partial(self.overrides.__setitem__, name))
+            )
         return places
 
     def make(self) -> Any:
@@ -62,7 +67,11 @@ class Call:
                 given += value
             elif kind is parameter.VAR_KEYWORD:
                 named.update(value)
-            elif value is parameter.default and not has_rest and kind is not parameter.POSITIONAL_ONLY:
+            elif (
+                value is parameter.default
+                and not has_rest
+                and kind is not parameter.POSITIONAL_ONLY
+            ):
                 in_order = False
             elif in_order and kind is not parameter.KEYWORD_ONLY:
                 given.append(self._watched(name, value))
@@ -75,7 +84,8 @@ class Call:
         shown = [
             f"{name}={changes.pop(name) if name in changes else values[name]}"
             for name, parameter in self._parameters.items()
-            if name in changes or (values.get(name, name) != name and self.arguments[name] is not parameter.default)
+            if name in changes
+            or (values.get(name, name) != name and self.arguments[name] is not parameter.default)
         ]
         others = " and ".join(f"{name} = {value}" for name, value in changes.items())
         call = f"{self.function.__qualname__}({', '.join(shown)})"

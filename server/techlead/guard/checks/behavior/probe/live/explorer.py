@@ -38,7 +38,11 @@ from .swap import NotSwappableError, plan_swap
 
 def swaps_for(orders: dict[str, Any], index: int) -> list[Any]:
     """What turns the loaded, old code into the version at `index`."""
-    loaded, texts, others = orders["loaded"], orders["versions"][index], orders["versions"][1 - index]
+    loaded, texts, others = (
+        orders["loaded"],
+        orders["versions"][index],
+        orders["versions"][1 - index],
+    )
     return [
         plan_swap(file, loaded[file], text, others[file])
         for file, text in texts.items()
@@ -81,7 +85,12 @@ class Explorer:
         limit_memory()
         self._executor = _LiveExecutor(self._module, isolation, snapshotter, orders)
         self._executor.bind(self._call, heap, self._places, speller.scope)
-        self._orders = {**orders, "uses_hashes": False, "executor": self._executor, "open_files": self._open_files}
+        self._orders = {
+            **orders,
+            "uses_hashes": False,
+            "executor": self._executor,
+            "open_files": self._open_files,
+        }
         self._versions = [_LiveVersion(self._orders, index) for index in (0, 1)]
         if failure := self._versions[1].loaded():
             raise NotSwappableError(failure["failure"])

@@ -65,7 +65,9 @@ class LiveIsolation(Isolation):
             content = path.read_bytes() if path.is_file() else None
             is_data = not (content or b"").startswith(b"SQLite") and "__pycache__" not in name
             if content != original and is_data and not name.startswith(self._home):
-                found[path.name] = "removed" if content is None else content.decode("utf-8", "replace")
+                found[path.name] = (
+                    "removed" if content is None else content.decode("utf-8", "replace")
+                )
         return found
 
     def _restore(self) -> None:

@@ -117,7 +117,9 @@ class Heap:
             elif entry.is_shown:
                 self._snapshotter.known.pop(id(entry.value), None)
                 now = take(entry.value, parts=600)
-                if entry.kind in (_ELEMENT, _STREAM) or take(entry.content) != take(entry.kind.read(entry.value)):
+                if entry.kind in (_ELEMENT, _STREAM) or take(entry.content) != take(
+                    entry.kind.read(entry.value)
+                ):
                     found[entry.path] = now
         self._snapshotter.known = known
         return found
@@ -172,7 +174,13 @@ class Heap:
             # Its place cannot be put back. The standard streams' does not matter.
             self.is_restorable &= hasattr(kind, "fileno") and not hasattr(kind, "readinto")
             return []
-        content = way.read(value) if way else list(tuple.__iter__(value)) if issubclass(kind, tuple) else []
+        content = (
+            way.read(value)
+            if way
+            else list(tuple.__iter__(value))
+            if issubclass(kind, tuple)
+            else []
+        )
         if len(content) > _LARGEST:
             return []
         if issubclass(kind, dict):

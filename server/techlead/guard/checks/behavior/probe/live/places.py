@@ -1,4 +1,4 @@
-"""The values in a live call that can be varied: arguments, settings of objects, a test's literals."""
+"""What can be varied in a live call: arguments, settings of objects, a test's literals."""
 
 from __future__ import annotations
 
@@ -12,8 +12,21 @@ import sys
 from typing import Any, Callable, Collection, Iterator, NamedTuple
 
 from ..hints import shape_of_hint
-from ..shapes import BOOL, FLOAT, FRAME, INT, NONE, PLAIN, STR, UNKNOWN
-from ..shapes import decided, fill, of, shape_of, union
+from ..shapes import (
+    BOOL,
+    FLOAT,
+    FRAME,
+    INT,
+    NONE,
+    PLAIN,
+    STR,
+    UNKNOWN,
+    decided,
+    fill,
+    of,
+    shape_of,
+    union,
+)
 from ..snapshot import Snapshotter, state_of
 from ..values import Node, from_json, kind_of, of_bytes, pair, parse
 from .heap import Heap
@@ -123,7 +136,9 @@ def shape_for(value: Any, live: Any, hint: Node, known: list[Any]) -> Node:
 def _needs_the_probe(shape: Any) -> bool:
     if not isinstance(shape, Node) or shape.kind == "choice":
         return False
-    return shape.kind in ("stand-in", "session", "stored") or any(map(_needs_the_probe, shape.items))
+    return shape.kind in ("stand-in", "session", "stored") or any(
+        map(_needs_the_probe, shape.items)
+    )
 
 
 def _widened(shape: Any) -> Any:

@@ -57,7 +57,7 @@ class Session:
             self._share = self._seconds_left / max(self._tests_left, 1)
             self._tests_left -= 1
         sys.settrace(self._on_call if is_chosen else None)
-        threading.settrace(self._on_call if is_chosen else None)  # type: ignore[arg-type]
+        threading.settrace(self._on_call if is_chosen else None)
 
     def finish(self) -> list[Any]:
         return [self._report]
@@ -99,13 +99,17 @@ class Session:
                 is_new = not run.path <= self._paths.get(code, set())
                 is_varied = is_first or (is_new and self._explored[self._test, code] < 2)
                 luck = len(self._report["live"])
-                found = explorer.explore(self._test, _INPUTS * is_varied, real_seconds() + seconds, luck)
+                found = explorer.explore(
+                    self._test, _INPUTS * is_varied, real_seconds() + seconds, luck
+                )
                 return {**found, "path": sorted(run.path), "is_varied": is_varied}
             except Exception as error:
                 return {"why": in_words(error)}
 
         # Within a trace function, nothing is traced unless it is called this way.
-        answer, _ = in_a_fork(lambda pipe: sys.call_tracing(explore, (pipe,)), seconds + _GRACE_SECONDS)
+        answer, _ = in_a_fork(
+            lambda pipe: sys.call_tracing(explore, (pipe,)), seconds + _GRACE_SECONDS
+        )
         report, answer = self._report, answer or {}
         report["why"] = report["why"] or answer.get("why", "")
         if "summary" in answer:

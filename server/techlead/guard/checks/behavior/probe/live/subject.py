@@ -55,7 +55,9 @@ class LiveSubject:
         if run.how == "slow":
             self._generator.largest = max(min(self._generator.largest / 3, 1000), 12)
         elif run.counts:
-            self._keep(case, run.path, self._paths[0], bool(run.marks - {-mark for mark in self._paths[0]}))
+            self._keep(
+                case, run.path, self._paths[0], bool(run.marks - {-mark for mark in self._paths[0]})
+            )
 
     def note_new(self, case: Node, run: Run) -> None:
         self._keep(case, run.marks, self._paths[1], True)
@@ -82,11 +84,15 @@ class LiveSubject:
         changes = {change.name: change.items[0] for change in parent.items[0].items}
         for _ in range(generator.random.choice((1, 1, 1, 2, 2, 3)) if self._places else 0):
             [name] = generator.random.choices(list(self._weights), list(self._weights.values()))
-            changes[name] = self._varied(changes.get(name, self._places[name].value), self._places[name].shape)
+            changes[name] = self._varied(
+                changes.get(name, self._places[name].value), self._places[name].shape
+            )
         seed = parent.seed
         if self._is_seeded and generator.odds(2):
             seed = generator.random.randrange(1, 10**6)
-        case = as_case(tuple(keyword(*change) for change in sorted(changes.items(), key=lambda c: c[0])), seed)
+        case = as_case(
+            tuple(keyword(*change) for change in sorted(changes.items(), key=lambda c: c[0])), seed
+        )
         self._last[case] = name
         return case
 

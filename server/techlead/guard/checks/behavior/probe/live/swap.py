@@ -5,8 +5,8 @@ faithfully, such as giving a class other bases, is refused.
 """
 
 from __future__ import annotations
-
 import __future__
+
 import ast
 import collections
 import functools
@@ -29,7 +29,7 @@ class NotSwappableError(Exception):
 
 @functools.lru_cache(maxsize=None)
 def plan_swap(file: str, loaded: str, text: str, other: str) -> Swap:
-    """How to get from the `loaded` text of `file` to `text`, marked for a comparison with `other`."""
+    """The way from the `loaded` text of `file` to `text`, marked for comparing with `other`."""
     return Swap(file, loaded, text, other)
 
 
@@ -46,7 +46,9 @@ class Swap:
         before = dict(_codes(instrument(loaded, text if self._is_other else other, file)[0], ""))
         after = dict(_codes(instrument(text, other, file)[0], ""))
         unlike = tuple(f"{name}." for name in _unlike(loaded, text if self._is_other else other))
-        places = collections.Counter((code.co_name, code.co_firstlineno) for code in before.values())
+        places = collections.Counter(
+            (code.co_name, code.co_firstlineno) for code in before.values()
+        )
         self._codes = {
             (code.co_name, code.co_firstlineno): after[path]
             for path, code in before.items()
@@ -64,13 +66,20 @@ class Swap:
         found = [f for f in _functions_of(real) if _place(f) in self._codes]
         for function in found:
             is_nested = "<locals>" in function.__qualname__
-            if self._codes[_place(function)].co_freevars != function.__code__.co_freevars and not is_nested:
+            if (
+                self._codes[_place(function)].co_freevars != function.__code__.co_freevars
+                and not is_nested
+            ):
                 raise NotSwappableError(f"{function.__name__} began or ceased to use `super`")
         for module in modules:
             for owner in self._has_fields:
                 kind = _owner(module, owner)
                 is_plain = type(kind).__name__ in ("type", "ABCMeta")
-                if not is_plain or hasattr(kind, "__dataclass_fields__") or hasattr(kind, "__attrs_attrs__"):
+                if (
+                    not is_plain
+                    or hasattr(kind, "__dataclass_fields__")
+                    or hasattr(kind, "__attrs_attrs__")
+                ):
                     raise NotSwappableError(f"the fields of {owner} changed")
         return lambda: self._apply(modules, found)
 
@@ -105,7 +114,9 @@ class Swap:
         for node in new:
             if not isinstance(node, named):
                 is_text = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-                is_stale = isinstance(node, (ast.Assign, ast.AnnAssign)) and self._changed_names & _names(node, ast.Load)
+                is_stale = isinstance(
+                    node, (ast.Assign, ast.AnnAssign)
+                ) and self._changed_names & _names(node, ast.Load)
                 if not is_text and (_outside_functions(node) not in plain or is_stale):
                     self._add(owner, node)
                     self._has_fields.update(filter(None, [owner]))
@@ -115,15 +126,26 @@ class Swap:
                 raise NotSwappableError(f"the decorators or bases of {node.name} changed")
             elif isinstance(node, ast.ClassDef):
                 self._compare(was.body, node.body, f"{owner}.{node.name}".lstrip("."))
-            elif _defaults(was) != _defaults(node) or self._changed_names & _names(node.args, ast.Load):
+            elif _defaults(was) != _defaults(node) or self._changed_names & _names(
+                node.args, ast.Load
+            ):
                 line = min(part.lineno for part in (was, *was.decorator_list))
                 bare = type(node)(**{**dict(ast.iter_fields(node)), "decorator_list": []})
-                self._defaults[node.name, line] = owner, self._compiled(ast.copy_location(bare, node))
-                path = ".".join(f"{part}#0" for part in f"{owner}.{node.name}".strip(".").split("."))
+                self._defaults[node.name, line] = (
+                    owner,
+                    self._compiled(ast.copy_location(bare, node)),
+                )
+                path = ".".join(
+                    f"{part}#0" for part in f"{owner}.{node.name}".strip(".").split(".")
+                )
                 self._codes.setdefault((node.name, line), self._after[path])
         left = (node.name for nodes in defined.values() for node in nodes)
         kept = {node.name for node in new if isinstance(node, named)}
-        self._removed += [(owner, name) for name in set(left) - kept if owner and not re.fullmatch(r"__.*[^_]", name)]
+        self._removed += [
+            (owner, name)
+            for name in set(left) - kept
+            if owner and not re.fullmatch(r"__.*[^_]", name)
+        ]
 
     def _add(self, owner: str, node: Any) -> None:
         self._changed_names |= set() if isinstance(node, _FUNCTIONS) else _names(node, ast.Store)
@@ -134,12 +156,16 @@ class Swap:
             # The whole module's code has the marks, and the class's private names.
             path = ".".join(f"{part}#0" for part in f"{owner}.{node.name}".strip(".").split("."))
             marked = self._after[path]
-            constants = (marked if getattr(c, "co_name", "") == node.name else c for c in code.co_consts)
+            constants = (
+                marked if getattr(c, "co_name", "") == node.name else c for c in code.co_consts
+            )
             code = code.replace(co_consts=tuple(constants))
         self._statements.append((owner, code))
 
     def _compiled(self, node: Any) -> CodeType:
-        return compile(ast.Module([node], []), self.file, "exec", self._flags, dont_inherit=True)
+        tree = ast.Module([node], [])
+        code: CodeType = compile(tree, self.file, "exec", self._flags, dont_inherit=True)
+        return code
 
 
 def _codes(code: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]:
@@ -167,9 +193,13 @@ def _unlike(text: str, other: str) -> set[str]:
 
 
 def _functions_of(real: str) -> list[FunctionType]:
-    functions: list[Any] = gc.get_referrers(*(vars(m) for m in list(sys.modules.values()) if _is_from(m, real)))
+    functions: list[Any] = gc.get_referrers(
+        *(vars(m) for m in list(sys.modules.values()) if _is_from(m, real))
+    )
     name = os.path.basename(real)  # noqa: PTH119
-    return [f for f in functions if type(f) is FunctionType and f.__code__.co_filename.endswith(name)]
+    return [
+        f for f in functions if type(f) is FunctionType and f.__code__.co_filename.endswith(name)
+    ]
 
 
 def _is_from(module: Any, real: str) -> bool:
@@ -204,7 +234,9 @@ def _follow_imports(before: dict[str, Any], after: dict[str, Any]) -> None:
     changed = {name: value for name, value in before.items() if after[name] is not value}
     for name, module in list(sys.modules.items()) if changed else ():
         if name.partition(".")[0] == package:
-            shared = (key for key, value in changed.items() if vars(module).get(key, changed) is value)
+            shared = (
+                key for key, value in changed.items() if vars(module).get(key, changed) is value
+            )
             vars(module).update({key: after[key] for key in shared})
 
 
