@@ -85,9 +85,9 @@ def test_a_related_test_file_that_cannot_run_is_no_pass(project, trouble):
             id="a line that no input reaches",
         ),
         pytest.param(
-            "\n\nclass View:\n    permissions = ['admin']\n",
-            "\n\nclass View:\n    permissions = []\n",
-            id="a class attribute that nothing here reads",
+            "\n\nclass View:\n    _permissions = ['admin']\n",
+            "\n\nclass View:\n    _permissions = []\n",
+            id="a private class attribute that nothing here reads",
         ),
     ],
 )

@@ -20,6 +20,7 @@ def submit(tmp_path):
         spans = (Span(0, text.count("\n")) for text in (before, after))
         change = FileChange(Document(path, before), after, *spans)
         project = Project(tmp_path, ProjectSettings())
-        return Submission(change, settle_intent(ACTIONS[action]), run_context(project), **fields)
+        intent = settle_intent(ACTIONS[action], why_no_model="No model was asked.")
+        return Submission(change, intent, run_context(project), **fields)
 
     return make

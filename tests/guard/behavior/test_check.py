@@ -98,8 +98,34 @@ async def test_inputs_come_from_the_rest_of_the_project(source, submit, tmp_path
 
 
 async def test_a_function_that_cannot_be_compared_is_named(submit):
-    code = "def one():\n    return 1\n\ndef load(db):\n    return db.table().first(1)\n"
+    code = "def one():\n    return 1\n\ndef load(n: int):\n    return n.first(1)\n"
     result = await check_behavior(submit(code, code.replace("1", "+1")))
     assert result.status == "warned"
     assert "to one, run " in result.detail
     assert "Not compared: load (" in result.detail
+
+
+async def test_the_hunk_at_fault_is_blamed(submit):
+    code = "def price(n: int):\n    net = n * 2\n" + "    net += 0\n" * 8 + "    return net + 1\n"
+    result = await check_behavior(
+        submit(code, code.replace("n * 2", "2 * n").replace("+ 1", "- 1"))
+    )
+    assert [finding.line for finding in result.findings] == [11]
+
+
+async def test_only_the_real_callers_of_a_method_with_a_common_name_are_run(submit):
+    code = (
+        "class Shelf:\n    def get(self, n: int):\n        return n * 2\n\n"
+        "def first(n: int):\n    return Shelf().get(n)\n\n"
+    ) + "".join(f"def other{n}(row: dict):\n    return row.get('a')\n\n" for n in range(50))
+    result = await check_behavior(submit(code, code.replace("n * 2", "2 * n")))
+    assert result.status == "passed"
+    assert "inputs to Shelf.get, first, run " in result.detail
+
+
+async def test_a_variable_that_the_import_needs_is_asked_for(submit):
+    start = "import os\n\nURL = os.environ['DATABASE_URL']\n\n"
+    result = await check_behavior(submit(start + LIMIT, start + FALSY))
+    assert result.status == "skipped"
+    assert result.grant.variables == ("DATABASE_URL",)
+    assert "techlead trust" in result.remedy

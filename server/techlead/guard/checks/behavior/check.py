@@ -17,6 +17,7 @@ from techlead.guard.checks.behavior.probe.suggested import Suggestions
 from techlead.guard.checks.behavior.report import Report
 from techlead.guard.checks.behavior.suggestions import suggest_calls
 from techlead.guard.coverage import keys_of
+from techlead.guard.grants import advice, needed_grant
 from techlead.guard.submission import Submission
 
 
@@ -48,7 +49,11 @@ async def check_behavior(submission: Submission) -> CheckResult:
     except NotRunError as error:
         return skipped(str(error))
     if report.found is None:
-        return await asyncio.to_thread(conclude, report, plan, file, where)
+        result = await asyncio.to_thread(conclude, report, plan, file, where)
+        if grant := await asyncio.to_thread(needed_grant, report.error, submission.project.root):
+            remedy = advice(grant)
+            return replace(result, detail=f"{result.detail} {remedy}", remedy=remedy, grant=grant)
+        return result
     path, text = change.before.path, report.found.text[:1000]
     line = await asyncio.to_thread(line_to_blame, file, plan, report.found)
     must_stay = intent.behavior == "same"

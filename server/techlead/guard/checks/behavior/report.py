@@ -37,6 +37,8 @@ class Goal(BaseModel):
 class Report(BaseModel):
     unloaded: str = ""
     """Why no made-up input could be run."""
+    error: str = ""
+    """What importing the old code raised, in full."""
     why: str = ""
     """Why a call that a test made could not be compared."""
     functions: list[FunctionReport] = []

@@ -31,7 +31,8 @@ def compare(orders: dict[str, Any], old: Version, new: Version) -> dict[str, Any
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         report["goals"] = [[goal._asdict() for goal in side] for side in goals_of(orders)]
     if old.loaded():
-        return {**report, "unloaded": f"the old code cannot be imported: {old.loaded()['failure']}"}
+        why = f"the old code cannot be imported: {old.loaded()['failure']}"
+        return {**report, "unloaded": why, "error": old.loaded().get("error", "")}
     if new.loaded().get("displaced"):
         return {"unloaded": f"the new code cannot be imported: {new.loaded()['failure']}"}
     if new.loaded():

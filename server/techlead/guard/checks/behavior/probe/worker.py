@@ -45,7 +45,8 @@ def serve() -> None:
     try:
         module = _load(orders)
     except BaseException as error:
-        reply({"failure": in_words(error), "line": _line_of(error, orders["file"])})
+        whole = "".join(traceback.format_exception_only(type(error), error))[:2000]
+        reply({"failure": in_words(error), "error": whole, "line": _line_of(error, orders["file"])})
         return
     if module is None:
         reply({"failure": "another copy of it was imported in its place", "displaced": True})

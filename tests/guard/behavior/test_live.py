@@ -1,0 +1,77 @@
+"""Old and new are compared where the project's tests call them, on the objects that they pass."""
+
+import pytest
+
+PRINTER = """\
+class Printer:
+    def __init__(self, device, width=10):
+        if device.handshake() != 7919 * 104729:
+            raise TypeError
+        self.device, self.width = device, width
+
+    def show(self, text):
+        line = text[: self.width] if len(text) > self.width else text
+        self.device.lines.append(line)
+        return len(line)
+"""
+TESTS = """\
+from app import Printer
+
+
+class Device:
+    def __init__(self):
+        self.lines = []
+
+    def handshake(self):
+        return 829348951
+
+
+def test_show():
+    device = Device()
+    assert Printer(device).show("hello") == 5
+    assert device.lines == ["hello"]
+"""
+
+
+@pytest.fixture(autouse=True)
+def with_tests(project):
+    project.settings('checks.types = "off"')
+    project.write("test_app.py", TESTS)
+
+
+def test_a_difference_near_a_test_s_call_is_found(project):
+    result = project.check(
+        PRINTER, PRINTER.replace("[: self.width]", "[-self.width :]"), "--same-behavior"
+    )
+
+    assert result.check("tests")["status"] == "passed"
+    assert result.check("behavior")["status"] == "failed"
+    assert result.check("behavior")["detail"].startswith("In test_app.py::test_show, Printer.show(")
+
+
+def test_a_harmless_rewrite_passes_on_the_test_s_objects(project):
+    new = PRINTER.replace(
+        " if len(text) > self.width else text", " if self.width < len(text) else text"
+    )
+
+    behavior = project.check(PRINTER, new, "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "passed"
+    assert "made from the objects that the tests pass" in behavior["detail"]
+
+
+def test_a_caller_in_another_file_shows_what_a_private_function_does(project):
+    old = "def _cut(text, width):\n    return text[:width]\n"
+    new = "def _cut(text, size):\n    return text[:size] if text else None\n"
+    project.write(
+        "labels.py", "from app import _cut\n\n\ndef label(text):\n    return _cut(text, 8)\n"
+    )
+    project.write(
+        "test_app.py",
+        "from labels import label\n\n\ndef test_label():\n    assert label('ab') == 'ab'\n",
+    )
+
+    behavior = project.check(old, new, "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "failed"
+    assert "label(text='')" in behavior["detail"]
