@@ -181,5 +181,7 @@ def test_examples_and_tests_are_run_on_the_newest_python(project):
     )
     result = project.check(before, before.replace("strings)", "strings)[1:]"))
     assert result.check("tests")["status"] == "failed"
-    assert "test_one" in result.out
-    assert "a{1}b" in result.out
+    assert "a{1}b" in result.check("tests")["detail"]
+    result = project.check(before, before.replace("strings)", "strings) * len(template.values)"))
+    assert result.check("tests")["status"] == "failed"
+    assert "test_one" in result.check("tests")["detail"]

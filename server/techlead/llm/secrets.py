@@ -98,7 +98,7 @@ def _ends_at_an_ellipsis(secret: str, text: str) -> Iterator[tuple[int, int]]:
     if secret[:_SHORTEST_END] not in text and secret[-_SHORTEST_END:] not in text:
         return
     lengths = range(min(len(secret) - 1, 200), _SHORTEST_END - 1, -1)
-    for dots in re.finditer(r"(?<=\S)\.\.\.(?=\S)", text):
+    for dots in re.finditer(r"\.\.\.", text):
         start, stop = dots.span()
         if head := next((n for n in lengths if text.endswith(secret[:n], 0, start)), 0):
             yield start - head, start

@@ -50,7 +50,7 @@ def watch_unittest(watch: Watcher) -> None:
         if watch.is_in_a_test or result is None:
             return run(case, result)
         if watch.orders.get("collect_only"):
-            watch.collected(case.id())
+            _collect(case, watch)
             return result
         spy: Any = _Spy(result)
         watch.start(case.id())
@@ -59,6 +59,18 @@ def watch_unittest(watch: Watcher) -> None:
         return result
 
     unittest.TestCase.run = watched  # type: ignore[method-assign,assignment]
+
+
+def _collect(case: unittest.TestCase, watch: Watcher) -> None:
+    """Discovery makes a test of a module that it cannot import, and keeps only the error's text."""
+    if type(case).__name__ != "_FailedTest":
+        watch.collected(case.id())
+        return
+    module = case.id().partition("_FailedTest.")[2]
+    try:
+        importlib.import_module(module)
+    except BaseException as error:
+        watch.unloaded(module, error)
 
 
 class _Spy:
