@@ -5,7 +5,7 @@ import pytest
 PRINTER = """\
 class Printer:
     def __init__(self, device, width=10):
-        if device.handshake() != 7919 * 104729:
+        if type(device).__name__[::-1] != "eciveD":
             raise TypeError
         self.device, self.width = device, width
 
@@ -21,9 +21,6 @@ from app import Printer
 class Device:
     def __init__(self):
         self.lines = []
-
-    def handshake(self):
-        return 829348951
 
 
 def test_show():
@@ -74,4 +71,4 @@ def test_a_caller_in_another_file_shows_what_a_private_function_does(project):
     behavior = project.check(old, new, "--same-behavior").check("behavior")
 
     assert behavior["status"] == "failed"
-    assert "label(text='')" in behavior["detail"]
+    assert "gave '' for `label('ab')`, now gives None" in behavior["detail"]

@@ -30,12 +30,12 @@ def test_a_suggested_call_that_agrees_completes_the_check(project, endpoint):
     assert behavior(project, RIGHT, "--judge")["status"] == "passed"
 
 
-def test_calls_that_miss_leave_the_check_partial(project, endpoint):
+def test_calls_that_miss_leave_the_change_unchecked(project, endpoint):
     endpoint.script_structured({"calls": ["door(3)", "1 + 1", "unknown()"]})
 
-    assert behavior(project, WRONG, "--judge")["status"] == "warned"
+    assert behavior(project, WRONG, "--judge")["status"] == "skipped"
 
 
 def test_check_asks_no_model_without_judge(project, endpoint):
-    assert behavior(project, WRONG)["status"] == "warned"
+    assert behavior(project, WRONG)["status"] == "skipped"
     assert not endpoint.requests

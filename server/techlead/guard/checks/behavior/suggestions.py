@@ -26,7 +26,7 @@ class SuggestedCalls(BaseModel):
 
 async def suggest_calls(submission: Submission, plan: Plan, missed: Sequence[str]) -> list[str]:
     """Expressions to run on both versions. There are none if no fit model may be asked."""
-    if submission.intent.why_no_model or submission.project.settings.checks.judge == "off":
+    if submission.intent.why_no_model or submission.project.mode_of("judge") == "off":
         return []
     gateway, change = submission.gateway, submission.change
     try:

@@ -33,6 +33,8 @@ _NOT_INPUT = (
     "hasattr",
     "skip",
     "approx",
+    # A frame is varied where it is passed on, so that it keeps its columns.
+    "DataFrame",
 )
 _MOST_OBSERVED = 40
 
