@@ -65,7 +65,9 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
     missed = sorted({statement.line for statement in statements if statement not in ran})
     detail = f"Old and new declare the same, as imported {where}."
     if compared:
-        names = _some(list(dict.fromkeys(function.name for function in compared)), ", ")
+        called = dict.fromkeys(function.name for function in compared)
+        in_order = sorted(called, key=lambda name: (name == "its tests", name not in plan.changed))
+        names = _some(in_order, ", ")
         detail = f"Old and new agree on {inputs} to {names}, run {where}."
         if live := sum(function.inputs for function in report.live):
             detail += f" Of those, {live} were made from the objects that the tests pass."

@@ -1,7 +1,80 @@
-"""Edits that are seldom without effect, so that agreement means that the effect was not seen."""
+"""Edits that are seldom without effect, so that agreement means that the effect was not seen.
 
+A refactoring trades some code for other code. An edit that only takes a call, an option or a
+constant away, only adds one, or only swaps constants, either touches dead code or changes behavior.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from techlead.guard.analysis.symbols import Symbols
 from techlead.guard.checks.behavior.plan import Plan
+
+_SPELLING = {
+    *("list", "tuple", "set", "dict", "iter", "next", "len", "bool", "str", "range", "enumerate"),
+    *("zip", "map", "filter", "any", "all", "sum", "super", "object", "isinstance", "cast"),
+    *("append", "extend", "join", "format", "keys", "items", "values", "get", "getattr", "hasattr"),
+}
+"""Calls that come and go with the way in which a loop, a test or a text is spelled."""
+_PLAIN = (None, 0, 1, -1, "")
+_Part = tuple[str, str]
+"""Its kind, and its source."""
 
 
 def unobserved_edits(plan: Plan) -> list[str]:
-    return []
+    """A clause for each such edit in the changed functions."""
+    old, new = (_parts(side, plan) for side in (plan.old, plan.new))
+    lost, gained = sorted(old - new), sorted(new - old)
+    if lost and gained and any(kind != "constant" for kind, _ in (*lost, *gained)):
+        return []
+    return [
+        f"no input showed the effect of {verb} `{source[:40]}`"
+        for verb, parts in (("dropping", lost), ("adding", gained))
+        for _, source in parts
+    ]
+
+
+def _parts(symbols: Symbols, plan: Plan) -> set[_Part]:
+    functions = [symbols.functions[name] for name in plan.changed if name in symbols.functions]
+    own = {name.rpartition(".")[2] for name in plan.changed}
+    found = {
+        part
+        for function in functions
+        for node in (*function.body, *function.args.defaults)
+        for part in _parts_in(node)
+    }
+    # What was moved into a new constant or a new function is still there.
+    for name in symbols.variables.intersection(plan.changed):
+        found.update(part for node in symbols.parts[name] for part in _parts_in(node))
+    return {part for part in found if part[1].removesuffix("()") not in own | _SPELLING}
+
+
+def _parts_in(node: ast.AST) -> Iterator[_Part]:
+    match node:
+        case ast.Raise(ast.Call(kind)):
+            yield "call", f"raise {ast.unparse(kind)}"
+            return
+        case ast.AnnAssign(value=value) | ast.arg(type_comment=value):
+            yield from _parts_in(value) if isinstance(value, ast.AST) else ()
+            return
+        case ast.JoinedStr():
+            inner = (part for part in node.values if isinstance(part, ast.FormattedValue))
+            yield from (found for part in inner for found in _parts_in(part.value))
+            return
+        case ast.BinOp(ast.Constant(str()), ast.Mod(), value):
+            yield from _parts_in(value)
+            return
+        case ast.Call(ast.Attribute(ast.Constant(str()), "format"), given, named):
+            values = (*given, *(option.value for option in named))
+            yield from (found for value in values for found in _parts_in(value))
+            return
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), _, named):
+            yield "call", f"{name}()"
+            if name != "dict":
+                yield from (("option", f"{option.arg}=") for option in named if option.arg)
+        case ast.Constant(value) if value not in _PLAIN and value is not ...:
+            yield "constant", repr(value)
+    for field, child in ast.iter_fields(node):
+        for part in child if isinstance(child, list) else [child]:
+            if isinstance(part, ast.AST) and field != "returns":
+                yield from _parts_in(part)

@@ -137,8 +137,10 @@ def _differences(old: Run, new: Run) -> Iterator[Difference]:
         yield from events
         if a["shared"] != b["shared"]:
             yield Difference(step, "shared", a["shared"], b["shared"])
-        if a.get("message") != b.get("message") and a.get("meant") and b.get("meant"):
+        if a.get("message") != b.get("message") and (a.get("meant") or b.get("meant")):
             yield Difference(step, "message", a, b, None, "only the error's message differs")
+        if "error" in a and a.get("lazily") != b.get("lazily"):
+            yield Difference(step, "timing", a, b, None, "only the time of the error differs")
 
 
 def _parts(a: dict[str, Any], b: dict[str, Any]) -> Iterator[tuple[str, Any, Any, Any]]:

@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterator
 from .generate import Generator
 from .values import CONTAINERS, Node, kind_of, pair, places, put, render, walk
 
+_TOKEN = re.compile(r"\w+|\s+|.")
 _EDITABLE = ("int", "float", "str", "bool", *CONTAINERS)
 
 
@@ -43,10 +44,8 @@ def _nearby(value: Any, generator: Generator) -> Any:
         return choose((value + 1, value - 1, value + 2, -value, value // 2, 0, generator.integer()))
     if isinstance(value, float):
         return round(choose((value + 1, value - 0.5, -value, value / 2, generator.real())), 9)
-    if generator.odds(3):
-        start = choose((0, len(value), generator.random.randint(0, len(value))))
-        stop = start + choose((0, 0, 0, 1, 3))
-        return value[:start] + generator.word() + value[stop:]
+    if generator.odds(5 / 2):
+        return _with_a_word(value, generator)
     if generator.odds(5) and (digits := list(re.finditer(r"\d{1,18}", value))):
         found = choose(digits)
         number = str(abs(_nearby(int(found[0]), generator))).zfill(choose((len(found[0]), 1)))
@@ -58,6 +57,29 @@ def _nearby(value: Any, generator: Generator) -> Any:
         return " ".join(_edited(value.split(" "), choose(generator.text().split(" ")), generator))
     fresh = choose(value) if value and generator.odds(2) else generator.letter()
     return "".join(_edited(list(value), fresh, generator))
+
+
+def _with_a_word(text: str, generator: Generator) -> str:
+    """`text` with a word put in, mostly between its tokens or in the place of one."""
+    choose = generator.random.choice
+    start, stop = choose([found.span() for found in _TOKEN.finditer(text)] or [(0, 0)])
+    anywhere, end = generator.random.randint(0, len(text)), len(text)
+    spans = ((0, 0), (end, end), (start, start), (stop, stop), (start, stop), (anywhere, anywhere))
+    start, stop = choose(spans)
+    word = generator.word()
+    word = choose(
+        (
+            word,
+            word,
+            word,
+            word,
+            word,
+            word.swapcase(),
+            word * 2,
+            text[start:stop].swapcase() or word,
+        )
+    )
+    return text[:start] + word + text[stop:]
 
 
 def _edited(items: list[Any], fresh: Any, generator: Generator) -> list[Any]:

@@ -309,12 +309,13 @@ class Executor:
             how = "exhausted"
         name = f"{kind.__module__}:{kind.__qualname__}".replace("builtins:", "")
         is_injected = any(error is injected for injected in EFFECTS.injected)
+        accident = {"message": repr(of_text(error.args[0])) if _has_a_text(error) else ""}
         return {
             "how": "raised" if is_injected else how,
             "error": name,
             "meant": meant,
             "injected": is_injected,
-            **(self._details(error) if meant or isinstance(error, SystemExit) else {}),
+            **(self._details(error) if meant or isinstance(error, SystemExit) else accident),
         }
 
     def _details(self, error: BaseException) -> dict[str, Any]:
@@ -329,6 +330,10 @@ class Executor:
                 data.append(keyword(name, taken) if name else taken)
         value = Node("attributes", "", tuple(data)) if data else None
         return {"value": value, "message": ", ".join(dict.fromkeys(texts))}
+
+
+def _has_a_text(error: BaseException) -> bool:
+    return bool(error.args) and type(error.args[0]) is str
 
 
 def _error_classes(names: list[str], scope: dict[str, Any]) -> list[type[BaseException]]:

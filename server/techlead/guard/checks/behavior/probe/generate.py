@@ -52,6 +52,8 @@ class Generator:
         self.random = random.Random(0)
         self.largest = float("inf")
         """Numbers stay below this. It is lowered when large ones make the code slow."""
+        self.borrowed: list[str] = []
+        """Texts that other tests use, of which pieces are put into this one's."""
         self._numbers: list[Any] = []
         self._texts: list[str] = []
         self._alphabets: list[str] = []
@@ -85,6 +87,9 @@ class Generator:
             return sample(*self.random.choice(self._formats), self.random)
         if self._texts and self.odds(2):
             return str(self._constant(self._texts))
+        if self.borrowed and self.odds(2):
+            pieces = self.random.choice(self.borrowed).split(self.random.choice(("\n", " ", "\0")))
+            return self.random.choice(pieces)
         return self.random.choice(_AWKWARD if self.odds(2) else _WORDS)
 
     def begin(self) -> None:
@@ -95,7 +100,7 @@ class Generator:
         self._used: list[Any] = []
         self._room = 60
 
-    def odds(self, one_in: int) -> bool:
+    def odds(self, one_in: float) -> bool:
         return self.random.random() * one_in < 1
 
     def value(self, shape: Node) -> Any:
@@ -154,6 +159,8 @@ class Generator:
         if self._numbers and self.odds(4):
             number = float(self._constant(self._numbers))
             return round(number + self.random.choice((0, 0, 0, 0.01, -0.01, 0.5, -0.5)), 12)
+        if self.odds(8):
+            return self.random.randint(-3, 12) / 10
         if self.odds(30):
             return self.random.choice((1e-7, 0.1 + 0.2, 0.9999999, 2.675, 1e15, -0.0))
         fraction = self.random.choice((0, 0, 0.5, 0.25, 0.1, round(self.random.random(), 3)))

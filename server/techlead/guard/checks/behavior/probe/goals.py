@@ -64,19 +64,57 @@ def instrument(text: str, other: str, file: str) -> tuple[CodeType, list[Goal]]:
     """`text` compiled with marks in the functions that `other` does not have, and its goals."""
     vars(builtins).update(_techlead_mark=MARKS.add, _techlead_test=_test, _techlead_caught=_caught)
     tree = ast.parse(text)
-    own, others = (list(functions_in(side.body)) for side in (tree, tree_of(other)))
-    lines, other_lines = text.split("\n"), other.split("\n")
-
-    def source(node: Any, lines: list[str]) -> str:
-        return "\n".join(lines[node.lineno - 1 : node.end_lineno])
-
-    same = {(name, source(node, lines)) for name, node in own}
-    same &= {(name, source(node, other_lines)) for name, node in others}
-    marker = _Marker(lines, [n for name, n in others if (name, source(n, other_lines)) not in same])
-    for name, node in own:
-        if (name, source(node, lines)) not in same:
+    marked, others = _to_mark(text, other), _to_mark(other, text)
+    rest = [
+        node for name, node in functions_in(tree_of(other).body) if (name, node.lineno) in others
+    ]
+    marker = _Marker(text.split("\n"), rest)
+    for name, node in list(functions_in(tree.body)):
+        if (name, node.lineno) in marked:
             marker.mark(name, node)
     return compile(tree, file, "exec", dont_inherit=True), marker.goals
+
+
+def marked_functions(text: str, other: str) -> set[str]:
+    """The functions of `text` that `instrument` puts marks in."""
+    return {name for name, _ in _to_mark(text, other)}
+
+
+@functools.lru_cache(maxsize=None)
+def _to_mark(text: str, other: str) -> set[tuple[str, int]]:
+    """The changed functions, and those that only this version of them calls, with their lines."""
+    own, others = _sources(text), _sources(other)
+    changed, replaced = (
+        [(key[0], node) for key, node in side.items() if key not in opposite]
+        for side, opposite in ((own, others), (others, own))
+    )
+    called = _callees(changed) - _callees(replaced)
+    short = [name.rpartition(".")[2] for name, _ in own]
+    helpers = [
+        (key[0], node)
+        for key, node in own.items()
+        if node.name in called and short.count(node.name) == 1
+    ]
+    return {(name, node.lineno) for name, node in changed + helpers}
+
+
+def _sources(text: str) -> dict[tuple[str, str], Any]:
+    lines = text.split("\n")
+    return {
+        (name, "\n".join(lines[node.lineno - 1 : node.end_lineno])): node
+        for name, node in functions_in(tree_of(text).body)
+    }
+
+
+def _callees(functions: list[tuple[str, Any]]) -> set[str]:
+    """The names that are called by themselves, or on `self` or `cls`."""
+    callees = (n.func for _, f in functions for n in ast.walk(f) if isinstance(n, ast.Call))
+    return {
+        callee.attr if isinstance(callee, ast.Attribute) else getattr(callee, "id", "")
+        for callee in callees
+        if getattr(getattr(callee, "value", None), "id", "") in ("self", "cls")
+        or isinstance(callee, ast.Name)
+    }
 
 
 class _Marker(ast.NodeTransformer):
@@ -115,11 +153,13 @@ class _Marker(ast.NodeTransformer):
         return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
-        *tested, last = node.values
-        marked = [
-            _call("test", self._both_ways(value), value, self.visit(value)) for value in tested
+        tested = _tested_in(node)
+        node.values = [
+            _call("test", self._both_ways(value), value, self.visit(value))
+            if value in tested
+            else self.visit(value)
+            for value in node.values
         ]
-        node.values = [*marked, self.visit(last)]
         return node
 
     def visit_ExceptHandler(self, node: Any) -> Any:
@@ -198,9 +238,16 @@ def _is_compared(node: Any) -> bool:
     return _is_act(node) or isinstance(node, (ast.Name, ast.Attribute))
 
 
+def _tested_in(node: ast.BoolOp) -> list[Any]:
+    """The operands whose truth is asked for. That of the last is, if it is a truth value."""
+    *first, last = node.values
+    is_negation = isinstance(last, ast.UnaryOp) and isinstance(last.op, ast.Not)
+    return node.values if is_negation or isinstance(last, ast.Compare) else first
+
+
 def _conditions_of(node: Any) -> Iterator[Any]:
     pending = [*getattr(node, "ifs", ()), *([node.test] if hasattr(node, "test") else ())]
-    pending += node.values[:-1] if isinstance(node, ast.BoolOp) else ()
+    pending += _tested_in(node) if isinstance(node, ast.BoolOp) else ()
     for condition in pending:
         if isinstance(condition, ast.BoolOp):
             pending += condition.values
@@ -216,6 +263,8 @@ def _essence(node: Any) -> str:
         return ast.dump(node.target) + ast.dump(node.value)
     if isinstance(node, ast.Assign):
         return "".join(map(ast.dump, (*node.targets, node.value)))
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return _essence(node.operand)
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         operator = type(node.ops[0]).__name__
         sides = ast.dump(node.left), ast.dump(node.comparators[0])

@@ -32,11 +32,14 @@ _DEEPEST = 25
 _LONGEST = 2000
 _DIGESTED = 200_000
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{5,}")
+_OWN_FOLDER = re.compile(r"(/[\w.-]+)*/worker-\d+")
+"""Each worker has another working folder."""
 _SCALARS = (type(None), bool, int, float)
 _BUILT_ON = (str, bytes, bytearray, int, float, list, tuple, dict, set, frozenset)
 
 
 def of_text(text: str) -> str:
+    text = _OWN_FOLDER.sub("/...", text) if "/worker-" in text else text
     text = _ADDRESS.sub("0x...", text) if " at 0x" in text else text
     if len(text) <= _LONGEST:
         return text

@@ -100,6 +100,17 @@ class TestCall(Call):
         return observe
 
 
+def texts_beside(frame: FrameType) -> list[str]:
+    """The texts in the file of the test that `frame` runs."""
+    try:
+        tree = tree_of("".join(linecache.getlines(frame.f_code.co_filename)))
+    except (SyntaxError, ValueError):
+        return []
+    prose = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    values = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and id(n) not in prose)
+    return list(dict.fromkeys(v for v in values if isinstance(v, str) and 0 < len(v) < 400))
+
+
 class _Literals(ast.NodeTransformer):
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines

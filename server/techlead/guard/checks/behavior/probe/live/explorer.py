@@ -73,6 +73,7 @@ class Explorer:
         self._places = self._call.places(speller, orders["known"].get(self.name, {}))
         self._places += settings_in(heap, orders["mentions"], speller, snapshotter)
         self._generator = generator_for(orders, orders["constants"])
+        self._generator.borrowed = orders["borrowed"]
         self._generator.learn_formats(patterns_in(self._module, orders["mentions"]))
         self._generator.learn_formats(
             as_format(value)

@@ -14,6 +14,7 @@ from typing import Any
 from ..clock import real_seconds
 from ..effects.database import watch_connections
 from ..worker import in_words
+from .amplify import texts_beside
 from .explorer import Explorer, reaches_the_change, swaps_for
 from .forks import in_a_fork
 
@@ -30,7 +31,7 @@ class Session:
     """Joins a test run, as the recorder does."""
 
     def __init__(self, orders: dict[str, Any]) -> None:
-        self._orders = {**orders, "loaded": orders["versions"][0], "job": "compare"}
+        self._orders = {**orders, "loaded": orders["versions"][0], "job": "compare", "borrowed": []}
         self._stops = {(os.path.realpath(file), line, name) for file, line, name in orders["stops"]}
         self._names = {name for _, _, name in self._stops}
         self._test = self._test_name = ""
@@ -74,6 +75,8 @@ class Session:
         if is_over or not is_start or not (is_test or stop in self._stops):
             return
         self._calls[code] += 1
+        if is_test:
+            self._orders["borrowed"] = texts_beside(frame)
         if self._calls[code] <= (1 if is_test else _CALLS) and self._busy.acquire(blocking=False):
             started = real_seconds()
             try:

@@ -17,7 +17,7 @@ import sys
 from types import CodeType, FunctionType
 from typing import Any, Callable, Iterator
 
-from ..goals import functions_in, instrument, tree_of
+from ..goals import functions_in, instrument, marked_functions, tree_of
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _FUTURE = __future__.annotations.compiler_flag
@@ -45,7 +45,8 @@ class Swap:
         self._has_fields: set[str] = set()
         before = dict(_codes(instrument(loaded, text if self._is_other else other, file)[0], ""))
         after = dict(_codes(instrument(text, other, file)[0], ""))
-        unlike = tuple(f"{name}." for name in _unlike(loaded, text if self._is_other else other))
+        names = marked_functions(loaded, text if self._is_other else other)
+        unlike = tuple(f"{name}." for name in names | marked_functions(text, other))
         places = collections.Counter(
             (code.co_name, code.co_firstlineno) for code in before.values()
         )
@@ -179,17 +180,6 @@ def _codes(code: CodeType, prefix: str) -> Iterator[tuple[str, CodeType]]:
             counts[inner.co_name] += 1
             yield path, inner
             yield from _codes(inner, f"{path}.")
-
-
-def _unlike(text: str, other: str) -> set[str]:
-    """The functions of `text` that `other` has in another form, or not at all."""
-
-    def sources(text: str) -> set[tuple[str, str]]:
-        lines = text.split("\n")
-        functions = functions_in(tree_of(text).body)
-        return {(name, "".join(lines[f.lineno - 1 : f.end_lineno])) for name, f in functions}
-
-    return {name for name, _ in sources(text) - sources(other)}
 
 
 def _functions_of(real: str) -> list[FunctionType]:
