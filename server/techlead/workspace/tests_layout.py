@@ -84,12 +84,13 @@ def _likely_folders(source: Path, root: Path) -> Iterator[Path]:
         for name in _TEST_FOLDERS
     ]
     packages = source.parent.relative_to(import_base(source, root)).parts
-    for home in (*_configured_folders(root), *homes):
+    for home in (*configured_test_folders(root), *homes):
         for skipped in range(len(packages) + 1):
             yield home.joinpath(*packages[skipped:])
 
 
-def _configured_folders(root: Path) -> list[Path]:
+def configured_test_folders(root: Path) -> list[Path]:
+    """Pytest's `testpaths` in pyproject.toml."""
     if not (root / "pyproject.toml").is_file():
         return []
     table = read_toml(root / "pyproject.toml").get("tool", {}).get("pytest", {})

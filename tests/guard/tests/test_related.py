@@ -168,3 +168,28 @@ def test_written_tests_are_run(project, endpoint, body, code, status, said):
     assert result.code == code, check
     assert check["status"] == status, check
     assert said in check["detail"], check
+
+
+def test_a_conftest_that_cannot_be_loaded_stops_only_its_own_folder(project):
+    project.write("tests/test_app.py", PYTEST)
+    project.write("examples/tests/conftest.py", "import not_installed_x\n")
+    project.write("examples/tests/test_example.py", PYTEST)
+
+    partly = project.check(RIGHT_AREA, SWAPPED).check("tests")
+    project.write("pyproject.toml", '[tool.pytest.ini_options]\ntestpaths = ["tests"]\n')
+    wholly = project.check(RIGHT_AREA, SWAPPED).check("tests")
+
+    assert (partly["status"], wholly["status"]) == ("warned", "passed")
+    assert partly["detail"].startswith("1 test passed")
+
+
+def test_in_a_large_suite_the_other_tests_run_if_those_that_name_the_code_miss_it(project):
+    project.write(
+        "conftest.py",
+        "import app, pytest\n\n@pytest.fixture\ndef six():\n    return app.area(2, 3)\n",
+    )
+    many = "".join(f"def test_{n}():\n    pass\n\n" for n in range(150))
+    named = "def test_name():\n    assert app.area\n\ndef test_six(six):\n    assert six == 6\n"
+    project.write("test_app.py", f"import app\n\n{many}{named}")
+
+    assert "test_six" in project.check(RIGHT_AREA, AREA).check("tests")["detail"]

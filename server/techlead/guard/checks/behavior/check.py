@@ -9,13 +9,14 @@ from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
 from techlead.guard.checks.behavior.blame import line_to_blame
 from techlead.guard.checks.behavior.conclusion import conclude, gaps_in, skipped
-from techlead.guard.checks.behavior.launch import NotRunError, run_probe
+from techlead.guard.checks.behavior.launch import NotRunError, closed_sandbox, run_probe
 from techlead.guard.checks.behavior.live import compare_live
 from techlead.guard.checks.behavior.orders import comparison_orders
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.checks.behavior.probe.suggested import Suggestions
 from techlead.guard.checks.behavior.report import Report
 from techlead.guard.checks.behavior.suggestions import suggest_calls
+from techlead.guard.checks.behavior.unobserved import unobserved_edits
 from techlead.guard.coverage import keys_of
 from techlead.guard.grants import advice, needed_grant
 from techlead.guard.submission import Submission
@@ -70,10 +71,15 @@ async def _compare(submission: Submission, plan: Plan) -> tuple[Report, str]:
     """Made-up inputs, then the tests' own objects, then a model's calls, up to a difference."""
     orders = await asyncio.to_thread(comparison_orders, submission, plan)
     versions = (submission.old_files, submission.new_files)
-    report, where = await run_probe(submission, versions, orders, Report)
+    try:
+        report, where = await run_probe(submission, versions, orders, Report)
+    except NotRunError as error:
+        where = (await closed_sandbox(submission)).description
+        report = Report(unloaded=str(error)[0].lower() + str(error)[1:])
     if not report.found:
-        report = report.followed_by(await compare_live(submission, plan, orders))
-    if report.found or report.unloaded or not (gaps := gaps_in(report)):
+        has_gaps = bool(gaps_in(report) or unobserved_edits(plan) or not report.compared)
+        report = report.followed_by(await compare_live(submission, plan, orders, has_gaps=has_gaps))
+    if report.found or report.unloaded or not (gaps := gaps_in(report) or unobserved_edits(plan)):
         return report, where
     if calls := await suggest_calls(submission, plan, gaps):
         orders |= {"targets": [Suggestions.name], "changed": [], "suggested": calls}

@@ -31,21 +31,36 @@ def constants_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[Any]:
     return found[:_MOST] + found[_MOST:][-_MOST:]
 
 
-def changed_constants(names: Sequence[str], old: Symbols, new: Symbols) -> list[Any]:
-    """Those that only one version of `names` has."""
-    before, after = (
-        [
-            literal
-            for name in names
-            for part in side.parts.get(name, ())
-            for literal in literals_in(part)
-        ]
-        for side in (old, new)
-    )
-    found = (
-        literal for literal in (*before, *after) if before.count(literal) != after.count(literal)
-    )
-    return list(dict.fromkeys(found))[:_MOST]
+def changed_code(names: Sequence[str], old: Symbols, new: Symbols) -> list[ast.AST]:
+    """The statements and conditions that only one version of `names` has, and what only it uses."""
+    found: list[ast.AST] = []
+    for own, other in ((old, new), (new, old)):
+        shared = set(map(ast.dump, _pieces(names, other)))
+        found += (piece for piece in _pieces(names, own) if ast.dump(piece) not in shared)
+        used_by_both = other.reached_from(names)
+        only = [name for name in own.reached_from(names) if name not in used_by_both]
+        found += (part for name in only[:_MOST_REACHED] for part in own.parts[name])
+    return found
+
+
+def changed_constants(code: Sequence[ast.AST]) -> list[Any]:
+    return list(dict.fromkeys(literal for node in code for literal in literals_in(node)))[:_MOST]
+
+
+def _pieces(names: Sequence[str], symbols: Symbols) -> Iterator[ast.AST]:
+    """The simple statements of `names`, and the expressions that head the other statements."""
+    pending = [part for name in names for part in symbols.parts.get(name, ())]
+    for node in pending:
+        if isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case) and hasattr(
+            node, "body"
+        ):
+            pending += ast.iter_child_nodes(node)
+        elif isinstance(node, ast.Match):
+            pending += (node.subject, *node.cases)
+        elif isinstance(node, ast.arguments):
+            yield from filter(None, (*node.defaults, *node.kw_defaults))
+        else:
+            yield node
 
 
 def literals_in(node: ast.AST) -> Iterator[Any]:

@@ -13,7 +13,9 @@ from techlead.guard.checks.behavior.report import Report
 from techlead.guard.submission import Submission
 from techlead.sandbox import Stage
 
-_SECONDS = 14
+_SECONDS = 10
+_SECONDS_FOR_GAPS = 22
+"""Where generated inputs left some of the change untried, this stage is all that there is."""
 _MOST_TESTS = 8
 Stop = tuple[str, int, str]
 """A function to stop at: its file, its first line and its name."""
@@ -30,7 +32,9 @@ class _Visit(BaseModel):
     stops: list[Stop]
 
 
-async def compare_live(submission: Submission, plan: Plan, orders: dict[str, Any]) -> Report:
+async def compare_live(
+    submission: Submission, plan: Plan, orders: dict[str, Any], *, has_gaps: bool
+) -> Report:
     """The comparison at the tests' calls. It is empty unless the tests check saw some."""
     cache, file = submission.cache, submission.analysis.of(submission.change)
     visits = _visits(submission, plan)
@@ -50,7 +54,7 @@ async def compare_live(submission: Submission, plan: Plan, orders: dict[str, Any
             "tests": tests,
             "stops": sorted(stops),
             "spans": sorted(set(spans)),
-            "seconds": _SECONDS,
+            "seconds": _SECONDS_FOR_GAPS if has_gaps else _SECONDS,
         }
         targets = orders | placed_orders(submission, versions, stage) | own
         folder = install_probe(stage.scratch)

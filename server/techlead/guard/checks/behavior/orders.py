@@ -1,17 +1,18 @@
 """What the probe is told about a change, for made-up inputs and for live ones alike."""
 
+import ast
 from collections.abc import Sequence
 from typing import Any
 
 from techlead.core.changes import FileChange
 from techlead.core.document import split_lines
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
-from techlead.guard.checks.behavior.constants import changed_constants, constants_of
+from techlead.guard.checks.behavior.constants import changed_code, changed_constants, constants_of
 from techlead.guard.checks.behavior.declarations import declarations_of
 from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import shared_variables
 from techlead.guard.checks.behavior.plan import Plan
-from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of
+from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of, words_in
 from techlead.guard.submission import Submission
 
 MOST_FUNCTIONS = 40
@@ -21,6 +22,7 @@ _MOST_HUNKS = 8
 def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
     names, tables = plan.names[:MOST_FUNCTIONS], (plan.old, plan.new)
     texts = [submission.change.before.text]
+    edited = changed_code(plan.changed, *tables)
     constructed = (name.rpartition(".")[0] for name in plan.changed if name.endswith(CONSTRUCTORS))
     return {
         **about_the_code([*plan.changed, *names], tables),
@@ -28,7 +30,8 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
         "targets": names,
         "changed": [name for name in (*plan.changed, *constructed) if name in names],
         "known": input_hints(submission, names, tables, texts) if names else {},
-        "changed_constants": changed_constants(plan.changed, *tables),
+        "changed_constants": changed_constants(edited),
+        "changed_words": sorted(words_in([node for part in edited for node in ast.walk(part)])),
         "reworked": plan.reworked,
         "uses_hashes": plan.old.uses_hashes(plan.names),
         "declarations": declarations_of(plan),

@@ -20,7 +20,7 @@ _MOST_TEXTS = 30
 
 def surroundings_of(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str, Any]:
     nodes = _nodes(names, tables)
-    words = _words(nodes)
+    words = words_in(nodes)
     constants = constants_of(names, tables)
     texts = [text for text in constants if isinstance(text, str) and len(text) < 40]
     document = likely_shape(find_document(names, tables))
@@ -46,7 +46,7 @@ def surroundings_of(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str
 
 def mentions_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[str]:
     """The names and attributes that the code of `names` reads."""
-    return sorted(_words(_nodes(names, tables)))
+    return sorted(words_in(_nodes(names, tables)))
 
 
 def _nodes(names: Sequence[str], tables: Sequence[Symbols]) -> list[ast.AST]:
@@ -55,7 +55,7 @@ def _nodes(names: Sequence[str], tables: Sequence[Symbols]) -> list[ast.AST]:
     ]
 
 
-def _words(nodes: list[ast.AST]) -> set[str]:
+def words_in(nodes: list[ast.AST]) -> set[str]:
     return {
         word for node in nodes if (word := getattr(node, "attr", None) or getattr(node, "id", ""))
     }

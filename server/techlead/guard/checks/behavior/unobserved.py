@@ -16,22 +16,24 @@ _SPELLING = {
     *("append", "extend", "join", "format", "keys", "items", "values", "get", "getattr", "hasattr"),
 }
 """Calls that come and go with the way in which a loop, a test or a text is spelled."""
+_NAMED = 3
 _PLAIN = (None, 0, 1, -1, "")
 _Part = tuple[str, str]
 """Its kind, and its source."""
 
 
 def unobserved_edits(plan: Plan) -> list[str]:
-    """A clause for each such edit in the changed functions."""
+    """A clause that names them, if the changed functions have only such edits."""
     old, new = (_parts(side, plan) for side in (plan.old, plan.new))
     lost, gained = sorted(old - new), sorted(new - old)
     if lost and gained and any(kind != "constant" for kind, _ in (*lost, *gained)):
         return []
-    return [
-        f"no input showed the effect of {verb} `{source[:40]}`"
+    edits = [
+        f"{verb} {', '.join(f'`{source[:40]}`' for _, source in parts[:_NAMED])}"
         for verb, parts in (("dropping", lost), ("adding", gained))
-        for _, source in parts
+        if parts
     ]
+    return [f"no input showed the effect of {' and '.join(edits)}"] if edits else []
 
 
 def _parts(symbols: Symbols, plan: Plan) -> set[_Part]:

@@ -1,7 +1,7 @@
 """Finding the test files, and the tests in them, that may exercise a change."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from techlead.guard.analysis.users import with_possible_users
 from techlead.syntax.assertions import is_test
 from techlead.syntax.outline import Statement, names_in, outline, walk
 from techlead.workspace.modules import module_name, module_stem
-from techlead.workspace.tests_layout import find_python_files, is_test_file
+from techlead.workspace.tests_layout import configured_test_folders, find_python_files, is_test_file
 
 _MOST_FILES = 30
 _HOPS = 3
@@ -67,11 +67,27 @@ def find_related(
         return score + 1 if is_beside or names_the_module else score
 
     scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
-    chosen = sorted(filter(scores.get, scores), key=lambda path: -scores[path])[:_MOST_FILES]
+    related = sorted(filter(scores.get, scores), key=lambda path: -scores[path])
+    chosen = _in_the_suite(related, root, names)[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
     narrowed = [RelatedFile(path, _tests_naming(texts[path], wanted)) for path in chosen]
     return [file for file in narrowed if file.only] or [RelatedFile(path) for path in chosen]
+
+
+def _in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
+    """Without those that the project's own run leaves out, such as its examples' tests."""
+    folders = configured_test_folders(root)
+    inside = {test for test in tests if any(map(test.is_relative_to, folders))}
+    # A change outside the suite's reach may have tests of its own beside it.
+    homes = {folder for file in changed for folder in file.parents} - {root}
+    near = {test for test in tests if _home_of(test) in homes}
+    return [test for test in tests if test in inside | near or test in changed] if inside else tests
+
+
+def _home_of(test: Path) -> Path:
+    """The folder of the code that `test` is kept with."""
+    return test.parents[1] if test.parent.name in ("tests", "test") else test.parent
 
 
 def uses_of_tests(

@@ -152,8 +152,8 @@ def _apart(a: Any, b: Any, longest: int = _LONGEST) -> tuple[str, str]:
     """Both values, cut so that what tells them apart is left in."""
     x, y = render(a), render(b)
     common = next((i for i, (p, q) in enumerate(zip(x, y)) if p != q), min(len(x), len(y)))
-    if common > longest - 20:
-        x, y = f"...{x[common - 20 :]}", f"...{y[common - 20 :]}"
+    if common > min(longest - 20, 120):
+        x, y = (f"{z[:24]}...{z[common - 30 :]}" for z in (x, y))
     return _clip(x, longest), _clip(y, longest)
 
 

@@ -137,7 +137,14 @@ def _run_pytest(watch: Watcher) -> None:
     # With no file named, pytest collects what the project's settings say.
     files = [file["path"] for file in watch.orders["files"] if not watch.orders.get("collect_only")]
     try:
-        importlib.import_module("pytest").main([*options, "--color=no", *files])
+        while True:
+            importlib.import_module("pytest").main([*options, "--color=no", *files])
+            # A conftest.py that cannot be loaded stops pytest, even for the tests of other folders.
+            folders = tuple(importlib.import_module(_PLUGIN).unloadable_folders)
+            rest = [file for file in files if not file.startswith(folders)]
+            if rest in ([], files):
+                break
+            files = rest
     except Exception as error:  # As from a plugin that loads the project's settings.
         watch.broken("pytest", error)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -12,6 +13,8 @@ from .watch import watcher
 
 _watch = watcher()
 _reports: list[tuple[Any, Any]] = []
+unloadable_folders: list[str] = []
+"""Those whose conftest.py cannot be imported, each with a separator at its end."""
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -22,6 +25,7 @@ def pytest_load_initial_conftests() -> Generator[None, Any, None]:
         error = failure[1]
         name = str(getattr(error, "path", None) or "pytest's set-up")
         _watch.broken(name, error.__cause__ or error)
+        unloadable_folders.append(str(Path(name).resolve().parent) + os.sep)
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:

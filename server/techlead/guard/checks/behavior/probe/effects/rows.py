@@ -5,13 +5,15 @@ from __future__ import annotations
 import contextlib
 import datetime
 import random
+import re
 import time
-from typing import Any
+from typing import Any, Iterable
 
 from .log import EFFECTS
 from .orm import allowed_values
 
 ROWS = 4
+_COMPARISON = re.compile(r"(\w+) (?:[<>!]?=|[<>]) (?:'([^']*)'|(\d+(?:\.\d+)?))")
 _OF_THE_FRAMEWORK = ("sqlite_", "django_", "alembic_", "auth_permission", "auth_group")
 
 
@@ -36,6 +38,14 @@ def add_rows(connection: Any) -> None:
         _fill(connection, table, links.pop(table), chance)
 
 
+def compared_values(statements: Iterable[str]) -> dict[str, list[Any]]:
+    """What `statements` compare each column with. A row that has just that is on a boundary."""
+    found: dict[str, list[Any]] = {}
+    for column, text, number in (hit for text in statements for hit in _COMPARISON.findall(text)):
+        found.setdefault(column, []).append(float(number) if number else text)
+    return {column: list(dict.fromkeys(values)) for column, values in found.items()}
+
+
 def _fill(
     connection: Any, table: str, links: dict[str, tuple[str, str]], chance: random.Random
 ) -> None:
@@ -53,6 +63,8 @@ def _fill(
         else:
             values = allowed_values(table, name) or _values(name, kind.lower(), chance)
             values = values + present(table, name)
+        if compared := EFFECTS.hints.get("compared", {}).get(name):
+            values = values + compared * (len(values) // len(compared) + 1) * (not is_key)
         # Where there is no ORM, a column often allows NULL only because nobody forbade it.
         is_optional = not (is_required or is_key) and allowed_values(table, name) is not None
         options[name] = values + [None] * (is_optional * (len(values) // 4 + 1) or not values)

@@ -14,7 +14,9 @@ from ..compare import Difference
 from ..effects.boundaries import replace_boundaries
 from ..effects.database import Databases
 from ..effects.locks import watch_locks
+from ..effects.log import EFFECTS
 from ..effects.orm import take_sent_mail
+from ..effects.rows import compared_values
 from ..effects.surroundings import surroundings
 from ..execute import Executor
 from ..samples import as_format, patterns_in
@@ -22,7 +24,7 @@ from ..search import Search
 from ..sharing import shared_parts
 from ..snapshot import Snapshotter, state_of
 from ..subject import generator_for
-from ..values import Node, render
+from ..values import Node, from_json, render
 from ..version import Run, Version
 from ..wording import tell_difference
 from ..worker import limit_memory, run_some
@@ -31,7 +33,7 @@ from .calls import Call, as_case
 from .files import LiveIsolation, OpenFiles
 from .forks import in_a_fork
 from .heap import Heap
-from .places import Place, Speller, settings_in
+from .places import Place, Speller, entries_in, settings_in
 from .subject import LiveSubject
 from .swap import NotSwappableError, plan_swap
 
@@ -72,6 +74,7 @@ class Explorer:
         """False if the old code has built an object that the new would have built otherwise."""
         self._places = self._call.places(speller, orders["known"].get(self.name, {}))
         self._places += settings_in(heap, orders["mentions"], speller, snapshotter)
+        self._places += entries_in(heap, orders["constants"], speller)
         self._generator = generator_for(orders, orders["constants"])
         self._generator.borrowed = orders["borrowed"]
         self._generator.learn_formats(patterns_in(self._module, orders["mentions"]))
@@ -98,11 +101,16 @@ class Explorer:
 
     def as_it_is(self) -> Run:
         """What the old code does on the test's own input."""
-        return self._versions[0].run(as_case(()), LiveSubject.steps, _LiveSearch.seconds)
+        run = self._versions[0].run(as_case(()), LiveSubject.steps, _LiveSearch.seconds)
+        events = (from_json(event) for _, event in run.effects[-1].get("events", ()))
+        sent = (str(event.items[0]) for event in events if event.name == "execute" and event.items)
+        EFFECTS.hints["compared"] = compared_values(sent)
+        return run
 
     def explore(self, test: str, inputs: int, due: float, luck: int) -> dict[str, Any]:
         self._generator.random.seed(luck)
-        subject = LiveSubject(self.name, self._places, self._generator)
+        changed = {*self._orders["changed_words"], *self._orders["changed_constants"]}
+        subject = LiveSubject(self.name, self._places, self._generator, changed)
         search = _LiveSearch(self._orders, subject, *self._versions)
         search.tell = functools.partial(self._tell, test)
         found = search.run(inputs, due)

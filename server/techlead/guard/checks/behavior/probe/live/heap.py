@@ -106,6 +106,9 @@ class Heap:
         """The objects with attributes, nearest first, each with its path."""
         return ((entry.path, entry.value) for entry in self._entries if entry.kind is _OBJECT)
 
+    def dicts(self) -> Iterator[tuple[str, Any]]:
+        return ((entry.path, entry.value) for entry in self._entries if entry.kind is _KINDS[dict])
+
     def changes(self) -> dict[str, Any]:
         """What is no longer as it was saved, by its path."""
         take = self._snapshotter.take

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import copy
 import enum
+import functools
 import inspect
 import itertools
 import sys
@@ -178,6 +179,23 @@ def settings_in(
             yield Place(f"{path}.{name}", value, _like_stored(shape, value), _setter(owner, name))
             if sum(counts.values()) > _MOST_SETTINGS:
                 return
+
+
+def entries_in(heap: Heap, keys: Collection[Any], speller: Speller) -> Iterator[Place]:
+    """The entries with any of `keys` in the dicts that objects hold, as their settings may be."""
+    found = (
+        (f"{path}[{key!r}]", mapping, key)
+        for path, mapping in heap.dicts()
+        if 0 < path.count(".") <= 2 and "._" not in path
+        for key in keys
+        if isinstance(key, str) and dict.__contains__(mapping, key)
+    )
+    for name, mapping, key in itertools.islice(found, _MOST_SETTINGS):
+        live = dict.__getitem__(mapping, key)
+        value = speller.spell(name, live)
+        if kind_of(value) != "live" and value is not None:
+            shape = _like_stored(shape_for(value, live, UNKNOWN, []), value)
+            yield Place(name, value, shape, functools.partial(mapping.__setitem__, key))
 
 
 def _like_stored(shape: Node, value: Any) -> Node:

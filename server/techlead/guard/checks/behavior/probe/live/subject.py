@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Sequence
+import operator
+import re
+from typing import Any, Collection, Iterator, Sequence
 
 from ..edits import mutate
 from ..generate import Generator
@@ -18,10 +20,14 @@ class LiveSubject:
 
     steps = 300_000
 
-    def __init__(self, name: str, places: Sequence[Place], generator: Generator) -> None:
+    def __init__(
+        self, name: str, places: Sequence[Place], generator: Generator, changed: Collection[Any]
+    ) -> None:
+        """`changed` are the changed code's names and constants, whose places are tried most."""
         self.name, self._generator = name, generator
         self._places = {place.name: place for place in places if place.shape.kind != "choice"}
         self._weights = dict.fromkeys(self._places, 1.0)
+        self._priors = [5 if _last_word(name) in changed else 1 for name in self._places]
         self._corpus = [as_case(())]
         self._paths: tuple[set[int], set[int]] = (set(), set())
         self._outcomes: set[int] = set()
@@ -83,7 +89,8 @@ class LiveSubject:
         parent, name = generator.random.choice(self._corpus), ""
         changes = {change.name: change.items[0] for change in parent.items[0].items}
         for _ in range(generator.random.choice((1, 1, 1, 2, 2, 3)) if self._places else 0):
-            [name] = generator.random.choices(list(self._weights), list(self._weights.values()))
+            weights = list(map(operator.mul, self._weights.values(), self._priors))
+            [name] = generator.random.choices(list(self._weights), weights)
             changes[name] = self._varied(
                 changes.get(name, self._places[name].value), self._places[name].shape
             )
@@ -103,3 +110,8 @@ class LiveSubject:
             if varied != value and conforms(varied, shape):
                 return varied
         return generator.value(shape)
+
+
+def _last_word(place: str) -> str:
+    """Such as `DEBUG` for `app.config['DEBUG']`."""
+    return str(re.findall(r"[\w-]+", f"_ {place}")[-1])
