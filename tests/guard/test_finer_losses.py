@@ -82,3 +82,14 @@ def test_a_part_is_reported_once():
     old, new = (f"if {test}:\n    run()" for test in ("x.a and y.b", "x.a"))
     change = whole_file_change(Document(Path("/app.py"), f"{old}\n"), f"{new}\n")
     assert [loss.text for loss in compare(change).losses] == ["y.b"]
+
+
+def test_a_setter_needs_no_docstring_of_its_own(project):
+    old = (
+        'class Box:\n    @property\n    def size(self):\n        """In bytes."""\n        return 1\n\n'
+        "    @size.setter\n    def size(self, value):\n        self.grown = value + 1\n"
+    )
+
+    result = project.check(old, old.replace("value + 1", "1 + value"))
+
+    assert result.check("shape")["status"] == "passed"

@@ -90,6 +90,8 @@ def _dropped_words(submission: Submission) -> Iterator[Finding]:
         if not is_done and not gives(comment, "\n".join(submission.intent.instructions)):
             yield submission.finding("warning", line, f"A comment is gone: `{comment}`")
     had_one = {name for name, definition in old.definitions() if definition.docstring}
+    # A property's getter and setter share a name, and a docstring.
+    has_one = {name for name, definition in new.definitions() if definition.docstring}
     for name, definition in new.definitions():
-        if name in had_one and not definition.docstring:
+        if name in had_one - has_one:
             yield submission.finding_at("warning", definition, f"`{name}` lost its docstring")

@@ -41,7 +41,7 @@ def add_rows(connection: Any) -> None:
 def compared_values(statements: Iterable[str]) -> dict[str, list[Any]]:
     """What `statements` compare each column with. A row that has just that is on a boundary."""
     found: dict[str, list[Any]] = {}
-    for column, text, number in (hit for text in statements for hit in _COMPARISON.findall(text)):
+    for column, text, number in _COMPARISON.findall(" ".join(statements)):
         found.setdefault(column, []).append(float(number) if number else text)
     return {column: list(dict.fromkeys(values)) for column, values in found.items()}
 
