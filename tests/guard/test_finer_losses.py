@@ -86,7 +86,7 @@ def test_a_part_is_reported_once():
 
 def test_a_setter_needs_no_docstring_of_its_own(project):
     old = (
-        'class Box:\n    @property\n    def size(self):\n        """In bytes."""\n        return 1\n\n'
+        'class Box:\n    @property\n    def size(self):\n        """Bytes."""\n        return 1\n'
         "    @size.setter\n    def size(self, value):\n        self.grown = value + 1\n"
     )
 

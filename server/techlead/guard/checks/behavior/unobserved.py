@@ -14,6 +14,7 @@ _SPELLING = {
     *("list", "tuple", "set", "dict", "iter", "next", "len", "bool", "str", "range", "enumerate"),
     *("zip", "map", "filter", "any", "all", "sum", "super", "object", "isinstance", "cast"),
     *("append", "extend", "join", "format", "keys", "items", "values", "get", "getattr", "hasattr"),
+    *("repr", "suppress", "closing", "type", "frozenset", "update", "add", "setdefault", "chain"),
 }
 """Calls that come and go with the way in which a loop, a test or a text is spelled."""
 _NAMED = 3

@@ -216,10 +216,18 @@ def _doubt_of_stand_ins(old: Run, new: Run, step: int) -> str:
         return ""
     if any("error" in side and not (side["meant"] or side["injected"]) for side in (a, b)):
         return "the real object may not raise this" if _ending(a) != _ending(b) else ""
+    if _writes(a) != _writes(b):
+        return ""
     dropped, added = old.members - new.members, new.members - old.members
     reads = [any(not name.endswith("!") for name in side) for side in (dropped, added)]
     is_swapped = all(reads) or (dropped and added and "with" in dropped | added)
     return "the real object may do the same either way" if is_swapped else ""
+
+
+def _writes(effect: dict[str, Any]) -> set[str]:
+    """The SQL statements that a step sent to change data."""
+    commands = (from_json(event) for weight, event in effect.get("events", ()) if weight == COMMAND)
+    return {render(event) for event in commands if event.name == "execute"}
 
 
 def _doubt(found: bool | str) -> str:

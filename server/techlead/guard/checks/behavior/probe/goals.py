@@ -89,11 +89,11 @@ def _to_mark(text: str, other: str) -> set[tuple[str, int]]:
         for side, opposite in ((own, others), (others, own))
     )
     called = _callees(changed) - _callees(replaced)
-    short = [name.rpartition(".")[2] for name, _ in own]
+    short = [_as_called(name) for name, _ in own]
     helpers = [
-        (key[0], node)
-        for key, node in own.items()
-        if node.name in called and short.count(node.name) == 1
+        (name, node)
+        for (name, _), node in own.items()
+        if _as_called(name) in called and short.count(_as_called(name)) == 1
     ]
     return {(name, node.lineno) for name, node in changed + helpers}
 
@@ -106,11 +106,16 @@ def _sources(text: str) -> dict[tuple[str, str], Any]:
     }
 
 
+def _as_called(name: str) -> str:
+    """The name of a function, or that of a method after a dot."""
+    return name[max(name.rfind("."), 0) :]
+
+
 def _callees(functions: list[tuple[str, Any]]) -> set[str]:
     """The names that are called by themselves, or on `self` or `cls`."""
     callees = (n.func for _, f in functions for n in ast.walk(f) if isinstance(n, ast.Call))
     return {
-        callee.attr if isinstance(callee, ast.Attribute) else getattr(callee, "id", "")
+        f".{callee.attr}" if isinstance(callee, ast.Attribute) else getattr(callee, "id", "")
         for callee in callees
         if getattr(getattr(callee, "value", None), "id", "") in ("self", "cls")
         or isinstance(callee, ast.Name)

@@ -17,6 +17,7 @@ _WORK_AN_INPUT = 750
 """The `Run.work` of the old code that an input may cost on average."""
 _PATIENCE = 2.0
 """The seconds of computing after which new code does not finish."""
+_NEGATIVE = "the old code may not be meant for a negative number"
 _VARIANTS = 30
 _STALLS = 3
 _DOUBTS = 3
@@ -69,13 +70,14 @@ class Search:
                 doubtful += [(case, old, new)] if difference and len(doubtful) < 2 else []
             elif _is_accident(old, difference):
                 # A result that changed says more than a crash that did, so look a little further.
-                held = held or (case, old, new)
+                held = held if held and not _is_out_of_range(*held[:2]) else (case, old, new)
             elif found := self._pursue(case, old, new):
                 return found
-        if held and (found := self._pursue(*held)):
+        found = self._pursue(*held) if held else None
+        if found and not found["is_doubtful"]:
             return found
         self._find, counts = find_any_difference, (self._doubts, self._unsteady)
-        self.doubtful = next(filter(None, (self._pursue(*trial) for trial in doubtful)), None)
+        self.doubtful = found or next(filter(None, (self._pursue(*t) for t in doubtful)), None)
         self._doubts, self._unsteady = counts
         return None
 
@@ -211,11 +213,14 @@ class Search:
                 return None
             if self._is_luck(case, first, after):
                 return None
+            if _is_accident(before, difference) and _is_out_of_range(case, before):
+                difference = difference._replace(doubt=difference.doubt or _NEGATIVE)
             hunks = [] if difference.doubt or after.stalled else self._hunks_at_fault(case, before)
             case = case._replace(items=case.items[: difference.step + 1])
             text, test = self._describe(case, difference, (before, after), (old, new))
         name, lines = self._subject.name, sorted(traced.lines)
-        return {"text": text, "test": test, "name": name, "lines": lines, "hunks": hunks}
+        place = {"name": name, "lines": lines, "hunks": hunks}
+        return {"text": text, "test": test, "is_doubtful": bool(difference.doubt), **place}
 
     def _describe(
         self,
@@ -268,6 +273,12 @@ def _allowance(old: Run) -> int:
 def _is_accident(old: Run, difference: Difference) -> bool:
     effect = old.effects[difference.step]
     return effect["how"] == "raised" and not (effect["meant"] or effect["injected"])
+
+
+def _is_out_of_range(case: Node, old: Run) -> bool:
+    """Whether the old code may only have tripped over a negative count or size."""
+    is_negative = any(type(part) is int and part < 0 for part in walk(case))
+    return is_negative and old.effects[-1].get("error") == "ValueError"
 
 
 def _reason(old: Run) -> str:
