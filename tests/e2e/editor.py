@@ -28,6 +28,7 @@ class Editor:
     def __init__(self, page: Page, project: Path, data: Path, techlead_home: Path) -> None:
         self.page = page
         self.project = project
+        self.techlead_home = techlead_home
         self.config_file = techlead_home / "config" / "config.toml"
         self.review = ReviewView(page)
         self.model_status = page.locator('[id="techlead.techlead.model"]')
