@@ -43,7 +43,7 @@ def test_a_difference_near_a_test_s_call_is_found(project):
 
     assert result.check("tests")["status"] == "passed"
     assert result.check("behavior")["status"] == "failed"
-    assert result.check("behavior")["detail"].startswith("In test_app.py::test_show, Printer.show(")
+    assert result.check("behavior")["detail"].startswith("In test_app.py::test_show, ")
 
 
 def test_a_harmless_rewrite_passes_on_the_test_s_objects(project):

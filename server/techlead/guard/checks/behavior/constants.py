@@ -10,7 +10,13 @@ from techlead.guard.analysis.symbols import Symbols
 
 _MOST = 80
 _MOST_REACHED = 30
-_FOLDED = {ast.Mult: operator.mul, ast.Pow: operator.pow, ast.LShift: operator.lshift}
+_FOLDED = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+}
 _NOT_FINITE = ("isnan", "isinf", "isfinite", "inf", "nan")
 
 
@@ -76,7 +82,7 @@ def literals_in(node: ast.AST) -> Iterator[Any]:
             yield from [number] * (abs(number) < 1e30)
         case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
             yield from literals_in(ast.Constant(-number))
-        case ast.BinOp() if (folded := _fold(node)) is not None:
+        case ast.BinOp() if (folded := fold(node)) is not None:
             yield folded
         case ast.Attribute(attr=name) | ast.Name(name) if name in _NOT_FINITE:
             yield from (math.nan, math.inf)
@@ -84,14 +90,18 @@ def literals_in(node: ast.AST) -> Iterator[Any]:
         yield from literals_in(child)
 
 
-def _fold(node: ast.AST) -> int | None:
-    """The value of a product such as `24 * 60 * 60`."""
+def fold(node: ast.AST) -> int | None:
+    """The value of arithmetic such as `24 * 60 * 60`."""
     match node:
         case ast.Constant(int(number)):
             return number if abs(number) < 10**18 else None
         case ast.BinOp(left, operation, right) if type(operation) in _FOLDED:
-            a, b = _fold(left), _fold(right)
-            if a is not None and b is not None and (isinstance(operation, ast.Mult) or b <= 64):
+            a, b = fold(left), fold(right)
+            if (
+                a is not None
+                and b is not None
+                and (not isinstance(operation, ast.Pow | ast.LShift) or 0 <= b <= 64)
+            ):
                 result: int = _FOLDED[type(operation)](a, b)
                 return result if abs(result) < 10**30 else None
     return None

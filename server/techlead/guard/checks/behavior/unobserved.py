@@ -8,6 +8,7 @@ import ast
 from collections.abc import Iterator
 
 from techlead.guard.analysis.symbols import Symbols
+from techlead.guard.checks.behavior.constants import fold
 from techlead.guard.checks.behavior.plan import Plan
 
 _SPELLING = {
@@ -26,7 +27,11 @@ _Part = tuple[str, str]
 def unobserved_edits(plan: Plan) -> list[str]:
     """A clause that names them, if the changed functions have only such edits."""
     old, new = (_parts(side, plan) for side in (plan.old, plan.new))
-    lost, gained = sorted(old - new), sorted(new - old)
+    # A function may also be passed to `map` or the like.
+    lost, gained = (
+        sorted(part for part in parts if part[1].removesuffix("()") not in _names(other, plan))
+        for parts, other in ((old - new, plan.new), (new - old, plan.old))
+    )
     if lost and gained and any(kind != "constant" for kind, _ in (*lost, *gained)):
         return []
     edits = [
@@ -35,6 +40,10 @@ def unobserved_edits(plan: Plan) -> list[str]:
         if parts
     ]
     return [f"no input showed the effect of {' and '.join(edits)}"] if edits else []
+
+
+def _names(symbols: Symbols, plan: Plan) -> set[str]:
+    return {word.lstrip(".") for name in plan.changed for word in symbols.mentions(name)}
 
 
 def _parts(symbols: Symbols, plan: Plan) -> set[_Part]:
@@ -63,6 +72,9 @@ def _parts_in(node: ast.AST) -> Iterator[_Part]:
         case ast.JoinedStr():
             inner = (part for part in node.values if isinstance(part, ast.FormattedValue))
             yield from (found for part in inner for found in _parts_in(part.value))
+            return
+        case ast.BinOp() if (number := fold(node)) is not None:
+            yield from _parts_in(ast.Constant(number))
             return
         case ast.BinOp(ast.Constant(str()), ast.Mod(), value):
             yield from _parts_in(value)
