@@ -19,6 +19,7 @@ from techlead.guard.checks.tests.faults import Faults
 from techlead.guard.checks.tests.reach import lines_to_watch, reached_by, statements_to_reach
 from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import is_asked_for, weakened_tests
+from techlead.guard.checks.tests.widening import widen
 from techlead.guard.checks.tests.written import check_written_tests
 from techlead.guard.coverage import keys_of
 from techlead.guard.grants import advice, needed_grant
@@ -61,15 +62,10 @@ async def check_tests(submission: Submission) -> CheckResult:
     comparisons: list[Comparison] = []
     faults = Faults(submission, changed, tests.files if tests else ())
     for suite in filter(None, suites):
-        comparison = await compare(suite, sandbox, submission, watched)
-        if (
-            suite is tests
-            and tests != tests.widened()
-            and _is_beside_the_point(comparison, statements)
-        ):
-            submission.cache.recorded_calls = []
-            comparison = await compare(tests.widened(), sandbox, submission, watched)
-        comparisons.append(comparison)
+        comparisons.append(await compare(suite, sandbox, submission, watched))
+        if suite is tests and not comparisons[-1].broken:
+            wide = await widen(tests, comparisons, statements, sandbox, submission)
+            comparisons[-1] = wide or comparisons[-1]
         findings += faults.of(comparisons)
         if _has_error(findings):
             result = conclude(NAME, findings, "")
@@ -105,14 +101,6 @@ async def check_tests(submission: Submission) -> CheckResult:
     keys = frozenset(key for path, own in ran.items() for key in keys_of(path, own))
     result = replace(result, detail=detail, tally=tally, ran=keys, remedy=remedy, grant=grant)
     return result.as_partial() if reached < total or is_cut_short else result
-
-
-def _is_beside_the_point(
-    comparison: Comparison, statements: Mapping[Path, Sequence[ChangedStatement]]
-) -> bool:
-    """Whether the tests ran well, and reached nothing of the change."""
-    hits = [hit for own in reached_by([comparison.new], statements).values() for hit in own]
-    return bool(hits) and not (any(hits) or comparison.broken or comparison.new.trouble)
 
 
 async def _grant_for(errors: Sequence[str], root: Path) -> tuple[Grant | None, str]:

@@ -75,6 +75,15 @@ def find_related(
     return [file for file in narrowed if file.only] or [RelatedFile(path) for path in chosen]
 
 
+def find_suite(
+    root: Path, changed: Collection[Path], files: Mapping[Path, str | None]
+) -> dict[Path, int]:
+    """Every test file that the project's own run takes, with its number of test functions."""
+    paths = {*find_python_files(root), *(path for path in files if path.is_relative_to(root))}
+    tests = _in_the_suite(sorted(filter(is_test_file, paths)), root, changed)
+    return {path: text.count("def test") for path in tests if (text := _text(path, files))}
+
+
 def _in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
     """Without those that the project's own run leaves out, such as its examples' tests."""
     folders = configured_test_folders(root)

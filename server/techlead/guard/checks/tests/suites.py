@@ -90,10 +90,6 @@ class Tests:
 
         return await self._run(sandbox, submission, overlay, more, watched or {}, seconds)
 
-    def widened(self) -> "Tests":
-        """With all the tests of its files, which may reach the code through fixtures alone."""
-        return replace(self, files=tuple(RelatedFile(file.path) for file in self.files))
-
     async def replay(
         self,
         sandbox: Sandbox,

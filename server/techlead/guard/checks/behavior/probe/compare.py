@@ -124,6 +124,8 @@ def _differences(old: Run, new: Run) -> Iterator[Difference]:
         is_whole = "printed" in a and "printed" in b
         outcome = _ending(a) != _ending(b) or _json_mismatch(a.get("value"), b.get("value"))
         events = list(_event_differences(step, a["events"], b["events"])) if is_whole else []
+        if outcome is True:
+            yield from (e for e in events if not e.doubt and render(e.old).startswith("http."))
         if outcome and "<" in render(from_json(a.get("value"))):
             # What was asked of a collaborator says more than the made-up answer that came of it.
             yield from (found._replace(doubt="") for found in events if outcome is True)

@@ -19,6 +19,7 @@ _PATIENCE = 2.0
 """The seconds of computing after which new code does not finish."""
 _NEGATIVE = "the old code may not be meant for a negative number"
 _VARIANTS = 30
+_SEEDS = 12
 _STALLS = 3
 _DOUBTS = 3
 """The differences that may fail to repeat, before a function is given up as unsteady."""
@@ -194,8 +195,16 @@ class Search:
             )
 
         case = case._replace(items=case.items[: first.step + 1])
-        case = case._replace(seed=0) if case.seed and still(case._replace(seed=0)) else case
+        case = next(filter(still, self._in_plainer_surroundings(case, old)), case)
         return shrink(case, still, self.shrinks // (5 if first.doubt or old.was_asked else 1))
+
+    def _in_plainer_surroundings(self, case: Node, old: Run) -> Iterator[Node]:
+        """`case` with other seeds, for which there are fewer circumstances to tell."""
+        for seed in range(_SEEDS if old.given else bool(case.seed)):
+            other = case._replace(seed=seed)
+            given = self._old.run(other, self._subject.steps, self.seconds).given if seed else ()
+            if not seed or len(given) < len(old.given):
+                yield other
 
     def _confirm(self, case: Node) -> dict[str, Any] | None:
         """Run `case` in processes that have run nothing else, old on both sides of new."""

@@ -1,0 +1,57 @@
+"""Running the whole suite, where the tests that seemed related miss some of the change.
+
+Tests also reach code through fixtures, registries and plugins, and then never name it.
+"""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from techlead.guard.analysis.statements import ChangedStatement
+from techlead.guard.checks.tests.comparing import Comparison, compare
+from techlead.guard.checks.tests.reach import lines_to_watch, reached_by
+from techlead.guard.checks.tests.related import RelatedFile, find_suite
+from techlead.guard.checks.tests.suites import Tests
+from techlead.guard.submission import Submission
+from techlead.sandbox import Sandbox
+
+_QUICK_SECONDS = 20
+_START_SECONDS = 1
+Statements = Mapping[Path, Sequence[ChangedStatement]]
+
+
+async def widen(
+    tests: Tests,
+    so_far: Sequence[Comparison],
+    statements: Statements,
+    sandbox: Sandbox,
+    submission: Submission,
+) -> Comparison | None:
+    """The whole suite's comparison, if it is worth its time and shows more.
+
+    The last of `so_far` is that of `tests`.
+    """
+    narrow, reached = so_far[-1], _reached(so_far, statements)
+    if tests.command or narrow.new.trouble or reached == sum(map(len, statements.values())):
+        return None
+    root = submission.project.root
+    counts = await asyncio.to_thread(find_suite, root, tests.sources, submission.new_files)
+    paths = dict.fromkeys((*(file.path for file in tests.files), *counts))
+    whole = replace(tests, files=tuple(map(RelatedFile, paths)))
+    ran = len({test.partition("[")[0] for test in narrow.new.results})
+    seconds = (narrow.new.seconds - _START_SECONDS) * sum(counts.values()) / max(ran, 1)
+    is_needed = not reached and submission.intent.behavior != "free"
+    if whole == tests or (seconds > _QUICK_SECONDS and not is_needed):
+        return None
+    watched = {path: lines_to_watch(own) for path, own in statements.items()}
+    wide = await compare(whole, sandbox, submission, watched)
+    if not wide.broken and _reached([*so_far[:-1], wide], statements) <= reached:
+        return None
+    submission.cache.recorded_calls = wide.old.calls or submission.cache.recorded_calls
+    return wide
+
+
+def _reached(comparisons: Sequence[Comparison], statements: Statements) -> int:
+    hits = reached_by((comparison.new for comparison in comparisons), statements)
+    return sum(map(sum, hits.values()))
