@@ -70,6 +70,8 @@ class CheckResult:
     """It warns because it could check only some of the change."""
     ran: frozenset[StatementKey] = frozenset()
     """The changed statements that it saw run, or proved to do as before."""
+    gap: str = ""
+    """What stayed untried although every statement ran, as a clause."""
     remedy: str = ""
     """The one step that would get the rest run."""
     grant: Grant | None = None

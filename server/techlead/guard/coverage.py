@@ -30,6 +30,9 @@ def with_coverage(checks: Sequence[CheckResult], submission: Submission) -> Evid
     if not to_run:
         return replace(evidence, coverage_detail="it changes no code, so there was nothing to run.")
     if not missed:
+        if gap := next((check.gap for check in checks if check.gap), ""):
+            detail = f"every changed statement ran, but {gap}. Add a test for that."
+            return replace(evidence, coverage="partial", coverage_detail=detail)
         return evidence
     # A new test would lack the same grant, so that comes first.
     by_urgency = sorted(checks, key=lambda check: check.grant is None)

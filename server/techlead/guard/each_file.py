@@ -51,6 +51,7 @@ def merged(results: dict[str, CheckResult]) -> CheckResult:
         findings=findings,
         ran=worst.ran.union(*(result.ran for result in results.values())),
         counterexample=next((r.counterexample for _, r in ranked if r.counterexample), None),
+        gap=next((r.gap for _, r in ranked if r.gap), ""),
         remedy=next((r.remedy for _, r in ranked if r.remedy), ""),
         grant=next((r.grant for _, r in ranked if r.grant), None),
     )

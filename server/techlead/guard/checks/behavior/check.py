@@ -9,8 +9,13 @@ from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.checks.behavior.ast_equivalence import check_ast_equivalence
 from techlead.guard.checks.behavior.blame import line_to_blame
 from techlead.guard.checks.behavior.conclusion import conclude, gaps_in, skipped
-from techlead.guard.checks.behavior.launch import NotRunError, closed_sandbox, run_probe
-from techlead.guard.checks.behavior.live import compare_live
+from techlead.guard.checks.behavior.launch import (
+    SEARCH_SECONDS,
+    NotRunError,
+    closed_sandbox,
+    run_probe,
+)
+from techlead.guard.checks.behavior.live import compare_live, is_reached_by_tests
 from techlead.guard.checks.behavior.orders import comparison_orders
 from techlead.guard.checks.behavior.plan import Plan, plan_comparison
 from techlead.guard.checks.behavior.probe.suggested import Suggestions
@@ -71,6 +76,8 @@ async def _compare(submission: Submission, plan: Plan) -> tuple[Report, str]:
     """Made-up inputs, then the tests' own objects, then a model's calls, up to a difference."""
     orders = await asyncio.to_thread(comparison_orders, submission, plan)
     versions = (submission.old_files, submission.new_files)
+    if is_reached_by_tests(submission, plan):
+        orders["seconds"] = SEARCH_SECONDS / 2
     try:
         report, where = await run_probe(submission, versions, orders, Report)
     except NotRunError as error:

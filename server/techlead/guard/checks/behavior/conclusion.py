@@ -1,6 +1,7 @@
 """The result of a comparison that found no sure difference: how much it vouches for."""
 
 import ast
+from dataclasses import replace
 
 from techlead.core.evidence import CheckResult, Finding
 from techlead.core.wording import counted
@@ -41,9 +42,8 @@ def conclude(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Chec
     )
     detail = " ".join((*(f"{finding.message}." for finding in findings), result.detail))
     detail = detail.replace("Old and new agree", "Otherwise old and new agree", 1)
-    return CheckResult(
-        "behavior", "warned", detail, findings, is_partial=result.is_incomplete, ran=result.ran
-    )
+    is_partial = result.is_incomplete
+    return replace(result, status="warned", detail=detail, findings=findings, is_partial=is_partial)
 
 
 def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> CheckResult:
@@ -83,16 +83,21 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
         )
     if any(function.hurried for function in report.functions if function.name in plan.changed):
         detail += " The search ran out of time."
-    ran = [statement for statement in ran if missed or not gaps or statement is not ran[0]]
-    result = CheckResult("behavior", "passed", detail + left_out, ran=keys_of(file.path, ran))
-    return result.as_partial() if missed or gaps or plan.left_out else result
+    ran_keys, gap = keys_of(file.path, ran), next(iter(gaps), "")
+    result = CheckResult("behavior", "passed", detail + left_out, ran=ran_keys, gap=gap)
+    has_crashed = any(function.has_crashed for function in report.functions)
+    return result.as_partial() if missed or gaps or plan.left_out or has_crashed else result
 
 
 def _left_out(report: Report, plan: Plan) -> str:
     if report.unloaded and not report.compared:
         return f"Not compared, because {report.unloaded.rstrip('.')}."
     names = {function.name for function in report.compared}
-    failures = {f.name: f.why for f in report.functions if f.name not in names}
+    failures = {
+        f.name: f.why
+        for f in report.functions
+        if f.name not in {*names, *report.declared} or f.has_crashed
+    }
     # Where the changed functions were compared, it is no loss that a caller was not.
     reasons = plan.left_out | {
         n: why for n, why in failures.items() if n in plan.changed or not names

@@ -50,7 +50,9 @@ def changed_code(names: Sequence[str], old: Symbols, new: Symbols) -> list[ast.A
 
 
 def changed_constants(code: Sequence[ast.AST]) -> list[Any]:
-    return list(dict.fromkeys(literal for node in code for literal in literals_in(node)))[:_MOST]
+    found = list(dict.fromkeys(literal for node in code for literal in literals_in(node)))[:_MOST]
+    operators = {type(inner) for node in code for inner in ast.walk(node)}
+    return found + [2**53 + 1] * ({ast.Div, ast.FloorDiv} <= operators)
 
 
 def _pieces(names: Sequence[str], symbols: Symbols) -> Iterator[ast.AST]:

@@ -70,6 +70,10 @@ async def compare_live(
     return report
 
 
+def is_reached_by_tests(submission: Submission, plan: Plan) -> bool:
+    return submission.cache.replay_tests is not None and bool(_visits(submission, plan))
+
+
 def functions_to_watch(plan: Plan) -> list[str]:
     """The old functions through which the change acts: those edited, or with none their users."""
     edited = [name for name in plan.changed if name in plan.old.functions]

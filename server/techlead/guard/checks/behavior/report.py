@@ -15,6 +15,8 @@ class FunctionReport(BaseModel):
     marks: tuple[list[int], list[int]] = ([], [])
     unsteady: int = 0
     hurried: bool = False
+    has_crashed: bool = False
+    """A bug in the probe ended the search."""
 
 
 class Difference(BaseModel):

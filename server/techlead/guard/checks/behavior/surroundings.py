@@ -37,6 +37,7 @@ def surroundings_of(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str
         "document": None if document == UNKNOWN else document,
         "format": "csv" if "DictReader" in words else "json" if words & {"load", "loads"} else "",
         "errors": _errors(nodes),
+        "cleans_up": _cleans_up(nodes),
         "tests_none": any(
             isinstance(node, ast.Compare) and getattr(node.comparators[0], "value", 0) is None
             for node in nodes
@@ -70,4 +71,10 @@ def _errors(nodes: list[ast.AST]) -> list[str]:
         for kind in (node.type.elts if isinstance(node.type, ast.Tuple) else [node.type])
     ]
     is_ready = any(isinstance(node, ast.Try | ast.With | ast.AsyncWith) for node in nodes)
+    if _cleans_up(nodes) and any(isinstance(node, ast.Await) for node in nodes):
+        caught.append("__import__('asyncio').CancelledError")
     return [*dict.fromkeys(caught), "RuntimeError"] if is_ready else []
+
+
+def _cleans_up(nodes: list[ast.AST]) -> bool:
+    return any(isinstance(node, ast.Try) and node.finalbody for node in nodes)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from techlead.guard.analysis.symbols import Symbols
 from techlead.guard.checks.behavior.constants import fold
+from techlead.guard.checks.behavior.moves import risky_moves
 from techlead.guard.checks.behavior.plan import Plan
 
 _SPELLING = {
@@ -25,7 +26,12 @@ _Part = tuple[str, str]
 
 
 def unobserved_edits(plan: Plan) -> list[str]:
-    """A clause that names them, if the changed functions have only such edits."""
+    """A clause that names such edits, if there are any."""
+    edits = [*_bare_edits(plan), *risky_moves(plan)][:_NAMED]
+    return [f"no input showed the effect of {' and '.join(edits)}"] if edits else []
+
+
+def _bare_edits(plan: Plan) -> list[str]:
     old, new = (_parts(side, plan) for side in (plan.old, plan.new))
     # A function may also be passed to `map` or the like.
     lost, gained = (
@@ -34,12 +40,11 @@ def unobserved_edits(plan: Plan) -> list[str]:
     )
     if lost and gained and any(kind != "constant" for kind, _ in (*lost, *gained)):
         return []
-    edits = [
+    return [
         f"{verb} {', '.join(f'`{source[:40]}`' for _, source in parts[:_NAMED])}"
         for verb, parts in (("dropping", lost), ("adding", gained))
         if parts
     ]
-    return [f"no input showed the effect of {' and '.join(edits)}"] if edits else []
 
 
 def _names(symbols: Symbols, plan: Plan) -> set[str]:

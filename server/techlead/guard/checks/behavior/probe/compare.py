@@ -44,6 +44,8 @@ def mismatch(a: Any, b: Any) -> bool | str:
     doubt: bool | str = False
     if a.kind == b.kind == "function":
         return a.name != b.name and "it is another function"
+    if a[:2] == b[:2] == ("typed", "Pattern"):
+        return a != b and "the two patterns may match the same texts"
     if a[:2] != b[:2]:
         if a.kind == b.kind == "object" and a.name[0] == b.name[0] == "_":
             doubt = "the name of a private class"
@@ -141,6 +143,8 @@ def _differences(old: Run, new: Run) -> Iterator[Difference]:
             yield Difference(step, "shared", a["shared"], b["shared"])
         if a.get("message") != b.get("message") and (a.get("meant") or b.get("meant")):
             yield Difference(step, "message", a, b, None, "only the error's message differs")
+        if a.get("has_cause") and b.get("meant") and not b.get("has_cause"):
+            yield Difference(step, "cause", a, b, None, "only the error's `__cause__` differs")
         if "error" in a and a.get("lazily") != b.get("lazily"):
             yield Difference(step, "timing", a, b, None, "only the time of the error differs")
 
@@ -178,7 +182,9 @@ def _event_differences(step: int, old: list[Any], new: list[Any]) -> Iterator[Di
     if parting := _parting(*map(_distinct, only(QUERY))):
         yield Difference(step, "events", *parting, None, "no input showed that it matters")
     if parting := _parting(*only(REMARK)):
-        yield Difference(step, "events", *parting, None, "only a message differs")
+        is_message = all(event is None or event.kind == "event" for event in parting)
+        doubt = "only a message differs" if is_message else "that matters if the value is kept"
+        yield Difference(step, "events", *parting, None, doubt)
 
 
 def _distinct(events: list[Node]) -> list[Node]:
@@ -216,7 +222,7 @@ def _doubt_of_stand_ins(old: Run, new: Run, step: int) -> str:
     a, b = (run.effects[min(step, len(run.effects) - 1)] for run in (old, new))
     if not (old.members or new.members):
         return ""
-    if any("error" in side and not (side["meant"] or side["injected"]) for side in (a, b)):
+    if any("meant" in side and not (side["meant"] or side["injected"]) for side in (a, b)):
         return "the real object may not raise this" if _ending(a) != _ending(b) else ""
     if _writes(a) != _writes(b):
         return ""

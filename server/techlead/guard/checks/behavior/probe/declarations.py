@@ -74,4 +74,4 @@ def _doubt(title: str, way: str, old: Any, new: Any, others: dict[str, Any]) -> 
         is_replaced = after.keys() - before.keys() and not after.keys() & set(changed)
         if is_replaced or all(map(_HARMLESS.search, changed)):
             return "no input showed that it matters"
-    return "it is meant for people" if _FOR_PEOPLE.search(way) else ""
+    return "it is meant for people" if _FOR_PEOPLE.search(re.split(r"[.[]", way)[-1]) else ""

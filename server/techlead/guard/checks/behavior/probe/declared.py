@@ -158,7 +158,9 @@ def _data_field(field: Any) -> dict[str, Any]:
 def _made(factory: Any, *given: Any) -> Any:
     """What a default's factory gives, since its name says little."""
     with contextlib.suppress(Exception):
-        return ["made by a call", factory(*given)]
+        made = factory(*given)
+        # A container is the same whenever it is made. A time or an identifier is not.
+        return made if isinstance(made, (list, dict, set)) else ["made by a call", made]
     return factory
 
 

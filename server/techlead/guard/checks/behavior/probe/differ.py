@@ -55,7 +55,7 @@ def _search_each(
     end = real_seconds() + orders["seconds"]
     for index, name in enumerate(names):
         left = end - real_seconds()
-        summary = {"name": name, "why": "there was no time left"}
+        summary: dict[str, Any] = {"name": name, "why": "there was no time left"}
         found = None
         try:
             if left > 0:
@@ -70,6 +70,7 @@ def _search_each(
         except Exception as error:
             # A fault in the probe costs this function alone.
             summary["why"] = f"the comparison failed with {type(error).__name__}: {error}"[:200]
+            summary["has_crashed"] = True
         report["functions"].append(summary)
         if found:
             return found

@@ -263,9 +263,12 @@ class Executor:
                 effect["via"] = "async for"
                 self._finish(self._collect(result, items))
             elif isinstance(result, collections.abc.Iterator) and not hasattr(result, "read"):
-                items.extend(
-                    take(item, True, ITEM_PARTS) for item in itertools.islice(result, ITEMS)
-                )
+                stops = EFFECTS.hints.get("cleans_up") and EFFECTS.pick("stop", (0, 0, 0, 1))
+                first = itertools.islice(result, 1 if stops else ITEMS)
+                items.extend(take(item, True, ITEM_PARTS) for item in first)
+                if stops and items and inspect.isgenerator(result):
+                    EFFECTS.tell("the caller stops after one item")
+                    result.close()
             else:
                 return {"how": "returned", "via": via, "value": take(result, True)}
         except Exception as error:
@@ -314,6 +317,7 @@ class Executor:
             "how": "raised" if is_injected else how,
             "error": name,
             "meant": meant,
+            "has_cause": meant and error.__cause__ is not None,
             "injected": is_injected,
             **(self._details(error) if meant or isinstance(error, SystemExit) else accident),
         }
@@ -341,6 +345,6 @@ def _error_classes(names: list[str], scope: dict[str, Any]) -> list[type[BaseExc
     for name in names:
         with contextlib.suppress(Exception):
             kind = eval(name, dict(scope))
-            if issubclass(kind, Exception):
+            if issubclass(kind, Exception) or kind.__name__ == "CancelledError":
                 found.append(RuntimeError if kind is Exception else kind)
     return found

@@ -80,6 +80,7 @@ class Generator:
     def favor(self, constants: Iterable[Any]) -> None:
         """Draw more often on these, which are in the changed lines."""
         self._favorites = list(constants)
+        self.learn(self._favorites)
 
     def word(self) -> str:
         """A short piece to put into a text."""

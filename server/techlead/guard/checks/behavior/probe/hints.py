@@ -64,7 +64,7 @@ def describe(module: Any, qualified: str) -> list[Node]:
     plain, name = inspect.getattr_static(owner, last), f"{module.__name__}:{qualified}"
     hints = _Hints(vars(module), (), owner if owners else None)
     if isinstance(plain, type):
-        return [hints.instance(plain)]
+        return [way for way in [hints.instance(plain)] if way.kind == "call"]
     if isinstance(plain, (property, functools.cached_property)):
         setter = getattr(plain, "fset", None)
         writes = [Node("assign", f".{last}", hints.slots(setter)[1:])] if setter else []

@@ -20,6 +20,7 @@ from .effects.locks import watch_locks
 
 _MUTABLE = (list, dict, set, collections.deque)
 _LARGEST = 500
+_IMPORTED_AGO = 90_061
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _FILE_EVENTS = {
     **dict.fromkeys(("os.remove", "os.rmdir", "os.mkdir", "os.truncate", "shutil.rmtree"), 1),
@@ -58,7 +59,8 @@ class Isolation:
         self._caches: list[Any] = []
         self._module: dict[str, Any] = {}
         tempfile.tempdir = self._home
-        self._clock = Clock(epoch)
+        # A time that is read at import is then not that of the call.
+        self._clock = Clock(epoch - _IMPORTED_AGO)
         os.urandom = random._urandom = self._bytes  # type: ignore[attr-defined]
         random.seed(0)
         sys.dont_write_bytecode = True

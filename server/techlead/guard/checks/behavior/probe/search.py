@@ -9,6 +9,7 @@ from .clock import real_seconds
 from .compare import Difference, find_any_difference, find_difference
 from .edits import shrink
 from .regression import write_test
+from .shapes import FRAME
 from .values import MADE_UP, Node, from_json, kind_of, render, walk
 from .version import Run, Version
 from .wording import tell_difference, tell_outcome
@@ -17,7 +18,6 @@ _WORK_AN_INPUT = 750
 """The `Run.work` of the old code that an input may cost on average."""
 _PATIENCE = 2.0
 """The seconds of computing after which new code does not finish."""
-_NEGATIVE = "the old code may not be meant for a negative number"
 _VARIANTS = 30
 _SEEDS = 12
 _STALLS = 3
@@ -66,21 +66,21 @@ class Search:
             if not grace or self._doubts >= _DOUBTS or self._unsteady > 12:
                 break
             difference = find_any_difference(old, new)
-            if difference is None or difference.doubt:
+            if difference is None or difference.doubt or _doubt_of_input(case, old, difference):
                 self._count(old, new)
                 doubtful += [(case, old, new)] if difference and len(doubtful) < 2 else []
             elif _is_accident(old, difference):
                 # A result that changed says more than a crash that did, so look a little further.
-                held = held if held and not _is_out_of_range(*held[:2]) else (case, old, new)
+                held = held or (case, old, new)
             elif found := self._pursue(case, old, new):
                 return found
-        found = self._pursue(*held) if held else None
-        if found and not found["is_doubtful"]:
+        if held and (found := self._pursue(*held)):
             return found
         self._find, counts = find_any_difference, (self._doubts, self._unsteady)
-        self.doubtful = found or next(filter(None, (self._pursue(*t) for t in doubtful)), None)
+        self.doubtful = next(filter(None, (self._pursue(*trial) for trial in doubtful)), None)
         self._doubts, self._unsteady = counts
-        return None
+        # Made small, an input may have lost what was doubtful about it.
+        return self.doubtful if self.doubtful and not self.doubtful["is_doubtful"] else None
 
     def _runs(self, inputs: int, due: float) -> Iterator[tuple[Node, Run, Run]]:
         """Inputs that the old code takes, with what old and new did, until the budget is spent."""
@@ -173,7 +173,7 @@ class Search:
         first = self._find(old, new)
         assert first
         kind = (first.aspect, first.doubt, _is_accident(old, first), new.how == "slow")
-        costly = 0
+        costly, doubt = 0, _doubt_of_input(case, old, first)
 
         def still(candidate: Node) -> bool:
             nonlocal costly
@@ -185,7 +185,7 @@ class Search:
             after = self._new.run(candidate, _allowance(before), self.seconds)
             costly += after.stalled
             found = self._find(before, after)
-            if found is None:
+            if found is None or _doubt_of_input(candidate, before, found) not in ("", doubt):
                 return False
             return kind == (
                 found.aspect,
@@ -222,8 +222,8 @@ class Search:
                 return None
             if self._is_luck(case, first, after):
                 return None
-            if _is_accident(before, difference) and _is_out_of_range(case, before):
-                difference = difference._replace(doubt=difference.doubt or _NEGATIVE)
+            doubt = difference.doubt or _doubt_of_input(case, before, difference)
+            difference = difference._replace(doubt=doubt)
             hunks = [] if difference.doubt or after.stalled else self._hunks_at_fault(case, before)
             case = case._replace(items=case.items[: difference.step + 1])
             text, test = self._describe(case, difference, (before, after), (old, new))
@@ -284,10 +284,18 @@ def _is_accident(old: Run, difference: Difference) -> bool:
     return effect["how"] == "raised" and not (effect["meant"] or effect["injected"])
 
 
-def _is_out_of_range(case: Node, old: Run) -> bool:
-    """Whether the old code may only have tripped over a negative count or size."""
-    is_negative = any(type(part) is int and part < 0 for part in walk(case))
-    return is_negative and old.effects[-1].get("error") == "ValueError"
+def _doubt_of_input(case: Node, old: Run, difference: Difference) -> str:
+    """Why the old code may never have been meant for this input."""
+    parts = list(walk(case))
+    numbers = [part for part in parts if type(part) is int]
+    is_tripped = _is_accident(old, difference) and old.effects[-1].get("error") == "ValueError"
+    if is_tripped and min(numbers, default=0) < 0:
+        return "the old code may not be meant for a negative number"
+    if any(2**53 - 9 < abs(number) < 2**53 * 11 for number in numbers):
+        return "it takes a number that is too large for a float"
+    frames = (part for part in parts if isinstance(part, Node) and part.name == FRAME)
+    has_gaps = any(cell != cell for frame in frames for cell in walk(frame) if type(cell) is float)
+    return "it takes a missing number in the frame" if has_gaps else ""
 
 
 def _reason(old: Run) -> str:

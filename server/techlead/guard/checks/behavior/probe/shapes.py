@@ -18,6 +18,7 @@ A slot's items are its shape, and whether it may be left out.
 
 from __future__ import annotations
 
+import math
 from typing import Any, Iterable
 
 from .values import MISSING, Node, kind_of, render
@@ -64,7 +65,17 @@ def function(arity: int | None) -> Node:
 
 def frame(columns: Iterable[Node]) -> Node:
     """The shape of a DataFrame, from a `key` slot for each column."""
-    return wrapped(FRAME, of("table", of("record", *columns)))
+    whole = of("table", of("record", *columns))
+    holed = of("table", of("record", *map(_with_missing_numbers, whole.items[0].items)))
+    return wrapped(FRAME, whole if holed == whole else of("union", whole, whole, whole, holed))
+
+
+def _with_missing_numbers(column: Node) -> Node:
+    cells = column.items[0]
+    is_numeric = decided(cells).kind == "union" and INT in decided(cells).items
+    if cells != FLOAT and not is_numeric:
+        return column
+    return slot("key", column.name, of("union", decided(cells), of("choice", math.nan)))
 
 
 def decided(shape: Any, liked: str = "") -> Any:
@@ -175,7 +186,7 @@ def fill(shape: Node, other: Node) -> Node:
     if shape.kind == "union":
         return shape._replace(items=tuple(fill(item, other) for item in shape.items))
     if shape == STR and other.name == "json:dumps":
-        return other
+        return of("union", other, other, other, STR)
     if shape.name == FRAME:
         options = other.items if other.kind in ("union", "guess") else (other,)
         frames = (option for option in options if option.name == FRAME and option.items)

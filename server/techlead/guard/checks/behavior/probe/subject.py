@@ -57,13 +57,14 @@ class Subject:
         owner = name.rpartition(".")[0] if self._ways and self._ways[0].name[0] == "." else name
         if known["companions"] or owner != name:
             self._receiver = _variable_for(owner)
-            self._makers = self._describe(owner)
+            self._makers = self._describe(owner) or self._version.shapes([owner])
             self._others = [
                 way for companion in known["companions"] for way in self._describe(companion)
             ]
             self._others = [way for way in self._others if way.name.startswith(".")]
             if owner == name and self._makers and self._makers[0].name.endswith(f":{name}"):
                 self._ways = []
+        self._makers = [maker for maker in self._makers if maker != UNKNOWN]
         self.is_usable = bool(self._makers if self._receiver else self._ways)
         if self.is_usable:
             self._settle(versions)

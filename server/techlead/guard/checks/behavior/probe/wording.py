@@ -83,6 +83,8 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
         a, b = _apart(Node("raw", old["message"]), Node("raw", new["message"]))
         error = old["error"].rpartition(":")[2]
         return f"raises {error}({a})", f"raises {error}({b})"
+    if aspect == "cause":
+        return f"{tell_outcome(old)} from another error", f"{tell_outcome(new)} by itself"
     if aspect == "timing":
         when = [" when iterated" if side.get("lazily") else " when called" for side in (old, new)]
         return tell_outcome(old) + when[0], tell_outcome(new) + when[1]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import itertools
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterable, Iterator, Sequence
 
 from ..values import Node, keyword
 
@@ -22,6 +22,7 @@ QUERY = "query"
 REMARK = "remark"
 """A log record, or other words for people."""
 _MOST_EVENTS = 300
+_MOST_HANDED = 10
 
 
 class Effects:
@@ -46,6 +47,7 @@ class Effects:
         self.injected: list[BaseException] = []
         self.memory: dict[Any, Any] = {}
         self._events: list[tuple[str, Node]] = []
+        self._handed: list[tuple[str, Any, Node]] = []
 
     @contextlib.contextmanager
     def recording(self, is_on: bool = True) -> Iterator[None]:
@@ -67,9 +69,19 @@ class Effects:
             event = event._replace(items=(self._events.pop()[1].items[0] + event.items[0],))
         self._events.append((weight, event))
 
+    def hand_over(self, event: Node, values: Iterable[Any]) -> None:
+        """Note the containers that a collaborator is given. It may keep them."""
+        for value in values:
+            if type(value) in (list, dict, set) and len(self._handed) < _MOST_HANDED:
+                self._handed.append((event.name, value, self.call("", value)))
+
     def drain(self) -> list[tuple[str, Node]]:
         """The events since last time. Assignments in a row have no order."""
         events, self._events = self._events, []
+        for name, value, then in self._handed:
+            if repr(self.call("", value)) != repr(then):
+                events.append((REMARK, Node("raw", f"{name}() with a value that it alters later")))
+        self._handed = []
         runs = itertools.groupby(events, lambda event: event[1].kind == "assign")
         return [
             event

@@ -127,6 +127,7 @@ class StandIn:
             if answer is not NotImplemented:
                 return answer
         event = EFFECTS.call(state.path, *given, **named)
+        EFFECTS.hand_over(event, (*given, *named.values()))
         # Passing an argument by its name instead of its place must not change the answer.
         values = (item.items[0] if kind_of(item) == "keyword" else item for item in event.items)
         key = f"{state.key}({sorted(map(render, values))})"

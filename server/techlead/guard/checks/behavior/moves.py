@@ -1,0 +1,152 @@
+"""Edits whose effect shows only under concurrency, interruption or subclassing, or on a boundary.
+
+No input may show it, so they are read from the trees.
+"""
+
+import ast
+import builtins
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from techlead.guard.analysis.nodes import Function
+from techlead.guard.checks.behavior.plan import Plan
+
+_OPERATORS = ast.operator | ast.cmpop | ast.boolop
+_OF_VALUES = {name for kind in (str, list, dict, set) for name in dir(kind)}
+_MOST_STEPS = 80
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where in its function something is done."""
+
+    blocks: frozenset[str] = frozenset()
+    """The `with` blocks that it is in."""
+    is_final: bool = False
+    branches: tuple[tuple[int, str], ...] = ()
+    statement: int = 0
+
+
+_Step = tuple[str, _Place]
+
+
+def risky_moves(plan: Plan) -> Iterator[str]:
+    """Each such edit, in words that follow "the effect of"."""
+    for name in plan.changed:
+        if name in plan.old.functions and name in plan.new.functions:
+            old, new = plan.old.functions[name], plan.new.functions[name]
+            before, after = (list(_steps(side.body, _Place())) for side in (old, new))
+            yield from _across_blocks(before, after)
+            yield from _out_of_finally(old, new, before, after)
+            yield from _reordered(before[:_MOST_STEPS], after[:_MOST_STEPS])
+            yield from _swapped(old, new)
+            owner = name.rpartition(".")[0].rpartition(".")[2]
+            calls = [{step for step, _ in side} for side in (before, after)]
+            if calls[0] - calls[1] >= {"cls()"} and f"{owner}()" in calls[1]:
+                yield f"calling `{owner}` for `cls`, which may be a subclass"
+
+
+def _steps(nodes: list[ast.stmt] | list[ast.AST], place: _Place) -> Iterator[_Step]:
+    """The calls, waits and uses of `self`'s attributes, in the order in which they happen."""
+    for node in nodes:
+        here = replace(place, statement=id(node)) if isinstance(node, ast.stmt) else place
+        for field, value in ast.iter_fields(node):
+            inner = here
+            if field == "body" and isinstance(node, ast.With | ast.AsyncWith):
+                opened = {ast.unparse(item.context_expr) for item in node.items}
+                inner = replace(here, blocks=here.blocks | opened)
+            elif field == "finalbody":
+                inner = replace(here, is_final=True)
+            elif field in ("body", "orelse") and not isinstance(node, ast.Try):
+                inner = replace(here, branches=(*here.branches, (id(node), field)))
+            children = value if isinstance(value, list) else [value]
+            yield from _steps([child for child in children if isinstance(child, ast.AST)], inner)
+        match node:
+            case ast.Call(ast.Name(name)) if not hasattr(builtins, name):
+                yield f"{name}()", here
+            case ast.Call(ast.Attribute(ast.Name(owner) | ast.Attribute(attr=owner), method)):
+                yield f"{owner}.{method}()", here
+            case ast.Await():
+                yield "await", here
+            case ast.Attribute(ast.Name("self"), name):
+                yield f"self.{name}", here
+
+
+def _across_blocks(old: list[_Step], new: list[_Step]) -> Iterator[str]:
+    blocks = [{block for _, place in side for block in place.blocks} for side in (old, new)]
+    shared = dict.fromkeys(step for step, _ in old if step in dict(new))
+    for block in sorted(blocks[0] & blocks[1]):
+        for step in shared:
+            before, after = (
+                {block in place.blocks for found, place in side if found == step}
+                for side in (old, new)
+            )
+            if False in before ^ after:
+                way = "out of" if False in after else "into"
+                yield f"moving `{step}` {way} `with {block[:40]}`"
+                break
+
+
+def _out_of_finally(
+    old: Function, new: Function, before: list[_Step], after: list[_Step]
+) -> Iterator[str]:
+    def guards(function: Function) -> int:
+        nodes = ast.walk(function)
+        return sum(
+            isinstance(node, ast.With | ast.AsyncWith) or bool(getattr(node, "finalbody", None))
+            for node in nodes
+        )
+
+    # One that is gone with all its steps was moved to another function.
+    is_here = any(place.is_final and step in dict(after) for step, place in before)
+    is_gone = {step for step, _ in after} <= {step for step, _ in before}
+    if guards(new) < guards(old) and any(p.is_final for _, p in before) and (is_here or is_gone):
+        yield "dropping a `finally`"
+
+
+def _reordered(old: list[_Step], new: list[_Step]) -> Iterator[str]:
+    """Two statements' calls that happen on one path, and have changed places."""
+    before, after = _numbered(old, new), _numbered(new, old)
+    order = list(after)
+    for first, second in combinations(before, 2):
+        is_swapped = order.index(first) > order.index(second)
+        if is_swapped and all(_follow(side[first], side[second]) for side in (before, after)):
+            yield f"putting `{second[0]}` before `{first[0]}`"
+            return
+
+
+def _numbered(steps: list[_Step], others: list[_Step]) -> dict[tuple[str, int], _Place]:
+    """The calls that both versions make as often, each with how often it came before."""
+    counts, other_counts = (Counter(step for step, _ in side) for side in (steps, others))
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for step, place in steps:
+        is_act = step == "await" or step.endswith("()")
+        is_of_a_value = step.removesuffix("()").rpartition(".")[2] in _OF_VALUES
+        if is_act and not is_of_a_value and counts[step] == other_counts[step]:
+            numbered[step, seen[step]] = place
+            seen[step] += 1
+    return numbered
+
+
+def _follow(a: _Place, b: _Place) -> bool:
+    return a.branches == b.branches and a.statement != b.statement
+
+
+def _swapped(old: Function, new: Function) -> Iterator[str]:
+    """An attribute or an operator for another, where nothing else has changed."""
+    nodes = [[node for part in side.body for node in ast.walk(part)] for side in (old, new)]
+    swaps = []
+    for a, b in zip(*nodes, strict=False):
+        if isinstance(a, _OPERATORS) and isinstance(b, _OPERATORS):
+            swaps += ["another operator"] * (type(a) is not type(b))
+        elif type(a) is not type(b) or getattr(a, "id", None) != getattr(b, "id", None):
+            return
+        elif isinstance(a, ast.Attribute) and isinstance(b, ast.Attribute) and a.attr != b.attr:
+            if a.attr[0] == "_":
+                return
+            swaps.append(f"`{b.attr}` for `{a.attr}`")
+    if len(nodes[0]) == len(nodes[1]):
+        yield from swaps[:1]
