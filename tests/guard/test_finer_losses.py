@@ -36,6 +36,8 @@ def verdicts(old, new, instruction):
         ("return find(x, A | B | C)", "return find(x, A | C)", "B"),
         ("return [a for a in x if a.on if a.new]", "return [a for a in x if a.on]", "a.new"),
         ("return x[1:]", "return x", "[1:]"),
+        ("return x.net + x.tax - y.off", "return x.net - y.off", "x.tax"),
+        ("x.a = field(default=y, repr=False)", "x.a = y", "field(default=y, repr=False)"),
         ("if x: return escape(y)", "if x: return y", "escape(y)"),
         ("with x, y.lock: run()", "with x: run()", "y.lock"),
     ],
@@ -93,3 +95,9 @@ def test_a_setter_needs_no_docstring_of_its_own(project):
     result = project.check(old, old.replace("value + 1", "1 + value"))
 
     assert result.check("shape")["status"] == "passed"
+
+
+def test_an_option_is_missed_in_a_call_that_was_renamed():
+    old, new = "return x.run(y, timeout=5)", "return x.query(y)"
+
+    assert list(verdicts(old, new, "Fix the typo: run should be query")) == ["timeout=5"]

@@ -89,7 +89,15 @@ def _counterpart(old: Brackets, candidates: list[Brackets]) -> Brackets | None:
         or (len(new.items) > 1 and not old.terms.isdisjoint(new.terms))
     )
     best = max(fitting, key=lambda new: likeness(old.terms, new.terms), default=None)
+    if best is None and old.follows:
+        best = next((new for new in candidates if _is_renamed_call(old, new)), None)
     return None if is_grouping else best
+
+
+def _is_renamed_call(old: Brackets, new: Brackets) -> bool:
+    """Whether another function is called with what the old one got first, and with nothing new."""
+    is_call = bool(new.follows) and new.opening == "("
+    return is_call and bool(new.inside) and new.items == old.items[: len(new.items)]
 
 
 def _label(item: Tokens) -> Tokens:

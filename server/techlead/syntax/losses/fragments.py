@@ -9,7 +9,7 @@ from typing import Literal
 from techlead.syntax.losses.steps import Step
 from techlead.syntax.parsing import parse_python
 
-Form = Literal["call", "slice", "condition", "flag", "context", "exception", "cause"]
+Form = Literal["call", "slice", "condition", "flag", "term", "context", "exception", "cause"]
 Slot = tuple[str, str, str]
 """Where an expression stands: its parent's type and name, and the field that holds it."""
 
@@ -87,8 +87,8 @@ def operands_of(node: ast.AST) -> tuple[ast.expr, ...]:
     match node:
         case ast.Call(func=ast.Attribute(value=receiver), args=arguments):
             return (receiver, *arguments)
-        case ast.Call(args=arguments):
-            return tuple(arguments)
+        case ast.Call(args=arguments, keywords=named):
+            return (*arguments, *(option.value for option in named if option.arg == "default"))
         case ast.Subscript(value=value, slice=ast.Slice()):
             return (value,)
     return ()
@@ -106,6 +106,9 @@ def _fragments(node: ast.AST) -> Iterator[Fragment]:
             yield from _each("condition", values)
         case ast.BinOp(op=ast.BitOr() | ast.BitAnd()):
             yield from _each("flag", [node.left, node.right])
+        case ast.BinOp(op=ast.Add() | ast.Sub()):
+            terms = _each("term", [node.left, node.right])
+            yield from (term for term in terms if not isinstance(term.node, ast.Constant))
         case ast.With(items=items) | ast.AsyncWith(items=items):
             yield from _each("context", [item.context_expr for item in items])
         case ast.ExceptHandler(type=ast.Tuple(elts=types)):

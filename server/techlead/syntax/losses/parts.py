@@ -202,7 +202,7 @@ class _Edit:
         node, form = fragment.node, fragment.form
         terms = _terms(node) - (_terms(kept) if kept else frozenset())
         text = ast.unparse(node)
-        if kept and self.was.places[kept][1][2] == "value":
+        if kept and isinstance(self.was.places[kept][0], ast.Attribute | ast.Subscript):
             text = text.partition(ast.unparse(kept))[2].lstrip(")") or text
         is_assertion = form == "condition" and self.old.role == "assert"
         return Loss(
