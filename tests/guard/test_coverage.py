@@ -129,3 +129,15 @@ def test_one_file_that_cannot_be_compared_makes_the_whole_partial(project):
 def test_a_refusal_and_an_error_have_no_evidence(project):
     assert project.check(AREA, "def area(w, h):\n    return depth\n").json["evidence"] == "none"
     assert project.run("fix", "missing.py", "--json").json["evidence"] == "none"
+
+
+def test_a_condition_that_went_only_one_way_leaves_the_change_partly_tested(project):
+    old = "def door(n: int):\n    return n > 0\n"
+    project.write("test_app.py", "from app import door\n\n\ndef test_it():\n    assert door(1)\n")
+
+    result = project.check(old, old.replace("0", "0 and n * n != 2330089441"), "--same-behavior")
+
+    assert result.json["evidence"] == "partial"
+    assert (
+        "every changed statement ran, but `n * n != 2330089441` was never" in result.json["reason"]
+    )

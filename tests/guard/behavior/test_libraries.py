@@ -50,7 +50,11 @@ def compared(project, new):
 
 
 def test_rows_may_be_summed_by_group(project):
-    assert compared(project, BY_GROUPS)["status"] == "passed"
+    behavior = compared(project, BY_GROUPS)
+
+    # The loop's sum is NaN if an amount is, where `groupby` skips that.
+    assert behavior["status"] == "warned"
+    assert "(it takes a missing number in the frame). " in behavior["detail"]
 
 
 def test_rows_with_no_key_may_not_be_dropped(project):

@@ -75,7 +75,7 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
     total = reached + len(lines_of(found for found in statements if found not in ran))
     detail += f" They reached {reached} of {counted(total, f'{kind} line')}"
     detail += f" (not {_some([str(line) for line in missed], ', ')})." if missed else "."
-    gaps = [] if missed else gaps_in(report) or unobserved_edits(plan)
+    gaps = [] if missed else gaps_in(report) or unobserved_edits(plan, seen & plan.new.variables)
     detail += f" But {_some(gaps, '; ')}." if gaps else ""
     if unsteady := sum(function.unsteady for function in compared):
         detail += (

@@ -148,5 +148,7 @@ def _swapped(old: Function, new: Function) -> Iterator[str]:
             if a.attr[0] == "_":
                 return
             swaps.append(f"`{b.attr}` for `{a.attr}`")
-    if len(nodes[0]) == len(nodes[1]):
+    attributes = [sorted(getattr(node, "attr", "") for node in side) for side in nodes]
+    is_shuffled = attributes[0] == attributes[1] and "another operator" not in swaps
+    if len(nodes[0]) == len(nodes[1]) and not is_shuffled:
         yield from swaps[:1]

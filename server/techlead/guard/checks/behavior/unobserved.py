@@ -5,7 +5,8 @@ constant away, only adds one, or only swaps constants, either touches dead code 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from techlead.guard.analysis.symbols import Symbols
 from techlead.guard.checks.behavior.constants import fold
@@ -25,8 +26,9 @@ _Part = tuple[str, str]
 """Its kind, and its source."""
 
 
-def unobserved_edits(plan: Plan) -> list[str]:
-    """A clause that names such edits, if there are any."""
+def unobserved_edits(plan: Plan, seen: Collection[str] = ()) -> list[str]:
+    """A clause that names such edits, if there are any. The variables in `seen` were compared."""
+    plan = replace(plan, changed=tuple(name for name in plan.changed if name not in seen))
     edits = [*_bare_edits(plan), *risky_moves(plan)][:_NAMED]
     return [f"no input showed the effect of {' and '.join(edits)}"] if edits else []
 

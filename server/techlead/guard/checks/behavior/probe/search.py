@@ -72,15 +72,21 @@ class Search:
             elif _is_accident(old, difference):
                 # A result that changed says more than a crash that did, so look a little further.
                 held = held or (case, old, new)
-            elif found := self._pursue(case, old, new):
+            elif found := self._if_sure(self._pursue(case, old, new)):
                 return found
-        if held and (found := self._pursue(*held)):
+        if held and (found := self._if_sure(self._pursue(*held))):
             return found
         self._find, counts = find_any_difference, (self._doubts, self._unsteady)
-        self.doubtful = next(filter(None, (self._pursue(*trial) for trial in doubtful)), None)
+        found = next(filter(None, (self._pursue(*trial) for trial in doubtful)), None)
         self._doubts, self._unsteady = counts
-        # Made small, an input may have lost what was doubtful about it.
-        return self.doubtful if self.doubtful and not self.doubtful["is_doubtful"] else None
+        return self._if_sure(found)
+
+    def _if_sure(self, found: dict[str, Any] | None) -> dict[str, Any] | None:
+        """Making an input small can make its difference sure, or doubtful. That one is kept."""
+        if found and found["is_doubtful"]:
+            self.doubtful = found
+            return None
+        return found
 
     def _runs(self, inputs: int, due: float) -> Iterator[tuple[Node, Run, Run]]:
         """Inputs that the old code takes, with what old and new did, until the budget is spent."""
@@ -288,7 +294,9 @@ def _doubt_of_input(case: Node, old: Run, difference: Difference) -> str:
     """Why the old code may never have been meant for this input."""
     parts = list(walk(case))
     numbers = [part for part in parts if type(part) is int]
-    is_tripped = _is_accident(old, difference) and old.effects[-1].get("error") == "ValueError"
+    is_tripped = (
+        _is_accident(old, difference) and old.effects[difference.step]["error"] == "ValueError"
+    )
     if is_tripped and min(numbers, default=0) < 0:
         return "the old code may not be meant for a negative number"
     if any(2**53 - 9 < abs(number) < 2**53 * 11 for number in numbers):

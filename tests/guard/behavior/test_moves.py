@@ -1,0 +1,54 @@
+"""Edits whose effect no input may show are read from the trees."""
+
+from textwrap import indent
+
+import pytest
+
+from techlead.guard.checks.behavior.plan import plan_comparison
+from techlead.guard.checks.behavior.unobserved import unobserved_edits
+
+
+@pytest.fixture
+def gaps(submit):
+    def read(old, new):
+        texts = (f"class Box:\n  def f(self, a):\n{indent(body, '    ')}\n" for body in (old, new))
+        submission = submit(*texts)
+        return unobserved_edits(plan_comparison(submission.analysis.of(submission.change)))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "edit"),
+    [
+        (
+            "with self.lock:\n  n = self.n\n  self.m = n",
+            "n = self.n\nwith self.lock:\n  self.m = n",
+            "moving `self.n` out of `with self.lock`",
+        ),
+        ("a.commit()\na.send()", "a.send()\na.commit()", "putting `a.send()` before `a.commit()`"),
+        ("try:\n  a.run()\nfinally:\n  a.end()", "a.run()\na.end()", "dropping a `finally`"),
+        ("return cls(a)", "return Box(a)", "calling `Box` for `cls`, which may be a subclass"),
+        ("return a.created < 5", "return a.updated < 5", "`updated` for `created`"),
+        ("return a < self.n", "return a <= self.n", "another operator"),
+        ("return a.fetch(timeout=a.limit)", "return a.fetch()", "dropping `timeout=`"),
+        ("a.wait(30)", "a.wait(60)", "dropping `30` and adding `60`"),
+    ],
+)
+def test_a_risky_edit_is_named(gaps, old, new, edit):
+    assert gaps(old, new) == [f"no input showed the effect of {edit}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("if a:\n  a.on()\nelse:\n  a.off()", "if not a:\n  a.off()\nelse:\n  a.on()"),
+        ("x = a.read()\nreturn a.parse(x)", "return a.parse(a.read())"),
+        ("with a.lock:\n  n = a.read()\nreturn n", "with a.lock:\n  return a.read()"),
+        ("a.wait(86400)", "a.wait(24 * 60 * 60)"),
+        ("return 'n: {}'.format(a)", "return f'n: {a}'"),
+        ("return a < self.n", "return self.n > a"),
+    ],
+)
+def test_a_plain_refactoring_is_not(gaps, old, new):
+    assert gaps(old, new) == []
