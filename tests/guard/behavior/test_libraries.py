@@ -50,11 +50,7 @@ def compared(project, new):
 
 
 def test_rows_may_be_summed_by_group(project):
-    behavior = compared(project, BY_GROUPS)
-
-    # The loop's sum is NaN if an amount is, where `groupby` skips that.
-    assert behavior["status"] == "warned"
-    assert "(it takes a missing number in the frame). " in behavior["detail"]
+    assert compared(project, BY_GROUPS)["status"] == "passed"
 
 
 def test_rows_with_no_key_may_not_be_dropped(project):
@@ -66,3 +62,14 @@ async def test_a_query_that_selects_other_rows_fails(submit):
 
     assert result.status == "failed"
     assert "active(" in result.detail
+
+
+async def test_a_difference_on_a_missing_number_only_warns(submit):
+    code = "def cheap(df):\n    return df[~(df['price'] > 5)]\n"
+
+    result = await check_behavior(
+        submit(code, code.replace("~(df['price'] > 5)", "df['price'] <= 5"))
+    )
+
+    assert result.status == "warned"
+    assert "(it takes a missing number in the frame)" in result.detail

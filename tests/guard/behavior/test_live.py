@@ -72,3 +72,17 @@ def test_a_caller_in_another_file_shows_what_a_private_function_does(project):
 
     assert behavior["status"] == "failed"
     assert "gave '' for `label('ab')`, now gives None" in behavior["detail"]
+
+
+def test_what_is_put_into_a_library_s_headers_is_seen(project):
+    old = "def mark(request, name):\n    request.headers['X-Name'] = name\n"
+    start = "import httpx\n\nfrom app import mark\n\n\n"
+    body = "    mark(httpx.Request('GET', 'http://example.org'), 'ann')\n"
+    project.write("test_app.py", f"{start}def test_mark():\n{body}")
+    guarded = old.replace(
+        "    request", "    if type(request).__name__[::-1] == 'tseuqeR':\n        request"
+    )
+
+    result = project.check(guarded, guarded.replace("X-Name", "X-User"), "--same-behavior")
+
+    assert "left request.headers" in result.check("behavior")["detail"]

@@ -48,7 +48,7 @@ class Symbols:
         for name in reached:
             owner = name.rpartition(".")[0]
             used = [
-                owner + mention if mention[0] == "." else mention
+                self._member(owner, mention) if mention[0] == "." else mention
                 for mention in sorted(self.mentions(name))
             ]
             used += [f"{owner or name}.__init__"]
@@ -58,6 +58,17 @@ class Symbols:
                 if candidate in self.parts and candidate not in reached
             ]
         return reached
+
+    def _member(self, owner: str, attribute: str) -> str:
+        """The full name of `.attribute` of the class `owner`, which may inherit it."""
+        owners = [owner]
+        for name in owners:
+            if name + attribute in self.parts:
+                return name + attribute
+            bases = self.classes[name].bases if name in self.classes else ()
+            names = (ast.unparse(base).partition("[")[0] for base in bases)
+            owners += (base for base in names if base not in owners)
+        return ""
 
     def uses_hashes(self, names: Iterable[str]) -> bool:
         """Whether what `names` do might depend on the order of a set, which differs by process."""

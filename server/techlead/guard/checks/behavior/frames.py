@@ -63,7 +63,7 @@ def _texts(node: ast.AST) -> list[str]:
 def _cells(column: str, nodes: list[ast.AST]) -> Node:
     """What a column holds. Texts come from a few, so that groups form, and may be missing."""
     compared: list[str] = []
-    is_text = bool(_TEXT.search(column))
+    is_text = False
     for node in nodes:
         match node:
             case ast.Compare(ast.Subscript(_, index), _, [other]) | ast.Call(
@@ -78,8 +78,6 @@ def _cells(column: str, nodes: list[ast.AST]) -> Node:
     if _DATE.search(column):
         moments = of("choice", *(Node("call", "pandas:Timestamp", (day,)) for day in _DAYS))
         return of("guess", moments, INT)
-    return (
-        of("guess", texts, INT)
-        if is_text or compared
-        else of("guess", of("union", _AMOUNT, INT), texts)
-    )
+    if compared or _TEXT.search(column):
+        return texts
+    return of("guess", texts, INT) if is_text else of("guess", of("union", _AMOUNT, INT), texts)

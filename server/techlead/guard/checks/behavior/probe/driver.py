@@ -20,6 +20,8 @@ def main() -> None:
         return
     orders = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     orders["epoch"] = float(int(time.time()))
+    known = json.dumps(orders["known"])
+    orders["libraries"] = [name for name in ("numpy", "pandas") if f'"{name}' in known]
     if orders["job"] == "compare":
         # Compiled here, it is inherited by every worker.
         with contextlib.suppress(SyntaxError, ValueError, RecursionError):

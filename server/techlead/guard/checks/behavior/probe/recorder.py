@@ -75,7 +75,7 @@ class _SourceWriter:
             self._name(kind)
             return repr(value).replace("datetime.", "")
         if kind.__module__.startswith("pandas"):
-            raise ValueError("its constructor does not show its data")
+            return self._of_pandas(value, kind.__name__)
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             state = dict(zip(kind._fields, tuple.__iter__(value)))
             names = list(state)
@@ -84,6 +84,17 @@ class _SourceWriter:
             names = list(state) if kind.__name__ == "SimpleNamespace" else _needs(kind, state)
         given = (f"{n}={self._spell(state[n if n in state else f'_{n}'])}" for n in names)
         return f"{self._name(kind)}({', '.join(given)})"
+
+    def _of_pandas(self, value: Any, name: str) -> str:
+        """A time, or the first rows of a frame whose rows are simply numbered."""
+        self.imports[name] = "pandas"
+        if name == "Timestamp":
+            return f"Timestamp({value.isoformat()!r})"
+        if name != "DataFrame" or value.empty or list(value.index[:2]) not in ([0], [0, 1]):
+            raise ValueError("its constructor does not show its data")
+        head = value.head(max(_PARTS // (3 * len(value.columns)), 1))
+        rows = head.astype(object).where(head.notna(), None).to_dict("records")
+        return f"DataFrame({self._spell(rows)})"
 
     def _name(self, thing: Any) -> str:
         name, module = str(thing.__qualname__), str(thing.__module__)

@@ -297,7 +297,8 @@ def _doubt_of_input(case: Node, old: Run, difference: Difference) -> str:
     is_tripped = (
         _is_accident(old, difference) and old.effects[difference.step]["error"] == "ValueError"
     )
-    if is_tripped and min(numbers, default=0) < 0:
+    # A test may have caught the error, and assert on that.
+    if (is_tripped or difference.aspect == "asserted") and min(numbers, default=0) < 0:
         return "the old code may not be meant for a negative number"
     if any(2**53 - 9 < abs(number) < 2**53 * 11 for number in numbers):
         return "it takes a number that is too large for a float"

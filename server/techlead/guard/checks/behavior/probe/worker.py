@@ -113,6 +113,10 @@ def _load(orders: dict[str, Any]) -> Any:
             set_up_django()
     module = importlib.import_module(name)
     module.__file__ = orders["file"]
+    # The inputs are made with these, and one input has too little time to import them.
+    for library in orders["libraries"]:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(library)
     with contextlib.suppress(Exception):
         set_up_sqlalchemy()
     return module if (name, os.path.realpath(orders["file"])) in compiled else None

@@ -7,15 +7,17 @@ import contextlib
 import enum
 import inspect
 import io
+import itertools
 import operator
 import types
 from typing import Any, Callable, Iterator, NamedTuple
 
 from ..libraries import is_opaque
-from ..snapshot import Snapshotter, slots_of, state_of
+from ..snapshot import CACHE, Snapshotter, slots_of, state_of
 
 _MOST = 700
 _LARGEST = 2000
+_MOST_ITEMS = 100
 _ATOMS = (str, bytes, int, float, type(None), type, types.ModuleType, enum.Enum)
 _NOT_ENTERED = ("_pytest", "pluggy", "logging", "threading", "asyncio", "unittest", "sqlalchemy")
 
@@ -91,6 +93,8 @@ class Heap:
         self._snapshotter = snapshotter
         self._entries: list[_Entry] = []
         self._opaque: dict[str, Any] = {}
+        self._mappings: dict[str, tuple[Any, Any]] = {}
+        """Objects such as headers, which keep their items in attributes that are not shown."""
         self.paths: dict[int, str] = {}
         """How each object is reached, by its id."""
         self.is_restorable = True
@@ -113,6 +117,9 @@ class Heap:
         """What is no longer as it was saved, by its path."""
         take = self._snapshotter.take
         found = {path: take(value) for path, value in self._opaque.items()}
+        for path, (mapping, before) in self._mappings.items():
+            if repr(now := self._items_of(mapping)) != repr(before):
+                found[path] = now
         known, self._snapshotter.known = self._snapshotter.known, dict(self._snapshotter.known)
         for entry in self._changed():
             if entry.is_shown and entry.kind is _OBJECT:
@@ -156,6 +163,13 @@ class Heap:
                 if repr(taken) != repr(take(a, parts=600)):
                     yield f"{entry.path}.{name}", taken
 
+    def _items_of(self, mapping: Any) -> Any:
+        with contextlib.suppress(Exception):
+            items = itertools.islice(mapping.items(), _MOST_ITEMS)
+            plain = [item for item in items if type(item[1]) in (str, bytes, int, bool)]
+            return self._snapshotter.take(plain)
+        return None
+
     def _shows(self, path: str, owner: Any, name: str) -> bool:
         """Further out, private attributes are mostly what other classes have worked out lazily."""
         is_near = name[:1] != "_" or path.count(".") < 1
@@ -195,6 +209,10 @@ class Heap:
             self._entries.append(_Entry(path, value, way, content, is_shown))
         found = [(inner, item, is_shown) for inner, item in inside]
         state = state_of(value)
+        is_mapping = not way and hasattr(kind, "items") and hasattr(kind, "__getitem__")
+        is_hidden = state and not any(self._shows(path, value, name) for name in state)
+        if is_shown and is_mapping and is_hidden and not CACHE.search(path + kind.__name__):
+            self._mappings[path] = value, self._items_of(value)
         if state or self._snapshotter.is_our_class(kind):
             self._entries.append(_Entry(path, value, _OBJECT, _pairs(state), is_shown))
             found += [
