@@ -129,3 +129,11 @@ async def test_a_variable_that_the_import_needs_is_asked_for(submit):
     assert result.status == "skipped"
     assert result.grant.variables == ("DATABASE_URL",)
     assert "techlead trust" in result.remedy
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_make_no_difference(project, ending):
+    project.settings('checks.types = "off"')
+    old, new = (text.replace("\n", ending) for text in (LIMIT, FALSY))
+    result = project.check(old, new, "--same-behavior")
+    assert result.check("behavior")["detail"] == "limit(0) returned 0, now returns 10."

@@ -1,5 +1,6 @@
 """Running the probe in the sandbox, on several versions of a project."""
 
+import io
 import json
 import logging
 import re
@@ -101,8 +102,15 @@ def shared_variables(tables: Sequence[Symbols]) -> list[str]:
 
 def _texts(version: Mapping[Path, str | None], stage: Stage) -> dict[str, str | None]:
     return {
-        str(stage.path_of(file)): text for file, text in version.items() if file.suffix == ".py"
+        str(stage.path_of(file)): text and as_python_reads(text)
+        for file, text in version.items()
+        if file.suffix == ".py"
     }
+
+
+def as_python_reads(text: str) -> str:
+    """`text` with `\\n` for every line ending, which is what the probe counts lines by."""
+    return io.StringIO(text, newline=None).read()
 
 
 def unstaged(data: Any, stage: Stage) -> Any:

@@ -10,7 +10,7 @@ from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
 from techlead.guard.checks.behavior.constants import changed_code, changed_constants, constants_of
 from techlead.guard.checks.behavior.declarations import declarations_of
 from techlead.guard.checks.behavior.knowledge import input_hints
-from techlead.guard.checks.behavior.launch import shared_variables
+from techlead.guard.checks.behavior.launch import as_python_reads, shared_variables
 from techlead.guard.checks.behavior.plan import Plan
 from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of, words_in
 from techlead.guard.submission import Submission
@@ -54,7 +54,7 @@ def _without_each_hunk(change: FileChange) -> list[str]:
     """The new text with one hunk left out, for each hunk, to find the one that is at fault."""
     if not 1 < len(change.hunks) <= _MOST_HUNKS:
         return []
-    old, new = split_lines(change.before.text), split_lines(change.after)
+    old, new = (split_lines(as_python_reads(text)) for text in (change.before.text, change.after))
     return [
         "".join(
             (*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :])

@@ -10,6 +10,7 @@ from techlead import prompts
 from techlead.core.errors import BudgetError, ModelError
 from techlead.guard.analysis.source import PARSE_ERRORS
 from techlead.guard.analysis.symbols import Symbols
+from techlead.guard.checks.behavior.launch import as_python_reads
 from techlead.guard.checks.behavior.plan import Plan
 from techlead.guard.submission import Submission
 from techlead.llm.messages import Message, UnreadableReplyError
@@ -61,7 +62,7 @@ def _excerpt(symbols: Symbols, plan: Plan, text: str) -> str:
     """The changed definitions, their callers, what those use, and how their classes are made."""
     owners = (name.rpartition(".")[0] for name in plan.names)
     names = [*plan.changed, *plan.names, *(f"{owner}.__init__" for owner in owners if owner)]
-    lines, shown = text.split("\n"), set[int]()
+    lines, shown = as_python_reads(text).split("\n"), set[int]()
     for name in symbols.reached_from(names)[:_MOST_DEFINITIONS]:
         if owner := symbols.classes.get(name.rpartition(".")[0] or name):
             shown.add(owner.lineno)
