@@ -86,3 +86,72 @@ def test_what_is_put_into_a_library_s_headers_is_seen(project):
     result = project.check(guarded, guarded.replace("X-Name", "X-User"), "--same-behavior")
 
     assert "left request.headers" in result.check("behavior")["detail"]
+
+
+GATE = """\
+class Headers:
+    def __init__(self, pairs):
+        self._pairs = list(pairs)
+
+    def items(self):
+        return list(self._pairs)
+
+    def get(self, name):
+        return dict(self._pairs).get(name.encode())
+
+
+def allows(key, headers, scope):
+    if type(key).__name__[::-1] != "yeK":
+        raise TypeError
+    if headers.get("x-blocked") or scope["kind"] == "internal-probe":
+        return False
+    return scope.get("user") is not None and hasattr(scope, "keys")
+"""
+GATE_TESTS = """\
+from app import Headers, allows
+
+
+class Key:
+    pass
+
+
+def call():
+    pairs = [(name.encode(), b"a") for name in ["host"]]
+    return allows(Key(), Headers(pairs), dict(kind="web", user="ann"))
+
+
+def test_allows():
+    assert call()
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ('headers.get("x-blocked") or ', "", "b'x-blocked'"),
+        (' or scope["kind"] == "internal-probe"', "", "'internal-probe'"),
+        ('scope.get("user")', 'scope["user"]', "KeyError"),
+        ('hasattr(scope, "keys")', "isinstance(scope, dict)", "UserDict"),
+    ],
+)
+def test_what_the_changed_code_looks_for_is_put_into_the_call(project, old, new, shown):
+    project.write("test_app.py", GATE_TESTS)
+
+    behavior = project.check(GATE, GATE.replace(old, new), "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "failed"
+    assert shown in behavior["detail"]
+
+
+def test_the_message_of_an_error_that_a_test_expects_is_seen(project):
+    old = "def _need(key):\n    if type(key).__name__[0] == 'K':\n        raise KeyError('no')\n"
+    project.write("api.py", "import app\n\nneed = [app._need]\n")
+    start = "import pytest\n\nfrom api import need\n\n\nclass Key:\n    pass\n\n\n"
+    body = "    with pytest.raises(KeyError):\n        need[0](Key())\n"
+    project.write("test_app.py", f"{start}def test_need():\n{body}")
+    new = old.replace("key", "given").replace("'no'", "'never'")
+
+    behavior = project.check(old, new, "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "warned"
+    assert "KeyError('never')" in behavior["detail"]

@@ -32,6 +32,9 @@ def gaps(submit):
         ("return a.created < 5", "return a.updated < 5", "`updated` for `created`"),
         ("return a < self.n", "return a <= self.n", "another operator"),
         ("return a.fetch(timeout=a.limit)", "return a.fetch()", "dropping `timeout=`"),
+        ("return a.x and a.y and not a.z", "return a.x and a.y", "dropping `not a.z`"),
+        ("return a.run(a.x, self)", "return a.run(a.x)", "dropping `self`"),
+        ("return self.env.concat(a)", "return concat(a)", "calling `concat` for `self.env.concat`"),
         ("a.wait(30)", "a.wait(60)", "dropping `30` and adding `60`"),
     ],
 )
@@ -45,6 +48,7 @@ def test_a_risky_edit_is_named(gaps, old, new, edit):
         ("if a:\n  a.on()\nelse:\n  a.off()", "if not a:\n  a.off()\nelse:\n  a.on()"),
         ("x = a.read()\nreturn a.parse(x)", "return a.parse(a.read())"),
         ("with a.lock:\n  n = a.read()\nreturn n", "with a.lock:\n  return a.read()"),
+        ("return a.get(self, None)", "return a.get(self)"),
         ("a.wait(86400)", "a.wait(24 * 60 * 60)"),
         ("return 'n: {}'.format(a)", "return f'n: {a}'"),
         ("return a < self.n", "return self.n > a"),

@@ -3,6 +3,7 @@
 import ast
 import math
 import operator
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,15 @@ _FOLDED = {
     ast.LShift: operator.lshift,
 }
 _NOT_FINITE = ("isnan", "isinf", "isfinite", "inf", "nan")
+_TYPE_TESTS = ("isinstance", "issubclass", "hasattr")
+_CAUSES = {
+    "OverflowError": (math.inf, "inf", "1e999"),
+    "ValueError": ("\0", "nan"),
+    "UnicodeError": ("\xff", "é"),
+    "UnicodeDecodeError": ("\xff",),
+    "UnicodeEncodeError": ("日本",),
+}
+"""Rare values that raise an error, for code that has begun or ceased to catch it."""
 
 
 def code_of(names: Iterable[str], symbols: Symbols) -> list[ast.AST]:
@@ -52,7 +62,41 @@ def changed_code(names: Sequence[str], old: Symbols, new: Symbols) -> list[ast.A
 def changed_constants(code: Sequence[ast.AST]) -> list[Any]:
     found = list(dict.fromkeys(literal for node in code for literal in literals_in(node)))[:_MOST]
     operators = {type(inner) for node in code for inner in ast.walk(node)}
+    errors = (getattr(node, "id", "") for part in code for node in _outside_raises(part))
+    found += (cause for error in errors for cause in _CAUSES.get(error, ()))
     return found + [2**53 + 1] * ({ast.Div, ast.FloorDiv} <= operators)
+
+
+def _outside_raises(node: ast.AST) -> Iterable[ast.AST]:
+    return () if isinstance(node, ast.Raise) else ast.walk(node)
+
+
+def optional_keys(code: Sequence[ast.AST]) -> list[str]:
+    """The keys that `code` looks for in a mapping, and is ready not to find."""
+    keys = []
+    for node in (inner for part in code for inner in ast.walk(part)):
+        match node:
+            case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()]):
+                keys.append(key)
+            case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(key)), *_]):
+                keys += [key] * (method.startswith("get") or method == "setdefault")
+    return [key for key in dict.fromkeys(keys) if re.fullmatch(r"[\w.-]+", key)]
+
+
+def asks_other_types(names: Sequence[str], old: Symbols, new: Symbols) -> bool:
+    """Whether the versions tell the types of values apart in different ways."""
+
+    def questions(symbols: Symbols) -> set[str]:
+        return {
+            getattr(asked, "attr", None) or ast.unparse(asked)
+            for piece in _pieces(names, symbols)
+            for node in ast.walk(piece)
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in _TYPE_TESTS
+            for argument in node.args[1:]
+            for asked in getattr(argument, "elts", [argument])
+        }
+
+    return questions(old) != questions(new)
 
 
 def _pieces(names: Sequence[str], symbols: Symbols) -> Iterator[ast.AST]:

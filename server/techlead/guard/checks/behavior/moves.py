@@ -16,6 +16,7 @@ from techlead.guard.checks.behavior.plan import Plan
 _OPERATORS = ast.operator | ast.cmpop | ast.boolop
 _OF_VALUES = {name for kind in (str, list, dict, set) for name in dir(kind)}
 _MOST_STEPS = 80
+_HAVE_DEFAULTS = ("super", "range")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ def risky_moves(plan: Plan) -> Iterator[str]:
             yield from _out_of_finally(old, new, before, after)
             yield from _reordered(before[:_MOST_STEPS], after[:_MOST_STEPS])
             yield from _swapped(old, new)
+            yield from _trimmed(old, new)
+            yield from _looked_up_elsewhere(old, new)
             owner = name.rpartition(".")[0].rpartition(".")[2]
             calls = [{step for step, _ in side} for side in (before, after)]
             if calls[0] - calls[1] >= {"cls()"} and f"{owner}()" in calls[1]:
@@ -152,3 +155,53 @@ def _swapped(old: Function, new: Function) -> Iterator[str]:
     is_shuffled = attributes[0] == attributes[1] and "another operator" not in swaps
     if len(nodes[0]) == len(nodes[1]) and not is_shuffled:
         yield from swaps[:1]
+
+
+def _trimmed(old: Function, new: Function) -> Iterator[str]:
+    """An operand, an argument or an item that only one version has, beside the same others."""
+    for verb, own, other in (("dropping", old, new), ("adding", new, old)):
+        lists, other_lists = _lists_in(own), _lists_in(other)
+        counts, other_counts = (_expressions_in(side) for side in (own, other))
+        for head, parts in sorted(lists - other_lists):
+            for index, part in enumerate(parts):
+                rest = (head, parts[:index] + parts[index + 1 :])
+                is_passed_by_name = other_counts[part] >= counts[part]
+                if rest in other_lists - lists and not is_passed_by_name:
+                    yield f"{verb} `{part[:40]}`"
+                    return
+
+
+def _lists_in(function: Function) -> set[tuple[str, tuple[str, ...]]]:
+    found = set()
+    for node in (inner for part in function.body for inner in ast.walk(part)):
+        match node:
+            case ast.BoolOp(operator, parts):
+                head = type(operator).__name__
+            case ast.Call(callee, [_, *_] as parts) if ast.unparse(callee) not in _HAVE_DEFAULTS:
+                head = ast.unparse(callee)
+            case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts) if parts:
+                head = ""
+            case _:
+                continue
+        # A plain constant is mostly a default that was spelled out.
+        if not (head and isinstance(parts[-1], ast.Constant)):
+            found.add((head, tuple(map(ast.unparse, parts))))
+    return found
+
+
+def _expressions_in(function: Function) -> Counter[str]:
+    nodes = (inner for part in function.body for inner in ast.walk(part))
+    return Counter(ast.unparse(node) for node in nodes if isinstance(node, ast.expr))
+
+
+def _looked_up_elsewhere(old: Function, new: Function) -> Iterator[str]:
+    """A plain function in the place of an object's method, which another object may override."""
+    before, after = (
+        {ast.unparse(node.func) for node in ast.walk(side) if isinstance(node, ast.Call)}
+        for side in (old, new)
+    )
+    names = (node for node in ast.walk(new) if isinstance(node, ast.Name))
+    gained = after - before - {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    for method in sorted(before - after):
+        if method.startswith("self.") and (name := method.rpartition(".")[2]) in gained:
+            yield f"calling `{name}` for `{method[:50]}`"

@@ -7,7 +7,13 @@ from typing import Any
 from techlead.core.changes import FileChange
 from techlead.core.document import split_lines
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
-from techlead.guard.checks.behavior.constants import changed_code, changed_constants, constants_of
+from techlead.guard.checks.behavior.constants import (
+    asks_other_types,
+    changed_code,
+    changed_constants,
+    constants_of,
+    optional_keys,
+)
 from techlead.guard.checks.behavior.declarations import declarations_of
 from techlead.guard.checks.behavior.knowledge import input_hints
 from techlead.guard.checks.behavior.launch import as_python_reads, shared_variables
@@ -32,6 +38,8 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
         "known": input_hints(submission, names, tables, texts) if names else {},
         "changed_constants": changed_constants(edited),
         "changed_words": sorted(words_in([node for part in edited for node in ast.walk(part)])),
+        "optional_keys": optional_keys(edited),
+        "asks_types": asks_other_types(plan.changed, *tables),
         "reworked": plan.reworked,
         "uses_hashes": plan.old.uses_hashes(plan.names),
         "declarations": declarations_of(plan),

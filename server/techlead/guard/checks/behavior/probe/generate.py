@@ -237,7 +237,10 @@ class Generator:
                 count = self.random.randrange(4) if in_order else 0
                 arguments += [self.value(shape) for _ in range(count)]
             elif parameter.kind == "stars":
-                continue
+                # Only a positional-only parameter leaves its name free for a keyword.
+                free = [other.name for other in slots if other.kind == "positional"]
+                if free and self.odds(4):
+                    arguments.append(keyword(self.random.choice(free), self.value(shape)))
             elif optional and (self.odds(2) or shape.kind == "endless"):
                 in_order = in_order and parameter.kind not in POSITIONAL
             elif parameter.kind in POSITIONAL and in_order:

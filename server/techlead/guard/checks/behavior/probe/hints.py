@@ -41,6 +41,8 @@ _SAMPLES = {
     "datetime.timedelta": [f"timedelta({n})" for n in ("0", "0, 1", "0, 3600", "1", "-1", "30, 5")],
     "pathlib.Path": [f"Path('{p}')" for p in ("a", "a.txt", "a/b.py", "a/b.tar.gz", ".a", "A.TXT")],
     "uuid.UUID": ["UUID(int=0)", "UUID(int=1)"],
+    "builtins.BaseException": ["ValueError('a')", "KeyboardInterrupt()"],
+    "builtins.Exception": ["ValueError('a')", "KeyError(1)", "OSError(2, 'a')"],
     "builtins.complex": ["0j", "1j", "-2.5+1j"],
     "builtins.range": ["range(0)", "range(3)", "range(1, 10, 2)", "range(5, 0, -1)"],
 }

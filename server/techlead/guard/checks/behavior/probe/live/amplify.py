@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
 import functools
 import inspect
@@ -10,9 +11,9 @@ import linecache
 import sys
 import unittest
 from types import CodeType, FrameType, FunctionType
-from typing import Any
+from typing import Any, Iterator
 
-from ..effects.log import EFFECTS
+from ..effects.log import EFFECTS, REMARK
 from ..goals import source_of, tree_of
 from ..shapes import UNKNOWN
 from .calls import Call
@@ -61,6 +62,7 @@ class TestCall(Call):
             raise ValueError("The test is a closure.")
         scope = self.function.__globals__
         scope.update(_techlead_literal=self._literal, _techlead_observe=self._observe)
+        scope.update(_techlead_error=self._expected_error)
         self._name, defaults = self.function.__qualname__, self.function.__defaults__
         self.function = FunctionType(rewritten, scope, code.co_name, defaults)
         for name in _ASSERTIONS:
@@ -90,6 +92,16 @@ class TestCall(Call):
         if len(self.asserted) < _MOST_OBSERVED:
             self.asserted.append((source, EFFECTS.call("", value).items[0]))
         return value
+
+    @contextlib.contextmanager
+    def _expected_error(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._observe("the error", type(error).__name__)
+            words = error.args[:1] if error.args and type(error.args[0]) is str else ()
+            EFFECTS.note(REMARK, EFFECTS.call(type(error).__name__, *words))
+            raise
 
     def _observer(self) -> Any:
         def observe(_case: Any, *values: Any, **_: Any) -> None:
@@ -125,6 +137,11 @@ class _Literals(ast.NodeTransformer):
             )
             observed = [self._observed(part) for part in parts if _literal(part) is None]
             return ast.copy_location(ast.Expr(ast.Tuple(observed, ast.Load())), node)
+        if isinstance(node, ast.With) and "raises" in _callee(node.items[0].context_expr).lower():
+            watch = ast.withitem(_call("error", node))
+            node.items.append(watch)
+            node.body = [self.visit(statement) for statement in node.body]
+            return node
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         if is_docstring or type(node).__name__ in ("JoinedStr", "TemplateStr", "match_case"):
             return node
@@ -132,7 +149,7 @@ class _Literals(ast.NodeTransformer):
             node.value = self.visit(node.value)
             return node
         if isinstance(node, ast.Call):
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+            name = _callee(node)
             if name in _NOT_INPUT:
                 return node
             if name[6:] in _ASSERTIONS:
@@ -149,6 +166,11 @@ class _Literals(ast.NodeTransformer):
     def _observed(self, node: Any) -> Any:
         source = ast.Constant(source_of(node, self._lines))
         return _call("observe", node, source, self.visit(node))
+
+
+def _callee(node: Any) -> str:
+    function = getattr(node, "func", None)
+    return str(getattr(function, "attr", None) or getattr(function, "id", ""))
 
 
 def _literal(node: Any) -> tuple[Any] | None:

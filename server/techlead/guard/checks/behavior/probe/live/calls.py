@@ -33,7 +33,7 @@ class Call:
         places = []
         for name, live in self.arguments.items():
             parameter = self._parameters[name]
-            if name in ("self", "cls"):
+            if name in ("self", "cls") and "." in self.function.__qualname__:
                 continue
             value, hint = speller.spell(name, live), UNKNOWN
             if parameter.annotation is not parameter.empty:

@@ -28,12 +28,13 @@ from ..values import Node, from_json, render
 from ..version import Run, Version
 from ..wording import tell_difference
 from ..worker import limit_memory, run_some
+from .aims import Aims
 from .amplify import TestCall
 from .calls import Call, as_case
 from .files import LiveIsolation, OpenFiles
 from .forks import in_a_fork
 from .heap import Heap
-from .places import Place, Speller, entries_in, settings_in
+from .places import Place, Speller, entries_in, pairs_in, settings_in
 from .subject import LiveSubject
 from .swap import NotSwappableError, plan_swap
 
@@ -75,6 +76,7 @@ class Explorer:
         self._places = self._call.places(speller, orders["known"].get(self.name, {}))
         self._places += settings_in(heap, orders["mentions"], speller, snapshotter)
         self._places += entries_in(heap, orders["constants"], speller)
+        self._places += pairs_in(heap, speller) if orders["optional_keys"] else ()
         self._generator = generator_for(orders, orders["constants"])
         self._generator.borrowed = orders["borrowed"]
         self._generator.learn_formats(patterns_in(self._module, orders["mentions"]))
@@ -109,8 +111,7 @@ class Explorer:
 
     def explore(self, test: str, inputs: int, due: float, luck: int) -> dict[str, Any]:
         self._generator.random.seed(luck)
-        changed = {*self._orders["changed_words"], *self._orders["changed_constants"]}
-        subject = LiveSubject(self.name, self._places, self._generator, changed)
+        subject = LiveSubject(self.name, self._places, self._generator, Aims(self._orders))
         search = _LiveSearch(self._orders, subject, *self._versions)
         search.tell = functools.partial(self._tell, test)
         found = search.run(inputs, due)

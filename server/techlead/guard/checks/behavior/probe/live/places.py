@@ -198,6 +198,21 @@ def entries_in(heap: Heap, keys: Collection[Any], speller: Speller) -> Iterator[
             yield Place(name, value, shape, functools.partial(mapping.__setitem__, key))
 
 
+def pairs_in(heap: Heap, speller: Speller) -> Iterator[Place]:
+    """The lists of pairs in which the nearest mappings, such as headers, keep their items."""
+    for path, owner in itertools.islice(heap.objects(), _MOST_SETTINGS):
+        is_mapping = hasattr(type(owner), "items") and path.count(".") < 2
+        for name, live in state_of(owner).items() if is_mapping else ():
+            if type(live) is list and live and all(map(_is_pair_of_texts, live)):
+                value = speller.spell(f"{path}.{name}", live)
+                put = functools.partial(live.__setitem__, slice(None))
+                yield Place(f"{path}.{name}", value, shape_of(value), put)
+
+
+def _is_pair_of_texts(item: Any) -> bool:
+    return type(item) is tuple and [type(part) in (str, bytes) for part in item] == [True, True]
+
+
 def _like_stored(shape: Node, value: Any) -> Node:
     """A constructor may convert what it takes, so only the type that it stored is safe, or None."""
     if value is None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 import re
-from typing import Any, Collection, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 from ..edits import mutate
 from ..generate import Generator
 from ..shapes import conforms
 from ..values import Node, keyword, render
 from ..version import Run
+from .aims import Aims
 from .calls import as_case
 from .places import Place
 
@@ -21,13 +22,22 @@ class LiveSubject:
     steps = 300_000
 
     def __init__(
-        self, name: str, places: Sequence[Place], generator: Generator, changed: Collection[Any]
+        self, name: str, places: Sequence[Place], generator: Generator, aims: Aims
     ) -> None:
-        """`changed` are the changed code's names and constants, whose places are tried most."""
         self.name, self._generator = name, generator
         self._places = {place.name: place for place in places if place.shape.kind != "choice"}
         self._weights = dict.fromkeys(self._places, 1.0)
-        self._priors = [5 if _last_word(name) in changed else 1 for name in self._places]
+        self._priors = [5 if _last_word(name) in aims.words else 1 for name in self._places]
+        aimed = [
+            (aim.is_named, as_case((keyword(place.name, aim.value),)))
+            for place, prior in zip(self._places.values(), self._priors)
+            for aim in aims.near(place.value, prior > 1)
+        ]
+        generator.random.shuffle(aimed)
+        self._aimed = [case for _, case in sorted(aimed, key=operator.itemgetter(0))]
+        """Those to try first are last."""
+        self._reshaped: set[Node] = set()
+        """Changes that need not be of their place's shape, since the code looks for them."""
         self._corpus = [as_case(())]
         self._paths: tuple[set[int], set[int]] = (set(), set())
         self._outcomes: set[int] = set()
@@ -71,7 +81,8 @@ class LiveSubject:
     def suits(self, case: Node) -> bool:
         changes = case.items[0].items if case.items else None
         return changes is not None and all(
-            conforms(change.items[0], self._places[change.name].shape) for change in changes
+            change in self._reshaped or conforms(change.items[0], self._places[change.name].shape)
+            for change in changes
         )
 
     def shape_for(self, _step: Node) -> None:
@@ -86,6 +97,9 @@ class LiveSubject:
     def _next(self) -> Node:
         generator = self._generator
         generator.begin()
+        if self._aimed and generator.odds(2.5):
+            self._reshaped.update(self._aimed[-1].items[0].items)
+            return self._aimed.pop()
         parent, name = generator.random.choice(self._corpus), ""
         changes = {change.name: change.items[0] for change in parent.items[0].items}
         for _ in range(generator.random.choice((1, 1, 1, 2, 2, 3)) if self._places else 0):
