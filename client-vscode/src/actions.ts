@@ -92,18 +92,22 @@ export async function checkChanges(server: Server, sameBehavior: boolean): Promi
 }
 
 /** Reviews the selection (or the file, without one), or the changes since a git revision. */
-export async function startReview(server: Server, scope: "selection" | "changes"): Promise<void> {
+export async function startReview(
+  server: Server,
+  scope: "selection" | "changes",
+  bugs?: true,
+): Promise<void> {
   const request = fromSelection(undefined);
   if (!request) {
     notify("warning", NO_FILE);
   } else if (scope === "selection") {
     const range = vscode.window.activeTextEditor?.selection.isEmpty ? undefined : request.range;
-    await server.execute("techlead.review", { uri: request.uri, range });
+    await server.execute("techlead.review", { uri: request.uri, range, bugs });
   } else {
-    const title = "Tech Lead: Review changes";
+    const title = `Tech Lead: ${bugs ? "Find bugs in" : "Review"} changes`;
     const since = await askForText({ title, prompt: "Since which git revision?", value: "HEAD" });
     if (since) {
-      await server.execute("techlead.review", { uri: request.uri, since });
+      await server.execute("techlead.review", { uri: request.uri, since, bugs });
     }
   }
 }

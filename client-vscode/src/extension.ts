@@ -33,6 +33,8 @@ export function activate(context: vscode.ExtensionContext): void {
     "techlead.showChange": () => proposals.showWaiting(),
     "techlead.review": () => startReview(server, "selection"),
     "techlead.reviewChanges": () => startReview(server, "changes"),
+    "techlead.findBugs": () => startReview(server, "selection", true),
+    "techlead.findBugsInChanges": () => startReview(server, "changes", true),
     "techlead.ask": () => chat.open(),
     "techlead.explain": () => chat.explain(),
     "techlead.newConversation": () => chat.newConversation(),

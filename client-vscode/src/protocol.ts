@@ -26,6 +26,19 @@ export interface Finding {
   message: string;
 }
 
+/** A row of the behavior diff. */
+export interface Difference {
+  call: string;
+  /** Empty for code that is new. */
+  before: string;
+  after: string;
+  uri: string;
+  line: number;
+  intended: boolean | null;
+  label: string;
+  needsALook: boolean;
+}
+
 export interface Idea {
   label: string;
   origin: "idea" | "repair" | "resolution";
@@ -64,6 +77,10 @@ export interface Proposal {
   /** Whether the change is the user's own, and so already in their files. */
   inPlace: boolean;
   counterexample: { text: string; keepable: boolean } | null;
+  differences: Difference[];
+  /** A sentence on the inputs that gave no row, and one on the first row that needs a look. */
+  sameOn: string;
+  alert: string;
   /** The `techlead trust` command that would give the checks what the sandbox hid from them. */
   grant: { command: string } | null;
   refinement: Refinement | null;

@@ -2,6 +2,7 @@
 
 import type { Check, Finding, Proposal } from "../src/protocol";
 import { acceptability, type EvidenceState } from "../src/proposals/evidenceMessages";
+import { differences } from "./differences";
 import { button, pluralize, element, host, CHECK_SYMBOLS } from "./elements";
 import { ideas } from "./ideas";
 
@@ -119,7 +120,11 @@ function render(state: EvidenceState): void {
       actionButtons(state),
     ),
     proposal.refinement ? ideas(state, proposal.refinement) : "",
-    proposal.counterexample ? counterexample(proposal) : element("p", "reason", proposal.reason),
+    proposal.alert ? element("p", "alert warned", proposal.alert) : "",
+    differences(state),
+    proposal.counterexample
+      ? counterexample(proposal)
+      : element("p", "reason", proposal.reason.replace(proposal.alert, "").trim()),
     grantRow(state),
     files.length > 1 ? element("p", "files", ...fileLinks) : "",
     element("table", "", ...proposal.checks.map(checkRow)),

@@ -11,6 +11,7 @@ export interface EvidenceState {
 export type EvidenceMessage =
   | { kind: "ready" }
   | { kind: "accept" | "revise" | "discard" | "cancel" | "keepTest" | "trust"; run: string }
+  | { kind: "keepRow" | "wrongRow"; run: string; row: number }
   | { kind: "idea"; run: string; idea: string; apply: boolean }
   | { kind: "reveal"; run: string; uri: string; line?: number };
 

@@ -93,15 +93,7 @@ export class Proposals {
       placeHolder: "keep the loop",
     });
     if (instruction) {
-      this.revisionStarted = this.server
-        .execute("techlead.revise", { run: proposal.run, instruction })
-        .then((run) => {
-          if (run) {
-            this.revisedRuns.set(run, proposal.run);
-          }
-        });
-      await this.revisionStarted;
-      await this.refresh();
+      await this.startRevision(proposal, "techlead.revise", { instruction });
     }
   }
 
@@ -113,6 +105,36 @@ export class Proposals {
 
   dispose(): void {
     this.subscriptions.dispose();
+  }
+
+  /** Starts a run whose proposal takes the place of `proposal`. */
+  private async startRevision(
+    proposal: Proposal,
+    command: "techlead.revise" | "techlead.keepTest",
+    argument: object,
+  ): Promise<void> {
+    this.revisionStarted = this.server
+      .execute(command, { run: proposal.run, ...argument })
+      .then((run) => {
+        if (run) {
+          this.revisedRuns.set(run, proposal.run);
+        }
+      });
+    await this.revisionStarted;
+    await this.refresh();
+  }
+
+  private async markWrong(proposal: Proposal, wrongRow: number): Promise<void> {
+    const instruction = await vscode.window.showInputBox({
+      title: "Tech Lead: Wrong result",
+      prompt: plainText(
+        `What should ${proposal.differences[wrongRow - 1]?.call} do? You can leave this empty.`,
+      ),
+      ignoreFocusOut: true,
+    });
+    if (instruction !== undefined) {
+      await this.startRevision(proposal, "techlead.revise", { instruction, wrongRow });
+    }
   }
 
   private async handleMessage(message: EvidenceMessage): Promise<void> {
@@ -133,6 +155,10 @@ export class Proposals {
     } else if (message.kind === "keepTest") {
       this.allowReplacing();
       await this.server.execute("techlead.keepTest", { run: proposal.run });
+    } else if ("row" in message) {
+      await (message.kind === "wrongRow"
+        ? this.markWrong(proposal, message.row)
+        : this.startRevision(proposal, "techlead.keepTest", { row: message.row }));
     } else if (message.kind === "trust") {
       await this.server.execute("techlead.trust", { run: proposal.run });
     } else {

@@ -55,14 +55,14 @@ class Attempt:
 
     @property
     def needs_another_approach(self) -> bool:
-        failure = self.evidence.failure
+        failure = self.evidence.objection
         return self.reply.cut_off or (failure is not None and failure.name in ("tests", "behavior"))
 
     @property
     def problems(self) -> str:
         """What failed, for the model. It never sees line numbers, so lines are quoted."""
-        failure = self.evidence.failure
-        findings = failure.findings if failure else ()
+        failure = self.evidence.objection
+        findings = failure.problems if failure else ()
         # A failing input says more than the line that it is shown on, which may be a sound one.
         is_about_lines = failure is not None and failure.name not in ("tests", "behavior")
         lines = split_lines(self.change.after) if self.change and is_about_lines else []
@@ -70,8 +70,7 @@ class Attempt:
         rows: dict[str, None] = {}
         for found in findings:
             quote = "".join(lines[found.line - 1 : found.line]).strip() if found.path == own else ""
-            if found.severity == "error":
-                rows[f"- `{quote}`: {found.message}" if quote else f"- {found.message}"] = None
+            rows[f"- `{quote}`: {found.message}" if quote else f"- {found.message}"] = None
         return "\n".join(list(rows)[:_MOST_PROBLEMS]) or (failure.detail if failure else "")
 
     def proposal(self, intent: Intent, project: Project) -> Proposal:

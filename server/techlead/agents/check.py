@@ -21,7 +21,13 @@ from techlead.guard.pipeline import CHECKS, run_guard
 from techlead.guard.submission import Submission
 from techlead.prompts import render
 from techlead.syntax.merge import whole_file_change
-from techlead.workspace.git import NoRepositoryError, differs, old_data, old_versions
+from techlead.workspace.git import (
+    NoRepositoryError,
+    commit_messages,
+    differs,
+    old_data,
+    old_versions,
+)
 from techlead.workspace.snapshot import (
     PYTHON_SUFFIXES,
     Snapshot,
@@ -45,6 +51,9 @@ async def check_changes(request: CheckRequest, context: RunContext) -> ChangeRes
         by_model=False,
         why_no_model="" if request.judge else "No model was asked.",
     )
+    if request.judge:
+        purpose = request.intent.strip() or await asyncio.to_thread(_messages, request, project)
+        intent = replace(intent, purpose=purpose)
     changes = await asyncio.to_thread(find_changes, request, project, context.snapshot)
     proposal = Proposal(project.root, tuple(changes), intent, Evidence(), project.settings_digest)
     if not changes:
@@ -79,6 +88,14 @@ def _merge_evidence(parts: dict[str, Evidence]) -> Evidence:
     gaps = [part.coverage_detail for part in parts.values() if part.coverage != "full"]
     only = next(iter(parts.values())).coverage_detail if len(parts) == 1 else ""
     return Evidence(checks, interruption, "partial" if others else coverage, " ".join(gaps) or only)
+
+
+def _messages(request: CheckRequest, project: Project) -> str:
+    if isinstance(request.against, str):
+        # A revision that git does not know is reported when the files are read.
+        with contextlib.suppress(InputError):
+            return commit_messages(project.root, request.against)
+    return ""
 
 
 def _old_data(request: CheckRequest, project: Project) -> dict[Path, str | None]:

@@ -16,7 +16,7 @@ async def retry_until_passed(
     context: RunContext,
     activity: str = "",
 ) -> Attempt:
-    """The first attempt that no check fails, or else the last.
+    """The first attempt that no check objects to, or else the last that passed, or the last.
 
     `try_again` is given the attempt that failed, and returns None to give up. An error in a retry
     is kept with that attempt, so that the user can still read it. `activity` is shown as progress.
@@ -25,8 +25,10 @@ async def retry_until_passed(
     if activity:
         context.host.emit(Progress(activity))
     attempt = await first()
+    passed = None
     for number in range(2, tries + 1):
-        if attempt.evidence.failure is None:
+        passed = passed if attempt.evidence.failure else attempt
+        if attempt.evidence.objection is None:
             break
         if activity:
             context.host.emit(Progress(f"{activity}, attempt {number} of {tries}"))
@@ -34,8 +36,9 @@ async def retry_until_passed(
             retried = await try_again(attempt)
         except TechLeadError as error:
             evidence = replace(attempt.evidence, interruption=Interruption.by(error))
-            return replace(attempt, evidence=evidence)
+            return passed or replace(attempt, evidence=evidence)
         if retried is None:
             break
         attempt = replace(retried, number=number)
-    return attempt
+    is_worse = attempt.evidence.failure or attempt.evidence.interruption or not attempt.changes
+    return replace(passed, number=attempt.number) if passed and is_worse else attempt

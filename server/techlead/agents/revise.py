@@ -1,6 +1,7 @@
 """Revising a proposal with the user's follow-up."""
 
 import asyncio
+from dataclasses import replace
 
 from techlead.agents.attempt import Attempt
 from techlead.agents.chat.ask import continue_with_agent
@@ -9,6 +10,7 @@ from techlead.agents.edit.writer import propose
 from techlead.agents.inputs import check_instruction
 from techlead.agents.rebase import carried_over_changes
 from techlead.context import RunContext
+from techlead.core.differences import Row
 from techlead.core.proposal import Proposal, Turn
 from techlead.core.results import ChangeResult
 from techlead.guard.intent import followed_up
@@ -16,10 +18,20 @@ from techlead.llm.messages import Reply
 from techlead.prompts import render
 
 
-async def revise(proposal: Proposal, instruction: str, context: RunContext) -> ChangeResult:
+async def revise(
+    proposal: Proposal, instruction: str, context: RunContext, wrong: Row | None = None
+) -> ChangeResult:
     """Ask whoever made it again: the writer for a selection, and otherwise the agent."""
-    check_instruction(instruction)
-    intent = followed_up(proposal.intent, instruction)
+    intent = proposal.intent
+    if instruction or not wrong:
+        check_instruction(instruction)
+        intent = followed_up(intent, instruction)
+    if wrong:
+        # A row is output of the code, so its words must not count as the user's.
+        told = render("wrong_row", row=wrong.text)
+        instruction, earlier = f"{told} {instruction}".strip(), proposal.intent.requests
+        rows = (*intent.wrong_rows, wrong)
+        intent = replace(intent, requests=(*earlier, instruction), wrong_rows=rows)
     if proposal.selection is None:
         return await continue_with_agent(carried_over_changes(proposal, context), intent, context)
     job = await asyncio.to_thread(resume_job, proposal.selection, intent, context)

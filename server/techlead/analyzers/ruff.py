@@ -21,6 +21,8 @@ SYNTAX_ERROR = "invalid-syntax"
 MAYBE_UNDEFINED = "F405"
 # F403 and F405: a star import hides undefined names. TC004: the import is for type checkers only.
 _FATAL_RULES = f"F63,F7,F82,F403,TC004,{MAYBE_UNDEFINED}"
+_NOISY = "S101,S105,S106,S107,S110,S112,S311,S603,S606,S607"
+"""Security rules that flag everyday code, such as `assert`, or that would quote a password."""
 _OLDEST_TARGET = 7
 _USUAL_TARGET = max(14, sys.version_info.minor)
 """For a project of no known version. With 3.15's built-ins, an undefined `sentinel` would pass."""
@@ -77,6 +79,13 @@ async def style_lints(text: str, path: Path, root: Path) -> list[Lint]:
     lints = await _run(text, path, root, ["--no-fix", "--no-fix-only", "--force-exclude"])
     # Settings that name no version get an old one. `fatal_lints` knows what is really too new.
     return [lint for lint in lints if lint.code != SYNTAX_ERROR or lint.breaks_parsing]
+
+
+async def security_lints(text: str, path: Path, root: Path) -> list[Lint]:
+    """Lint `text` with ruff's security rules, whatever the project's settings say."""
+    minor = await asyncio.to_thread(_target, text, root, None)
+    options = ["--isolated", "--select", "S", "--ignore", _NOISY, "--target-version", f"py3{minor}"]
+    return [lint for lint in await _run(text, path, root, options) if lint.code != SYNTAX_ERROR]
 
 
 async def before_and_after(

@@ -58,6 +58,9 @@ def build_parser() -> argparse.ArgumentParser:
     against.add_argument("--diff", metavar="REV", help="a git revision (HEAD, if neither is given)")
     check.add_argument("--judge", action="store_true", help="also have the model judge the rules")
     check.add_argument(
+        "--intent", metavar="TEXT", default="", help="with --judge, what the change is for"
+    )
+    check.add_argument(
         "--keep-test", action="store_true", help="write a counterexample to the project's tests"
     )
     _add_guard(check)
@@ -138,6 +141,9 @@ def _add_review(parser: argparse.ArgumentParser) -> None:
         "paths", metavar="PATH", nargs="*", help="a folder or a TARGET; with none, the project"
     )
     parser.add_argument("--diff", metavar="REV", help="only what changed since this git revision")
+    parser.add_argument(
+        "--bugs", action="store_true", help="look for bugs instead, and prove them with tests"
+    )
     parser.add_argument(
         "--format", choices=("text", "json", "sarif", "github"), help="how to print the result"
     )

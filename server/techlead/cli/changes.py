@@ -19,6 +19,7 @@ from techlead.cli.session import Session
 from techlead.cli.terminal import say
 from techlead.core.actions import ACTIONS, REFINE
 from techlead.core.checks import CHECK_NAMES
+from techlead.core.differences import Row
 from techlead.core.errors import InputError, suggestion
 from techlead.core.refinement import title_of
 from techlead.core.request import CheckRequest, EditRequest
@@ -78,12 +79,17 @@ def check(session: Session, arguments: Namespace) -> int:
         arguments.same_behavior,
         arguments.judge,
         _required_checks(arguments),
+        arguments.intent,
     )
     if arguments.judge:
         session.name_the_model()
+    elif arguments.intent:
+        say("Only a model can hold the change to --intent: add --judge.", "yellow", stderr=True)
     result = session.run(session.engine.check(request, session.terminal))
     code = finish(result, as_json=arguments.json)
     if not (result.counterexample and result.counterexample.test):
+        if "t" in _choices(result) and session.terminal.can_ask and not arguments.json:
+            discuss(session, result)
         return code
     if arguments.keep_test:
         test = session.run(session.engine.keep_counterexample(result, session.terminal))
@@ -109,7 +115,15 @@ def discuss(session: Session, result: ChangeResult) -> ChangeResult:
         if answer == "d":
             say("Nothing was changed.")
             break
-        if answer == "t":
+        if answer == "t" and not result.counterexample:
+            show(
+                kept := session.run(engine.keep_row(result, _choose_row(session, result), terminal))
+            )
+            if result.in_place:
+                discuss(session, kept)
+                break
+            result = kept if kept.status == "ok" else result
+        elif answer == "t":
             show(test := session.run(engine.keep_counterexample(result, terminal)))
             discuss(session, test)
             if result.in_place:
@@ -117,9 +131,12 @@ def discuss(session: Session, result: ChangeResult) -> ChangeResult:
         elif answer in _other_ideas(result):
             result = session.run(engine.choose_idea(result, answer, terminal))
             show(replace(result, refinement=None))
-        elif answer == "r":
-            follow_up = terminal.ask("What should change?")
-            show(revised := session.run(engine.revise(result, follow_up, terminal)))
+        elif answer in ("r", "w"):
+            wrong = _choose_row(session, result) if answer == "w" else None
+            follow_up = terminal.ask(
+                "What should it do? (optional)" if wrong else "What should change?"
+            )
+            show(revised := session.run(engine.revise(result, follow_up, terminal, wrong)))
             # A follow-up that came to nothing does not cost the user the proposal they had.
             result = revised if revised.proposal else result
         else:
@@ -142,7 +159,15 @@ def _choices(result: ChangeResult) -> dict[str, str]:
     choices |= {label: f"see {title_of(label)}" for label in _other_ideas(result)}
     if result.counterexample and result.counterexample.test:
         choices["t"] = "keep the counterexample as a test"
+    elif result.diff.rows and not result.counterexample and result.status == "ok":
+        choices["t"] = "keep a row as a test"
+        choices |= {"w": "mark a row as wrong"} if result.can_be_revised else {}
     return {**choices, "d": "done" if result.in_place else "discard"}
+
+
+def _choose_row(session: Session, result: ChangeResult) -> Row:
+    calls = {str(number): row.call for number, row in enumerate(result.diff.rows, 1)}
+    return result.row(int(session.terminal.choose(calls, default="1")) if len(calls) > 1 else 1)
 
 
 def _other_ideas(result: ChangeResult) -> list[str]:

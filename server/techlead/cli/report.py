@@ -13,6 +13,7 @@ from rich.table import Table
 from techlead.cli.answer import show_answer
 from techlead.cli.ideas import show_ideas
 from techlead.cli.terminal import CHECK_STYLES, console, plain, say
+from techlead.core.differences import BehaviorDiff
 from techlead.core.document import split_lines
 from techlead.core.errors import ModelError
 from techlead.core.evidence import CheckResult, Finding
@@ -61,6 +62,7 @@ def as_object(ended: Result) -> dict[str, Any]:
         "attempts": result.attempts,
         "checks": [check.as_object() for check in result.checks],
         "findings": [_finding_as_object(finding, result.root) for finding in change.findings],
+        "differences": [row.as_object(result.root) for row in change.diff.rows],
         "usage": asdict(result.usage),
     }
     if result.answer:
@@ -98,6 +100,8 @@ def show(ended: Result) -> None:
     elif result.status == "refused" and result.reply.strip():
         say("The last answer:", "bold")
         say(f"{result.reply.strip()}\n", "dim")
+    if not change.counterexample:
+        _show_rows(change.diff)
     if result.answer and result.answer.mode == "free" and result.status == "ok":
         say(result.reason, "dim", stderr=True)
     else:
@@ -116,8 +120,9 @@ def show(ended: Result) -> None:
 def show_headline(result: ChangeResult) -> None:
     """Say how much of a change that passed was run. It is the last line, so that it is read."""
     if result.proposal and result.status == "ok":
-        style = "bold green" if result.coverage == "full" else "bold yellow"
-        say(result.proposal.evidence.headline, style)
+        evidence = result.proposal.evidence
+        style = "bold green" if result.coverage == "full" and not evidence.alert else "bold yellow"
+        say(f"{evidence.alert} {evidence.headline}".lstrip(), style)
 
 
 def show_findings(
@@ -154,6 +159,20 @@ def show_checks(checks: Sequence[CheckResult]) -> None:
         status = plain(check.status, CHECK_STYLES[check.status])
         table.add_row(plain(check.name, "bold"), status, plain(check.detail))
     console().print(table)
+
+
+def _show_rows(diff: BehaviorDiff) -> None:
+    if not diff.rows:
+        return
+    table = Table(box=None, show_header=False, pad_edge=False)
+    for is_short in (False, False, True, False, True):
+        table.add_column(overflow="fold", no_wrap=is_short)
+    for row in diff.rows:
+        style = "bold yellow" if row.needs_a_look else "dim"
+        cells = (plain(row.call, "bold"), plain(row.before), "->", plain(row.after))
+        table.add_row(*cells, plain(row.label, style))
+    console().print(table)
+    say(f"{diff.footer}\n" if diff.footer else "")
 
 
 def _opening(text: str) -> str:

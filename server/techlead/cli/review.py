@@ -14,7 +14,7 @@ from techlead.cli.session import Session
 from techlead.cli.terminal import say
 from techlead.core.errors import InputError
 from techlead.core.results import ReviewResult
-from techlead.core.review import ReviewRequest
+from techlead.core.review import ReviewFinding, ReviewRequest
 from techlead.core.wording import name_in
 
 _LINE_BREAKS = re.compile(r"\s*[\r\n\u2028\u2029]\s*")
@@ -32,8 +32,11 @@ def review(session: Session, arguments: Namespace) -> int:
         arguments.diff,
         arguments.max_calls,
         arguments.max_minutes and arguments.max_minutes * 60,
+        arguments.bugs,
     )
-    session.terminal.model = " at ".join(session.engine.describe_model("judge"))
+    session.terminal.model = " at ".join(
+        session.engine.describe_model("critic" if arguments.bugs else "judge")
+    )
     result = session.run(session.engine.review(request, session.terminal))
     match "json" if arguments.json else arguments.format:
         case "json":
@@ -49,21 +52,24 @@ def review(session: Session, arguments: Namespace) -> int:
     return exit_code(result)
 
 
+def _finding_as_object(finding: ReviewFinding, root: Path | None) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "path": name_in(root, finding.path),
+        "line": finding.start[0] + 1,
+        "column": finding.start[1] + 1,
+        "end_line": finding.end[0] + 1,
+        "end_column": finding.end[1] + 1,
+        "quote": finding.quote,
+        "message": finding.message,
+    }
+    if proof := finding.proof:
+        found["proof"] = {"test": proof.test, "failure": proof.failure, "basis": proof.basis}
+    return found
+
+
 def as_object(result: ReviewResult) -> dict[str, Any]:
-    findings = [
-        {
-            "rule": finding.rule,
-            "severity": finding.severity,
-            "path": name_in(result.root, finding.path),
-            "line": finding.start[0] + 1,
-            "column": finding.start[1] + 1,
-            "end_line": finding.end[0] + 1,
-            "end_column": finding.end[1] + 1,
-            "quote": finding.quote,
-            "message": finding.message,
-        }
-        for finding in result.findings
-    ]
     unreviewed = [
         {"path": name_in(result.root, file.path), "reason": file.reason}
         for file in result.unreviewed
@@ -71,7 +77,8 @@ def as_object(result: ReviewResult) -> dict[str, Any]:
     return {
         "status": result.status,
         "reason": result.reason,
-        "findings": findings,
+        "findings": [_finding_as_object(finding, result.root) for finding in result.findings],
+        "unproven": [_finding_as_object(finding, result.root) for finding in result.unproven],
         "reviewed": [name_in(result.root, path) for path in result.reviewed],
         "unreviewed": unreviewed,
         "usage": asdict(result.usage),
@@ -86,6 +93,15 @@ def show(result: ReviewResult) -> None:
         style = "red" if finding.severity == "error" else "yellow"
         say(_one_line(f"{place}: {finding.severity} [{finding.rule}] {finding.message}"), style)
         say(f"  | {_one_line(finding.quote)}", "dim")
+        for line in finding.proof.test.splitlines() if finding.proof else ():
+            say(f"  > {line}".rstrip(), "dim")
+    for finding in result.unproven:
+        say(
+            _one_line(
+                f"Suspected at {name_in(here, finding.path)}:{finding.line}: {finding.message}"
+            ),
+            "dim",
+        )
     names_by_reason: dict[str, list[str]] = {}
     for file in result.unreviewed:
         names_by_reason.setdefault(file.reason, []).append(name_in(here, file.path))

@@ -28,7 +28,8 @@ def as_sarif(result: ReviewResult) -> dict[str, Any]:
     has_ended_early = result.status in ("error", "cancelled")
     if has_ended_early:
         notifications.append({"level": "error", "message": _message(result.reason)})
-    rules = {finding.rule: finding.rule_text or finding.rule for finding in result.findings}
+    listed = (*result.findings, *result.unproven)
+    rules = {finding.rule: finding.rule_text or finding.rule for finding in listed}
     described = [{"id": id_, "shortDescription": {"text": text}} for id_, text in rules.items()]
     run: dict[str, Any] = {
         "tool": {"driver": {"name": "Tech Lead", "version": __version__, "rules": described}},
@@ -40,6 +41,9 @@ def as_sarif(result: ReviewResult) -> dict[str, Any]:
     # In SARIF an empty list says that the code is clean, and no list that nothing is known.
     if result.findings or result.reviewed or not notifications:
         run["results"] = [_result(finding, top) for finding in result.findings]
+        # SARIF's own words for a result that a person must decide, and that fails nothing.
+        doubt = {"kind": "review", "level": "none"}
+        run["results"] += [_result(finding, top) | doubt for finding in result.unproven]
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
@@ -55,9 +59,13 @@ def _result(finding: ReviewFinding, top: Path | None) -> dict[str, Any]:
     return {
         "ruleId": finding.rule,
         "level": finding.severity,
-        "message": _message(finding.message),
+        "message": _message(_with_proof(finding)),
         "locations": [{"physicalLocation": place}],
     }
+
+
+def _with_proof(finding: ReviewFinding) -> str:
+    return f"{finding.message}\n\n{finding.proof.test}" if finding.proof else finding.message
 
 
 def _artifact(top: Path | None, path: Path) -> dict[str, str]:
@@ -76,14 +84,13 @@ def _message(text: str) -> dict[str, str]:
 
 def as_github(result: ReviewResult) -> Iterator[str]:
     top = _repository_of(result.root)
-    for finding in result.findings:
+    for finding in (*result.findings, *result.unproven):
         (line, column), (end_line, end_column) = finding.start, finding.end
         place = {"file": name_in(top, finding.path), "line": line + 1, "endLine": end_line + 1}
         if line == end_line:  # GitHub takes no columns otherwise.
             place |= {"col": column + 1, "endColumn": end_column + 1}
-        yield _command(
-            finding.severity, finding.message, **place, title=f"Tech Lead: {finding.rule}"
-        )
+        level = "notice" if finding in result.unproven else finding.severity
+        yield _command(level, _with_proof(finding), **place, title=f"Tech Lead: {finding.rule}")
     for unreviewed in result.unreviewed:
         file = name_in(top, unreviewed.path)
         yield _command(

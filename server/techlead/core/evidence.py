@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+from techlead.core.differences import BehaviorDiff
 from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadError
 from techlead.core.grant import Grant
 
@@ -54,6 +55,8 @@ class Tally:
     failed: int = 0
     mended: int = 0
     """How many of those that pass now failed before."""
+    broken: tuple[tuple[Path, str], ...] = ()
+    """The file and the function of each test that passed before, and fails now."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,18 @@ class CheckResult:
     """The one step that would get the rest run."""
     grant: Grant | None = None
     """What the sandbox hid from the code that it ran."""
+    diff: BehaviorDiff = field(default_factory=BehaviorDiff)
+    objects: bool = False
+    """It only warns, but the writer is to try again."""
 
     @property
     def is_incomplete(self) -> bool:
         return self.status == "skipped" or self.is_partial
+
+    @property
+    def problems(self) -> list[Finding]:
+        """The findings that the writer is told of."""
+        return [found for found in self.findings if found.severity == "error" or self.objects]
 
     def as_partial(self) -> "CheckResult":
         """The result of a check that left something out, which is never a pass."""
@@ -133,6 +144,21 @@ class Evidence:
     @property
     def failure(self) -> CheckResult | None:
         return next((check for check in self.checks if check.status == "failed"), None)
+
+    @property
+    def objection(self) -> CheckResult | None:
+        """What the writer is to mend: the failure, or else a warning that asks for a retry."""
+        return self.failure or next((check for check in self.checks if check.objects), None)
+
+    @property
+    def diff(self) -> BehaviorDiff:
+        return sum((check.diff for check in self.checks), BehaviorDiff())
+
+    @property
+    def alert(self) -> str:
+        """The first row that needs a look, as a sentence, if there is one."""
+        row = next((row for row in self.diff.rows if row.needs_a_look), None)
+        return f"{row.label.capitalize()}: {row.text}." if row else ""
 
     @property
     def error(self) -> TechLeadError | None:

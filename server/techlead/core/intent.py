@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from techlead.core.actions import Action
+from techlead.core.differences import Row
 
 Behavior = Literal["same", "compared", "free"]
 """Old and new must do the same; or a difference is shown as a warning; or they are not compared."""
@@ -108,6 +109,12 @@ class Intent:
     """If set, the checks that would ask a model are skipped, with this reason."""
     defers_warnings: bool = False
     """A check may leave what can only warn until the diff is on show."""
+    purpose: str = ""
+    """What the user's own change is for, if they or their commits have said."""
+    wrong_rows: tuple[Row, ...] = ()
+    """Rows of earlier attempts that the user has marked as wrong. None may come back."""
+    test_to_pass: str = ""
+    """The reproduction of a bug, with its imports. It must pass afterwards."""
 
     @property
     def request(self) -> str:

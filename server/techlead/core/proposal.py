@@ -80,7 +80,9 @@ class Proposal:
         status, reason = self.evidence.verdict(self.intent.required_checks if self.changes else ())
         if status == "ok" and not self.changes:
             return "unchanged", "The model found nothing to change."
-        return status, f"{self.evidence.headline} {reason}" if status == "ok" else reason
+        if status == "ok":
+            reason = f"{self.evidence.alert} {self.evidence.headline} {reason}".lstrip()
+        return status, reason
 
     @property
     def can_be_revised(self) -> bool:

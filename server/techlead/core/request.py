@@ -47,6 +47,8 @@ class EditRequest:
     """Ids of rules that the new code may not break at all, even on lines that it keeps."""
     defer_warnings: bool = False
     """Whether to leave checks that can only warn to `Engine.finish_checks`."""
+    bug: tuple[str, str] | None = None
+    """A proven bug to fix: what is wrong, and the test that must pass."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +64,5 @@ class CheckRequest:
     same_behavior: bool = False
     judge: bool = False
     required_checks: frozenset[str] = frozenset()
+    intent: str = ""
+    """What the change is for. With none, the messages of the commits since `against` say."""

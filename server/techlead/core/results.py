@@ -7,6 +7,7 @@ from typing import Self
 from techlead.core.answer import Answer
 from techlead.core.changes import FileChange
 from techlead.core.command import Command
+from techlead.core.differences import BehaviorDiff, Row
 from techlead.core.errors import BudgetError, InputError, TechLeadError
 from techlead.core.evidence import CheckResult, Counterexample, Coverage, Evidence, Finding, Status
 from techlead.core.grant import Grant
@@ -16,6 +17,7 @@ from techlead.core.request import CheckRequest
 from techlead.core.review import ReviewFinding, Unreviewed
 from techlead.core.tasks import Board
 from techlead.core.usage import Usage
+from techlead.core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,17 @@ class ChangeResult(Result):
         return next((check.grant for check in self.checks if check.grant and is_open), None)
 
     @property
+    def diff(self) -> BehaviorDiff:
+        return Evidence(self.checks).diff
+
+    def row(self, number: int) -> Row:
+        """A row of its behavior diff, counted from 1. Raises InputError if it has no such."""
+        rows = self.diff.rows
+        if not 0 < number <= len(rows):
+            raise InputError(f"There is no row {number}: that run has {counted(len(rows), 'row')}.")
+        return rows[number - 1]
+
+    @property
     def counterexample(self) -> Counterexample | None:
         return next((check.counterexample for check in self.checks if check.counterexample), None)
 
@@ -175,6 +188,8 @@ class ReviewResult(Result):
     unreviewed: tuple[Unreviewed, ...] = ()
     reviewed: tuple[Path, ...] = ()
     """The files that were checked against every rule, with or without findings."""
+    unproven: tuple[ReviewFinding, ...] = ()
+    """Suspected bugs that no test has shown. They fail nothing."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A review of existing code against the rules: what is asked for, and what is found."""
+"""A review of existing code, against the rules or for bugs: what is asked for, and what is found."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,11 +22,25 @@ class ReviewRequest:
     max_calls: int | None = None
     """The most model calls, in place of the user's setting or a review's own default."""
     max_seconds: float | None = None
+    bugs: bool = False
+    """Look for bugs, instead of holding the code to the rules."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A test that was run, and failed in the way that was foretold."""
+
+    problem: str
+    test: str
+    failure: str
+    """What the test raised."""
+    basis: str
+    """What its expectation rests on, to follow "It rests on"."""
 
 
 @dataclass(frozen=True)
 class ReviewFinding(Finding):
-    """A broken rule, with the exact text that breaks it."""
+    """A broken rule or a bug, with the exact text at fault."""
 
     column: int
     """Counted from 0."""
@@ -36,6 +50,8 @@ class ReviewFinding(Finding):
     defined_at: tuple[Path, int] | None = None
     """The settings file and the rule's line in it, from 0. None for a built-in rule."""
     rule_text: str = ""
+    proof: Proof | None = None
+    is_from_bug_search: bool = False
 
     @property
     def start(self) -> Position:
@@ -54,6 +70,7 @@ class Reviewed:
     """The text that was judged."""
     span: Span
     findings: tuple[ReviewFinding, ...]
+    is_for_bugs: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from techlead.core.usage import Usage
 
 TaskStatus = Literal["open", "running", "done", "unverified", "failed", "rejected"]
 Ending = Literal["met", "nothing-left", "no-progress", "budget", "steps", "paused", "conflict"]
+ROWS_FOLLOW = "\n\nBehavior diff:\n"
+"""In the detail of a task's check, what stands before its rows."""
 VERBS = {
     "new": "state an objective, which gets its first task at once",
     "run": "execute, create and prioritize tasks, until the loop ends",

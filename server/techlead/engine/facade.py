@@ -4,14 +4,16 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from techlead.agents.bugs import find_bugs
 from techlead.agents.chat.ask import ask, edit_with_agent
 from techlead.agents.check import check_changes
 from techlead.agents.commands.understanding import understand
 from techlead.agents.doctor import examine_set_up
-from techlead.agents.edit.counterexample import propose_as_test
 from techlead.agents.edit.job import Job, prepare_job
+from techlead.agents.edit.keep_test import propose_counterexample, propose_row, propose_test
 from techlead.agents.edit.snippet import place_snippet
 from techlead.agents.edit.writer import propose
 from techlead.agents.proposal import with_deferred_checks
@@ -24,6 +26,7 @@ from techlead.context import RunContext, Services
 from techlead.core.actions import REFINE
 from techlead.core.answer import AskRequest
 from techlead.core.command import CommandStep, DoRequest, OpenRequest, ToolRequest
+from techlead.core.differences import Row
 from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.core.host import Host
@@ -111,9 +114,27 @@ class Engine:
             )
 
         async def work(context: RunContext) -> ChangeResult:
-            return ChangeResult.of(await propose_as_test(example, broken, context))
+            return ChangeResult.of(await propose_counterexample(example, broken, context))
 
         return await self._propose(host, of_file(example.path), work)
+
+    async def keep_row(self, shown: ChangeResult, row: Row, host: Host) -> ChangeResult:
+        """Propose a row of the behavior diff as a test, with its change if that still waits."""
+
+        async def work(context: RunContext) -> ChangeResult:
+            return ChangeResult.of(await propose_row(row, shown, context))
+
+        return await self._propose(host, of_folder(shown.root or row.path.parent), work)
+
+    async def keep_reproduction(self, bug: ReviewFinding, host: Host) -> ChangeResult:
+        """Propose the test that proves `bug`. It fails until that is fixed."""
+        if (proof := bug.proof) is None:
+            return ChangeResult.failed(InputError("That finding has no test to keep."))
+
+        async def work(context: RunContext) -> ChangeResult:
+            return ChangeResult.of(await propose_test(proof.test, bug.path, bug.line - 1, context))
+
+        return await self._propose(host, of_file(bug.path), work)
 
     async def check(self, request: CheckRequest, host: Host) -> ChangeResult:
         """Run the guard on changes that are in the user's files already."""
@@ -124,14 +145,18 @@ class Engine:
 
     # Going on from a proposal.
 
-    async def revise(self, previous: ChangeResult, instruction: str, host: Host) -> ChangeResult:
-        """Propose again, with a follow-up."""
+    async def revise(
+        self, previous: ChangeResult, instruction: str, host: Host, wrong: Row | None = None
+    ) -> ChangeResult:
+        """Propose again, with a follow-up, or without the `wrong` row of its behavior diff."""
         if (proposal := previous.proposal) is None or not previous.can_be_revised:
             return ChangeResult.failed(
                 InputError("That run has no answer to revise: run the action again.")
             )
         return await self._propose(
-            host, of_folder(proposal.root), lambda context: revise(proposal, instruction, context)
+            host,
+            of_folder(proposal.root),
+            lambda context: revise(proposal, instruction, context, wrong),
         )
 
     async def choose_idea(self, result: ChangeResult, label: str, host: Host) -> ChangeResult:
@@ -231,7 +256,11 @@ class Engine:
     # Rules and the set-up.
 
     async def review(self, request: ReviewRequest, host: Host) -> ReviewResult:
-        """Hold existing code to the rules. The host hears of each unit as its verdict comes."""
+        """Hold existing code to the rules, or look for bugs. The host hears of each verdict."""
+        if request.bugs:
+            return await self._runner.in_project(
+                ReviewResult, host, of_folder(request.folder), partial(find_bugs, request)
+            )
         snapshot, python = Snapshot(host.buffers()), self._services.settings.python
         return await self._runner.run(
             ReviewResult, host, lambda gateway: review(request, snapshot, gateway, host, python)

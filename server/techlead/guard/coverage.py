@@ -33,6 +33,9 @@ def with_coverage(checks: Sequence[CheckResult], submission: Submission) -> Evid
         if gap := next((check.gap for check in checks if check.gap), ""):
             detail = f"every changed statement ran, but {gap}. Add a test for that."
             return replace(evidence, coverage="partial", coverage_detail=detail)
+        if evidence.diff.rows and not any(check.tally.passed for check in checks):
+            detail = "old and new were compared, but no test says that the new behavior is right."
+            return replace(evidence, coverage_detail=detail)
         return evidence
     # A new test would lack the same grant, so that comes first.
     by_urgency = sorted(checks, key=lambda check: check.grant is None)

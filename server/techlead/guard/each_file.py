@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from techlead.core.changes import FileChange
+from techlead.core.differences import BehaviorDiff
 from techlead.core.evidence import CheckResult
 from techlead.guard.check import CheckFunction
 from techlead.guard.containment import run_contained
@@ -51,6 +52,8 @@ def merged(results: dict[str, CheckResult]) -> CheckResult:
         findings=findings,
         ran=worst.ran.union(*(result.ran for result in results.values())),
         counterexample=next((r.counterexample for _, r in ranked if r.counterexample), None),
+        diff=sum((result.diff for result in results.values()), BehaviorDiff()),
+        objects=any(result.objects for result in results.values()),
         gap=next((r.gap for _, r in ranked if r.gap), ""),
         remedy=next((r.remedy for _, r in ranked if r.remedy), ""),
         grant=next((r.grant for _, r in ranked if r.grant), None),

@@ -62,6 +62,8 @@ def followed_up(intent: Intent, instruction: str) -> Intent:
         requests=(*intent.requests, instruction),
         required_checks=intent.required_checks,
         defers_warnings=intent.defers_warnings,
+        wrong_rows=intent.wrong_rows,
+        test_to_pass=intent.test_to_pass,
     )
 
 

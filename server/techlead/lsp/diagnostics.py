@@ -14,7 +14,7 @@ from techlead.lsp.uris import uri_near
 
 SOURCE = "Tech Lead"
 PROPOSED = "In the proposed change: "
-_REVIEW = "review"
+_REVIEW, _BUGS = "review", "bugs"
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,
     "warning": types.DiagnosticSeverity.Warning,
@@ -50,7 +50,7 @@ class Diagnostics:
         uri = self._buffers.uri_of(document.path, near)
         if document.version is not None and self._buffers.get(uri) is None:
             return  # It was closed meanwhile.
-        by_uri = self._by_owner.setdefault(_REVIEW, {})
+        by_uri = self._by_owner.setdefault(_BUGS if verdict.is_for_bugs else _REVIEW, {})
         earlier = by_uri[uri].follow_to(bare_lines(document.text)) if uri in by_uri else []
         marks = [mark for mark in earlier if mark.line not in verdict.span]
         marks += map(Mark.of, verdict.findings)

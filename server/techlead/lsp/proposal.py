@@ -27,6 +27,17 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
         "revisable": run.is_revisable,
         "inPlace": result.in_place,
         "counterexample": example and {"text": example.text, "keepable": bool(example.test)},
+        "differences": [
+            {
+                **row.as_object(result.root),
+                "uri": session.buffers.uri_of(row.path, run.uri),
+                "label": row.label,
+                "needsALook": row.needs_a_look,
+            }
+            for row in result.diff.rows
+        ],
+        "sameOn": result.diff.footer,
+        "alert": result.proposal.evidence.alert if result.proposal and result.diff.rows else "",
         "grant": result.grant and {"command": result.grant.command},
         "attempts": result.attempts,
         "reply": result.reply,

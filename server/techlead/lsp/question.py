@@ -84,6 +84,7 @@ def _message(run: Run, result: ChangeResult) -> str:
 def _diff(session: Session, result: ChangeResult) -> str:
     """The evidence, and then the change. Tools that read a patch skip what comes before it."""
     evidence = [f"{check.name} {check.status}: {check.detail}" for check in result.checks]
+    evidence += [] if result.counterexample else result.diff.lines
     evidence += [f"line {found.line}, {found.rule}: {found.message}" for found in result.findings]
     evidence += _ideas(result.refinement) if result.refinement else []
     heading = "".join(f"# {line}\n" for entry in evidence for line in entry.splitlines())

@@ -6,6 +6,7 @@ Only plumbing that runs no filter, hook or diff driver is used, since a reposito
 import contextlib
 import hashlib
 import os
+import re
 import subprocess
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from techlead.workspace.snapshot import MAX_FILE_BYTES, PYTHON_SUFFIXES, decode
 
 _SECONDS = 60
 _MOST_DATA_FILES = 200
+_MOST_COMMITS = 50
 
 
 class NoRepositoryError(InputError):
@@ -56,6 +58,13 @@ def old_data(root: Path, revision: str) -> dict[Path, str | None]:
         if len(found) == _MOST_DATA_FILES:
             break
     return found
+
+
+def commit_messages(root: Path, revision: str) -> str:
+    """The messages of the commits since `revision`, oldest first."""
+    options = ("--no-merges", "--reverse", f"--max-count={_MOST_COMMITS}", "--format=%B")
+    said = git(root, "rev-list", *options, "--end-of-options", f"{revision}..HEAD", "--")
+    return re.sub(r"(?m)^commit [0-9a-f]{40,}\n", "", said.decode(errors="replace")).strip()
 
 
 def listed_files(root: Path) -> list[Path]:

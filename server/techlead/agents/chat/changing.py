@@ -35,8 +35,8 @@ async def propose_staged(
 
 def problems_of(failed: Attempt, project: Project) -> str:
     """What failed, by file and line, for a model that can read files."""
-    failure = failed.evidence.failure
+    failure = failed.evidence.objection
     assert failure is not None
-    errors = [found for found in failure.findings if found.severity == "error"][:_MOST_PROBLEMS]
+    errors = failure.problems[:_MOST_PROBLEMS]
     rows = [f"{project.name_of(found.path)}:{found.line}: {found.message}" for found in errors]
     return f"The {failure.name} check failed.\n" + ("\n".join(rows) or failure.detail)

@@ -14,7 +14,9 @@ from techlead.core.proposal import Proposal, Selection, Turn
 from techlead.core.request import EditRequest, KnownProblem
 from techlead.guard.intent import settle_intent
 from techlead.guard.submission import CheckCache
+from techlead.prompts import render
 from techlead.syntax.directives import directed_place
+from techlead.syntax.fences import fence
 from techlead.syntax.outline import walk
 from techlead.syntax.splice.selection import Spliced, splice
 from techlead.syntax.splice.tests import splice_tests
@@ -78,7 +80,9 @@ class Job:
     def proposal(self, attempt: Attempt, turns: tuple[Turn, ...] = ()) -> Proposal:
         changed = tuple(change for change in attempt.changes if change.hunks)
         proposal = replace(attempt, changes=changed).proposal(self.intent, self.project)
-        return replace(proposal, selection=self.selection, turns=turns)
+        # With the tests that it updates, it is no longer one reply in one place.
+        selection = self.selection if len(attempt.changes) < 2 else None
+        return replace(proposal, selection=selection, turns=turns)
 
 
 def resume_job(selection: Selection, intent: Intent, context: RunContext) -> Job:
@@ -135,6 +139,10 @@ def prepare_job(request: EditRequest, context: RunContext) -> Job:
         required_checks=request.required_checks | ({"tests"} if must_run else set()),
         defers_warnings=request.defer_warnings,
     )
+    if request.bug:
+        problem, test = request.bug
+        asked = render("fix_bug", problem=problem, test=fence(test))
+        intent = replace(intent, requests=(asked,), test_to_pass=test, tests_to_mend="optional")
     return Job(intent, context, target, test_file, request.problems)
 
 

@@ -8,6 +8,7 @@ from techlead.agents.attempt import Attempt
 from techlead.agents.edit.examine import examine, fingerprint
 from techlead.agents.edit.job import Job
 from techlead.agents.edit.name_hints import look_up
+from techlead.agents.edit.pinned_tests import with_pinned_tests
 from techlead.agents.edit.prompt import EditPrompt, build_prompt
 from techlead.agents.retry import retry_until_passed
 from techlead.core.proposal import Proposal, Turn
@@ -68,7 +69,7 @@ class _Writer:
         self._is_repeating = False
 
     async def first(self) -> Attempt:
-        return await examine(self._job, await write(self._job, self._prompt, self._turns))
+        return await self._examine(await write(self._job, self._prompt, self._turns))
 
     async def try_again(self, failed: Attempt) -> Attempt:
         if self._is_repeating:
@@ -92,7 +93,10 @@ class _Writer:
         ):
             duplicate = None
         self._is_repeating = duplicate is not None
-        return duplicate or await examine(self._job, reply)
+        return duplicate or await self._examine(reply)
+
+    async def _examine(self, reply: Reply) -> Attempt:
+        return await with_pinned_tests(self._job, await examine(self._job, reply))
 
     async def _fingerprint(self, reply: Reply) -> str:
         return await asyncio.to_thread(fingerprint, self._job, reply)

@@ -73,6 +73,10 @@ def _evidence_criteria(groups: Groups) -> list[tuple[Callable[[Candidate], int],
 
     return [
         (lambda candidate: -candidate.tally.failed, "it leaves fewer tests failing"),
+        (
+            lambda candidate: candidate.attempt.evidence.objection is None,
+            "it changes nothing that was not asked for",
+        ),
         (lambda candidate: -count(candidate, "skipped"), "more of the checks could be made on it"),
         (
             lambda candidate: groups.sizes.get(candidate, 0),

@@ -96,6 +96,8 @@ class Refiner:
         """Repair the idea that came closest, and draw more."""
         if any(isinstance(error, BudgetError) for error in self._errors):
             return None
+        if any(not candidate.attempt.evidence.objection for candidate in self._passing()):
+            return None
         self._host.emit(
             Progress(f"None passed: repairing {self._leader().title}, and drawing more")
         )

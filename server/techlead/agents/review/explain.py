@@ -22,6 +22,10 @@ _REPLY_TOKENS = 400
 async def explain_finding(
     finding: ReviewFinding, snapshot: Snapshot, gateway: Gateway
 ) -> ExplanationResult:
+    if proof := finding.proof:
+        told = f"{finding.message}\n"
+        markdown = f"# A proven bug\n\n{fence(told, 'text')}\n\nThe test:\n\n{fence(proof.test)}\n"
+        return ExplanationResult("ok", "Showed the reproduction.", markdown=markdown)
     document, project = await asyncio.to_thread(_read, finding, snapshot)
     rule = project.settings.all_rules.get(finding.rule)
     if rule is None:

@@ -34,6 +34,8 @@ class Source:
     all_units: list[Span]
     units: list[Span]
     """The units that were asked for."""
+    old: Document | None = None
+    """The file at the revision that the review is since, if it has one."""
     secrets_are_learnt: bool = False
 
     @property
@@ -166,7 +168,7 @@ class _Planner:
         # That rule is about an answer and its request, and existing code has neither.
         rules = [rule for rule in project.rules_for(path) if rule.id != WHOLE_ANSWER_RULE]
         if units:
-            self._plan.sources.append(Source(document, project, rules, every, units))
+            self._plan.sources.append(Source(document, project, rules, every, units, old))
 
     def _mark_unreviewed(self, path: Path, reason: str) -> None:
         self._plan.unreviewed.append(Unreviewed(path, reason))

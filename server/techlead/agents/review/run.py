@@ -34,13 +34,17 @@ Found = list[tuple[Rule, Violation]]
 async def review(
     request: ReviewRequest, snapshot: Snapshot, gateway: Gateway, host: Host, python: str | None
 ) -> ReviewResult:
-    tokens = max(request.max_calls or 0, BUDGET.calls) * _TOKENS_A_CALL
-    usual = BUDGET.model_copy(update={"tokens": tokens})
-    gateway.expect_many_calls(usual, calls=request.max_calls, seconds=request.max_seconds)
+    set_budget(request, gateway)
     run = _Review(await make_plan(request, snapshot), gateway, host)
     await run.call_functions(python)
     await run.judge_units()
     return run.result()
+
+
+def set_budget(request: ReviewRequest, gateway: Gateway) -> None:
+    tokens = max(request.max_calls or 0, BUDGET.calls) * _TOKENS_A_CALL
+    usual = BUDGET.model_copy(update={"tokens": tokens})
+    gateway.expect_many_calls(usual, calls=request.max_calls, seconds=request.max_seconds)
 
 
 class _Review:

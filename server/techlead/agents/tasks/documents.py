@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from techlead.agents.tasks.staging import in_finish_order
-from techlead.core.tasks import Board, Objective, Task
+from techlead.core.tasks import ROWS_FOLLOW, Board, Objective, Task
 from techlead.core.wording import counted
 from techlead.syntax.fences import fence
 
@@ -49,10 +49,12 @@ def described(task: Task, diff: str) -> str:
         f"{_as_text(place)}\n{code}".strip(),
     ]
     parts.append(fence(diff, "diff") if diff else task.result)
-    checks = (
-        f"- {name} {status}: {_with_code_spans(detail)}" for name, status, detail in task.checks
-    )
-    parts.append("\n".join(checks))
+    checks = [
+        (name, status, *detail.partition(ROWS_FOLLOW)) for name, status, detail in task.checks
+    ]
+    parts += [fence(f"{rows}\n", "text") for *_, rows in checks if rows]
+    lines = (f"- {name} {status}: {_with_code_spans(said)}" for name, status, said, *_ in checks)
+    parts.append("\n".join(lines))
     recalled = [
         *(f"task {number}" for number in task.recalled_tasks),
         *(_as_text(source) for source, _ in task.recalled_sources),

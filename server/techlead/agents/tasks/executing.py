@@ -18,7 +18,7 @@ from techlead.agents.tasks.writing import write_into_file
 from techlead.core.actions import ACTIONS
 from techlead.core.changes import FileChange
 from techlead.core.results import ChangeResult
-from techlead.core.tasks import Objective, Task, TaskStatus
+from techlead.core.tasks import ROWS_FOLLOW, Objective, Task, TaskStatus
 from techlead.guard.intent import settle_intent
 from techlead.llm.messages import UnreadableReplyError
 from techlead.llm.profile import ModelProfile
@@ -134,7 +134,14 @@ async def _work(
         change.diff(context.project.name_of(change.before.path)) for change in result.changes
     )
     status, reason = _verdict(result)
-    checks = tuple((check.name, check.status, check.detail) for check in result.checks)
+    checks = tuple(
+        (
+            check.name,
+            check.status,
+            ROWS_FOLLOW.join(filter(None, (check.detail, "\n".join(check.diff.lines)))),
+        )
+        for check in result.checks
+    )
     text = clipped(gateway.masked(diff), _LONGEST_STORED_DIFF) or result.reply
     return replace(task, status=status, reason=reason, checks=checks, result=text), result.changes
 
@@ -164,4 +171,6 @@ def _verdict(result: ChangeResult) -> tuple[TaskStatus, str]:
         return "unverified", f"No check failed, but no test vouches for it. {tests.detail}"
     if tests.status == "warned":
         return "unverified", tests.detail
+    if result.proposal and (alert := result.proposal.evidence.alert):
+        return "unverified", alert
     return "done", result.reason

@@ -76,6 +76,7 @@ def _offers(session: Session, params: types.CodeActionParams) -> Iterator[Offer]
         yield f"{_SOURCE}.techlead.explain", _command("Explain", "ask", **selection), []
         yield f"{_SOURCE}.techlead.listen", _command("Listen", "do", **selection, listen=True), []
         yield f"{_SOURCE}.techlead.review", _command("Review", "review", uri=uri), []
+        yield f"{_SOURCE}.techlead.bugs", _command("Find bugs", "review", uri=uri, bugs=True), []
         yield f"{_SOURCE}.techlead.check", _command("Check my changes", "check", uri=uri), []
     # The way to be rid of a proposal's diagnostics after its question was dismissed.
     for run in dict.fromkeys(proposal_of(diagnostic.data) for diagnostic in in_context):
@@ -151,11 +152,16 @@ def _for_findings(session: Session, uri: str, where: types.Range) -> Iterator[Of
         cursor = types.Range(diagnostic.range.start, diagnostic.range.start)
         fix = {"uri": uri, "range": cursor, "action": "fix", "diagnostics": [diagnostic]}
         finding = {"uri": uri, "line": mark.line, "rule": mark.rule}
-        for title, name, argument in (
-            (f"Fix with Tech Lead ({mark.rule})", "edit", {**fix, "rule": mark.rule}),
-            (f"Explain {mark.rule}", "explainFinding", finding),
-            (f"Ignore {mark.rule} on this line", "ignoreFinding", finding),
-        ):
+        offers = [(f"Fix with Tech Lead ({mark.rule})", "edit", {**fix, "rule": mark.rule})]
+        if mark.finding.proof:
+            offers.append(("Show the reproduction", "explainFinding", finding))
+            offers.append(("Keep the reproduction as a test", "keepTest", finding))
+        elif mark.finding.is_from_bug_search:
+            offers = [(offers[0][0], "edit", fix)]
+        else:
+            offers.append((f"Explain {mark.rule}", "explainFinding", finding))
+            offers.append((f"Ignore {mark.rule} on this line", "ignoreFinding", finding))
+        for title, name, argument in offers:
             yield (
                 _QUICK_FIX,
                 types.Command(title, f"techlead.{name}", arguments=[argument]),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from techlead.core.actions import ACTIONS, Action
+from techlead.core.document import Span
 from techlead.core.errors import InputError, suggestion
 from techlead.core.request import Cursor, EditRequest, KnownProblem
 from techlead.lsp.diagnostics import PROPOSED
@@ -43,6 +44,9 @@ def prepare(session: Session, arguments: Arguments, action: Action) -> tuple[Run
     request = EditRequest(path, place, action, instruction, problems, rules_to_mend=rules)
 
     line = place.line if isinstance(place, Cursor) else place.start
+    for mark in session.diagnostics.shown(uri, Span(line, line + 1)):
+        if mark.rule in rules and mark.finding and (proof := mark.finding.proof):
+            request = replace(request, rules_to_mend=(), bug=(proof.problem, proof.test))
     subject = definition_at(document, line) if document else None
     return Run(f"{action.title}: {subject or path.name}", uri, document), request
 

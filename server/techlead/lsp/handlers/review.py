@@ -20,14 +20,16 @@ _UNREVIEWED_NAMED = 3
 
 
 def review(session: Session, *given: object) -> dict[str, str]:
-    arguments = Arguments(given, "uri", "range", "since")
+    arguments = Arguments(given, "uri", "range", "since", "bugs")
     uri = arguments.required("uri", str)
     path, since = path_of(uri), arguments.optional("since", "") or None
     document = session.buffers.documents(uri).get(path)
     place = place_of(arguments.range("range"), document) if arguments.has("range") else None
     folder = folder_of(path)
-    request = ReviewRequest(folder, () if since else ((path, place),), since)
-    run = Run(f"Review: changes since {since}" if since else f"Review: {path.name}", uri, document)
+    bugs = arguments.optional("bugs", False)
+    request = ReviewRequest(folder, () if since else ((path, place),), since, bugs=bugs)
+    subject = f"changes since {since}" if since else path.name
+    run = Run(f"{'Find bugs' if bugs else 'Review'}: {subject}", uri, document)
     report = partial(report_review, session, run)
     start_query(
         session, run, ReviewResult, lambda engine, host: engine.review(request, host), report
@@ -103,7 +105,10 @@ def ignore(session: Session, *given: object) -> dict[str, None]:
 
 
 def _finding(session: Session, given: tuple[object, ...]) -> tuple[str, ReviewFinding]:
-    arguments = Arguments(given, "uri", "line", "rule")
+    return finding_at(session, Arguments(given, "uri", "line", "rule"))
+
+
+def finding_at(session: Session, arguments: Arguments) -> tuple[str, ReviewFinding]:
     uri, line = arguments.required("uri", str), arguments.required("line", int)
     for mark in session.diagnostics.shown(uri, Span(line, line + 1)):
         if mark.rule == arguments.required("rule", str) and (finding := mark.finding_now):
@@ -115,6 +120,8 @@ def report_review(session: Session, run: Run, result: ReviewResult) -> None:
     kinds = types.MessageType
     kind = kinds.Error if result.error else kinds.Warning if result.unreviewed else kinds.Info
     session.editor.show(_summary(session, run, result), kind)
+    for suspect in result.unproven:
+        session.editor.log(f"Suspected at {suspect.path}:{suspect.line}: {suspect.message}")
     for file in result.unreviewed[_UNREVIEWED_NAMED:]:
         session.editor.log(f"Not reviewed in full: {file.path}: {file.reason}")
 
@@ -123,4 +130,5 @@ def _summary(session: Session, run: Run, result: ReviewResult) -> str:
     left = result.unreviewed[:_UNREVIEWED_NAMED]
     named = (f"{session.editor.name_of(file.path)}: {file.reason}" for file in left)
     more = ["The log names the others."] if len(result.unreviewed) > len(left) else []
+    more += ["The log lists the suspicions."] if result.unproven else []
     return " ".join((f"{run.title}. {result.reason}", *named, *more))

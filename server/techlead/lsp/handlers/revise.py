@@ -9,20 +9,21 @@ from techlead.lsp.uris import path_of
 
 
 def revise(session: Session, *given: object) -> dict[str, str]:
-    arguments = Arguments(given, "run", "instruction")
+    arguments = Arguments(given, "run", "instruction", "wrongRow")
     earlier = session.runs.get(arguments.required("run", str))
-    instruction = arguments.required("instruction", str).strip()
-    if not instruction:
+    instruction = arguments.optional("instruction", "").strip()
+    if not instruction and not arguments.has("wrongRow"):
         raise InputError("There is no instruction: say what to do differently.")
     if earlier.activity is not None:
         raise InputError("That run has not finished: wait for it, or cancel it.")
     previous = earlier.result
     if previous is None or not earlier.is_revisable:
         raise InputError("That run has nothing left to revise: ask for a new change.")
+    wrong = previous.row(arguments.required("wrongRow", int)) if arguments.has("wrongRow") else None
     # The earlier change stays on offer, in case the revision fails or is worse.
     earlier.drop_question()
     session.diagnostics.clear(earlier.id)
     document = session.buffers.documents(earlier.uri).get(path_of(earlier.uri))
     run = Run(earlier.title, earlier.uri, document)
-    start_run(session, run, lambda engine, host: engine.revise(previous, instruction, host))
+    start_run(session, run, lambda engine, host: engine.revise(previous, instruction, host, wrong))
     return {"run": run.id}

@@ -63,19 +63,25 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
     if statements and not ran:
         return skipped(f"None of {inputs} reached the {kind} lines.{left_out}")
     missed = sorted({statement.line for statement in statements if statement not in ran})
-    detail = f"Old and new declare the same, as imported {where}."
+    detail = (
+        f"Old and new declare {'other things' if report.rows else 'the same'}, as imported {where}."
+    )
     if compared:
         called = dict.fromkeys(function.name for function in compared)
         in_order = sorted(called, key=lambda name: (name == "its tests", name not in plan.changed))
         names = _some(in_order, ", ")
         detail = f"Old and new agree on {inputs} to {names}, run {where}."
+        if report.rows:
+            ways = counted(len(report.rows), "way")
+            detail = f"Old and new differ in {ways}, on {inputs} to {names}, run {where}."
         if live := sum(function.inputs for function in report.live):
             detail += f" Of those, {live} were made from the objects that the tests pass."
     reached = len(lines_of(ran))
     total = reached + len(lines_of(found for found in statements if found not in ran))
     detail += f" They reached {reached} of {counted(total, f'{kind} line')}"
     detail += f" (not {_some([str(line) for line in missed], ', ')})." if missed else "."
-    gaps = [] if missed else gaps_in(report) or unobserved_edits(plan, seen & plan.new.variables)
+    unobserved = [] if report.rows else unobserved_edits(plan, seen & plan.new.variables)
+    gaps = [] if missed else gaps_in(report) or unobserved
     detail += f" But {_some(gaps, '; ')}." if gaps else ""
     if unsteady := sum(function.unsteady for function in compared):
         detail += (

@@ -33,6 +33,11 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
     return {
         **about_the_code([*plan.changed, *names], tables),
         "job": "compare",
+        "surveys": submission.intent.behavior == "free",
+        "rows": [],
+        "goals": [[], []],
+        "marked": marked_inputs(submission),
+        "edited": [name.rpartition(".")[2] for name in plan.changed],
         "targets": names,
         "changed": [name for name in (*plan.changed, *constructed) if name in names],
         "known": input_hints(submission, names, tables, texts) if names else {},
@@ -55,7 +60,13 @@ def about_the_code(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str,
         "mentions": mentions_of(names, tables),
         "constants": constants_of(names, tables),
         "changed_constants": [],
+        "edited": [name.rpartition(".")[2] for name in names],
     }
+
+
+def marked_inputs(submission: Submission) -> list[tuple[str, str]]:
+    path = submission.change.before.path
+    return [row.replay for row in submission.intent.wrong_rows if row.path == path]
 
 
 def _without_each_hunk(change: FileChange) -> list[str]:

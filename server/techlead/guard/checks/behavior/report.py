@@ -13,6 +13,8 @@ class FunctionReport(BaseModel):
     lines: tuple[list[int], list[int]] = ([], [])
     """What the inputs reached, in the old version and in the new. So too `marks`."""
     marks: tuple[list[int], list[int]] = ([], [])
+    differing: int = 0
+    """On how many of the inputs old and new differ."""
     unsteady: int = 0
     hurried: bool = False
     has_crashed: bool = False
@@ -20,12 +22,20 @@ class FunctionReport(BaseModel):
 
 
 class Difference(BaseModel):
-    text: str
+    text: str = ""
+    call: str = ""
+    before: str = ""
+    after: str = ""
+    is_crash: bool = False
     test: str = ""
     name: str = ""
     lines: list[int] = []
     hunks: list[int] = []
     """The hunks without which it is gone."""
+    key: str = ""
+    case: str = ""
+    """With `key`, what the probe needs to run the input again."""
+    causes: list[str] = []
 
 
 class Goal(BaseModel):
@@ -51,6 +61,9 @@ class Report(BaseModel):
     found: Difference | None = None
     doubtful: list[Difference] = []
     """Differences that may not matter."""
+    rows: list[Difference] = []
+    """From a survey, an example of each cause. A later stage gives them again, with its own."""
+    crashes: list[Difference] = []
 
     @property
     def compared(self) -> list[FunctionReport]:
@@ -66,6 +79,5 @@ class Report(BaseModel):
     def followed_by(self, later: Self) -> Self:
         lists = ("functions", "live", "doubtful")
         joined = {name: getattr(self, name) + getattr(later, name) for name in lists}
-        return self.model_copy(
-            update={**joined, "found": later.found, "why": self.why or later.why}
-        )
+        latest = {"found": later.found, "rows": later.rows or self.rows}
+        return self.model_copy(update={**joined, **latest, "why": self.why or later.why})

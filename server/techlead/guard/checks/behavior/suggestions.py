@@ -9,15 +9,13 @@ from pydantic import BaseModel
 from techlead import prompts
 from techlead.core.errors import BudgetError, ModelError
 from techlead.guard.analysis.source import PARSE_ERRORS
-from techlead.guard.analysis.symbols import Symbols
-from techlead.guard.checks.behavior.launch import as_python_reads
+from techlead.guard.checks.behavior.excerpt import excerpt
 from techlead.guard.checks.behavior.plan import Plan
 from techlead.guard.submission import Submission
 from techlead.llm.messages import Message, UnreadableReplyError
 
 _MOST_CALLS = 8
 _REPLY_TOKENS = 800
-_MOST_DEFINITIONS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -33,8 +31,8 @@ async def suggest_calls(submission: Submission, plan: Plan, missed: Sequence[str
     try:
         profile = await gateway.profile("judge")
         old, new = (
-            _excerpt(plan.old, plan, change.before.text),
-            _excerpt(plan.new, plan, change.after),
+            excerpt(plan.old, plan, change.before.text),
+            excerpt(plan.new, plan, change.after),
         )
         if profile.is_slow or len(old + new) > profile.useful_window * 2:
             return []
@@ -56,21 +54,6 @@ async def suggest_calls(submission: Submission, plan: Plan, missed: Sequence[str
         _log.info("No calls were suggested: %s", error)
         return []
     return list(filter(_is_expression, dict.fromkeys(map(str.strip, reply.calls))))[:_MOST_CALLS]
-
-
-def _excerpt(symbols: Symbols, plan: Plan, text: str) -> str:
-    """The changed definitions, their callers, what those use, and how their classes are made."""
-    owners = (name.rpartition(".")[0] for name in plan.names)
-    names = [*plan.changed, *plan.names, *(f"{owner}.__init__" for owner in owners if owner)]
-    lines, shown = as_python_reads(text).split("\n"), set[int]()
-    for name in symbols.reached_from(names)[:_MOST_DEFINITIONS]:
-        if owner := symbols.classes.get(name.rpartition(".")[0] or name):
-            shown.add(owner.lineno)
-        for part in symbols.parts.get(name, ()):
-            if isinstance(part, ast.stmt):
-                first = min(node.lineno for node in (part, *getattr(part, "decorator_list", ())))
-                shown.update(range(first, (part.end_lineno or 0) + 1))
-    return "\n".join(("```python", *(lines[number - 1] for number in sorted(shown)), "```"))
 
 
 def _is_expression(source: str) -> bool:

@@ -13,11 +13,15 @@ from techlead.core.grant import Grant
 from techlead.core.wording import counted
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.statements import ChangedStatement
+from techlead.guard.checks.behavior.launch import NotRunError
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.docstrings import split_id
+from techlead.guard.checks.tests.expectations import altered_expectations, new_tests_on_old_code
 from techlead.guard.checks.tests.faults import Faults
 from techlead.guard.checks.tests.reach import lines_to_watch, reached_by, statements_to_reach
-from techlead.guard.checks.tests.suites import COMMAND, examples_for, tests_for
+from techlead.guard.checks.tests.reproduction import check_reproduction
+from techlead.guard.checks.tests.running import function_of
+from techlead.guard.checks.tests.suites import COMMAND, Tests, examples_for, tests_for
 from techlead.guard.checks.tests.weakening import is_asked_for, weakened_tests
 from techlead.guard.checks.tests.widening import widen
 from techlead.guard.checks.tests.written import check_written_tests
@@ -35,6 +39,26 @@ _GRANT = "If the tests need a port, a variable or a file, `techlead trust` can g
 
 
 async def check_tests(submission: Submission) -> CheckResult:
+    if not submission.intent.test_to_pass:
+        return await _check_suites(submission)
+    try:
+        own = await check_reproduction(submission)
+    except NotRunError as error:
+        return CheckResult(NAME, "failed", f"The test that shows the bug was not run. {error}")
+    if own.status == "failed":
+        return own
+    rest = await _check_suites(submission)
+    tally = replace(rest.tally, passed=rest.tally.passed + 1, mended=rest.tally.mended + 1)
+    detail, ran = f"{own.detail} {rest.detail}", own.ran | rest.ran
+    result = replace(rest, detail=detail, ran=ran, tally=tally)
+    if rest.status != "skipped":
+        return result
+    file = submission.analysis.of(submission.change)
+    is_whole = keys_of(file.path, statements_to_reach(file)) <= ran and not rest.findings
+    return replace(result, status="passed" if is_whole else "warned", is_partial=not is_whole)
+
+
+async def _check_suites(submission: Submission) -> CheckResult:
     root = submission.project.root
     changed = _changed_files(submission)
     statements = await asyncio.to_thread(
@@ -66,12 +90,15 @@ async def check_tests(submission: Submission) -> CheckResult:
         if suite is tests and not comparisons[-1].broken:
             wide = await widen(tests, comparisons, statements, sandbox, submission)
             comparisons[-1] = wide or comparisons[-1]
+        if tests and suite is tests:
+            findings += await altered_expectations(comparisons[-1], tests, sandbox, submission)
         findings += faults.of(comparisons)
         if _has_error(findings):
             result = conclude(NAME, findings, "")
             grant, hint = await _grant_for([finding.message for finding in findings], root)
             detail = f"{result.detail} {hint}".rstrip()
-            return replace(result, detail=detail, tally=_tally(comparisons), grant=grant)
+            tally = replace(_tally(comparisons), broken=_broken_in(comparisons[-1], tests))
+            return replace(result, detail=detail, tally=tally, grant=grant)
 
     hits = reached_by((comparison.new for comparison in comparisons), statements)
     reached, total = sum(map(sum, hits.values())), sum(map(len, hits.values()))
@@ -82,7 +109,8 @@ async def check_tests(submission: Submission) -> CheckResult:
     tally = _tally(comparisons)
     errors = [error for comparison in comparisons for error in comparison.new.errors]
     grant, hint = await _grant_for(errors, root)
-    notes = "".join(f" {note}" for note in (*_notes(comparisons, tally), hint) if note)
+    on_old_code = await new_tests_on_old_code(tests, sandbox, submission) if tests else ""
+    notes = "".join(f" {note}" for note in (*_notes(comparisons, tally), on_old_code, hint) if note)
     ran = {path: list(compress(own, hits[path])) for path, own in statements.items()}
     missed = {path: [s for s in own if s not in ran[path]] for path, own in statements.items()}
     is_cut_short = any(comparison.new.trouble for comparison in comparisons)
@@ -156,6 +184,16 @@ def _tally(comparisons: list[Comparison]) -> Tally:
         failed=sum(len(comparison.failing) + len(comparison.broken) for comparison in comparisons),
         mended=sum(len(comparison.mended) for comparison in comparisons),
     )
+
+
+def _broken_in(comparison: Comparison, tests: Tests | None) -> tuple[tuple[Path, str], ...]:
+    found = (
+        (file.path, function_of(test))
+        for test in comparison.broken
+        for file in (tests.files if tests else ())
+        if file.path.stem in re.split(r"[/\\.:]", test)
+    )
+    return tuple(dict.fromkeys(found))
 
 
 def _counts(comparisons: list[Comparison]) -> str:

@@ -24,6 +24,8 @@ class Comparison:
     broken: dict[str, Result] = field(default_factory=dict)
     """Passed before, and do not now, each time that they were run."""
     flaky: list[str] = field(default_factory=list)
+    bent: set[str] = field(default_factory=set)
+    """Failed before, and pass only since they expect something else. Ids have no parameters."""
 
     @property
     def failing(self) -> dict[str, Result]:
@@ -41,6 +43,7 @@ class Comparison:
             test
             for test, result in self.new.results.items()
             if result.is_pass and not (before[test].is_pass if test in before else self._ran_before)
+            if test.partition("[")[0] not in self.bent
         ]
 
     @property

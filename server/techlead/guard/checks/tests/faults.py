@@ -13,7 +13,7 @@ from techlead.guard.checks.tests.comparing import Comparison
 from techlead.guard.checks.tests.docstrings import Docstring, docstrings_in, split_id
 from techlead.guard.checks.tests.reach import statements_to_reach
 from techlead.guard.checks.tests.related import RelatedFile, uses_of_tests
-from techlead.guard.checks.tests.running import Result
+from techlead.guard.checks.tests.running import Result, function_of
 from techlead.guard.checks.tests.suites import COMMAND
 from techlead.guard.checks.tests.written import failed
 from techlead.guard.submission import Submission
@@ -135,7 +135,7 @@ class Faults:
         """Whether it is a test of this very code, which fails on what the code does."""
         words = re.sub(r"[\W_]", "", test.partition("[")[0].rpartition("/")[2]).lower()
         is_named_for_it = any(name.replace("_", "").lower() in words for name in self._bare_targets)
-        uses = self._uses.get(_function_of(test), set())
+        uses = self._uses.get(function_of(test), set())
         return (
             (is_named_for_it or bool(uses & self._bare_targets))
             and not uses & self._other_stubs
@@ -145,7 +145,7 @@ class Faults:
     def _has_only_moved(self, test: str) -> bool:
         """Whether the test came from a deleted file, where it may have failed as well."""
         example = split_id(test)
-        text = f">>> {example[1].splitlines()[0]}" if example else f"def {_function_of(test)}("
+        text = f">>> {example[1].splitlines()[0]}" if example else f"def {function_of(test)}("
         return test not in self._old and text in self._deleted
 
     def _dropped(self, comparison: Comparison) -> Iterator[tuple[Severity, Result, str]]:
@@ -180,10 +180,6 @@ def _examples(sources: Iterable[tuple[Path, Source]]) -> dict[str, Docstring]:
         for test, example in zip(docstring.ids, docstring.examples, strict=True)
         if not example.is_skipped
     }
-
-
-def _function_of(test: str) -> str:
-    return re.split(r"::|\.", test.partition("[")[0])[-1]
 
 
 def _name(test: str) -> str:

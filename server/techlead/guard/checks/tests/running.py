@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,6 +26,8 @@ _OUTPUT_SHOWN = 300
 
 Status = Literal["passed", "loosely", "failed", "skipped", "unrunnable", "imported"]
 Line = tuple[Path, int]
+VERDICTS = ("AssertionError", "Failed")
+"""What a test raises when it ran to its end and the code did something else."""
 
 
 class _Event(BaseModel):
@@ -114,6 +117,11 @@ async def run_probe(
             ending = f"went over the sandbox's limit on {finished.exceeded}"
         _read(stage, report, ending, output)
         return report
+
+
+def function_of(test: str) -> str:
+    """The name of a test's function, from its id."""
+    return re.split(r"::|\.", test.partition("[")[0])[-1]
 
 
 def staged_name(stage: Stage, path: Path | None) -> str:

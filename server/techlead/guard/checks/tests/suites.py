@@ -81,7 +81,7 @@ class Tests:
         self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
     ) -> Report:
         overlay = submission.old_files if watched is None else submission.new_files
-        records = watched is None and submission.intent.behavior != "free"
+        records = watched is None and submission.project.mode_of("behavior") != "off"
         if records:
             submission.cache.replay_tests = self.replay
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from techlead.core.evidence import CheckResult, Finding, Severity
 from techlead.core.wording import counted
 from techlead.guard.checks.tests.related import RelatedFile
-from techlead.guard.checks.tests.running import Line, Report, Result
+from techlead.guard.checks.tests.running import VERDICTS, Line, Report, Result
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.coverage import keys_of
 from techlead.guard.grants import advice, needed_grant
@@ -16,9 +16,6 @@ from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import Sandbox
 from techlead.syntax.assertions import is_test
-
-_VERDICTS = ("AssertionError", "Failed")
-"""What a test raises when it ran to its end and the code did something else."""
 
 
 async def check_written_tests(submission: Submission, sandbox: Sandbox) -> CheckResult:
@@ -77,7 +74,7 @@ def _faults(name: str, report: Report, subject: set[Line]) -> Iterator[tuple[Sev
 
 
 def _blames_the_code(failure: Result, subject: set[Line]) -> bool:
-    return failure.kind in _VERDICTS or bool(subject.intersection(failure.raised_at))
+    return failure.kind in VERDICTS or bool(subject.intersection(failure.raised_at))
 
 
 def failed(result: Result) -> str:

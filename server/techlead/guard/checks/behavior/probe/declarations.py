@@ -55,6 +55,7 @@ def compare_declarations(orders: dict[str, Any], old: Version, new: Version) -> 
             doubt = _doubt(title, way, a, b, before) if found is True else found
             text = f"{title}{way}: was {x}, now is {y}" + (f" ({doubt})" if doubt else "")
             finding = {"text": text, "test": "", "name": owner, "lines": []}
+            finding.update(call=f"{title}{way}", before=x, after=y)
             (doubtful if doubt else sure).append(finding)
     compared += (owner for title, (owner, _) in after.items() if title not in before)
     return Declared(compared, next(iter(sure), None), doubtful)

@@ -11,6 +11,7 @@ from .goals import Goal, instrument
 from .search import Search
 from .subject import Subject
 from .suggested import Suggestions
+from .survey import Survey
 from .version import Version, other_text
 
 _INPUTS = 800
@@ -30,6 +31,7 @@ def compare(orders: dict[str, Any], old: Version, new: Version) -> dict[str, Any
     report: dict[str, Any] = {"functions": [], "found": None, "doubtful": []}
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         report["goals"] = [[goal._asdict() for goal in side] for side in goals_of(orders)]
+        orders["goals"] = [[goal["mark"] for goal in side] for side in report["goals"]]
     if old.loaded():
         why = f"the old code cannot be imported: {old.loaded()['failure']}"
         return {**report, "unloaded": why, "error": old.loaded().get("error", "")}
@@ -39,10 +41,17 @@ def compare(orders: dict[str, Any], old: Version, new: Version) -> dict[str, Any
         text = f"{orders['module']} could be imported, and now cannot: {new.loaded()['failure']}"
         test = f"def test_it_can_be_imported():\n    __import__({orders['module']!r})\n"
         test = test if new.loaded().get("line") else ""
-        return {"found": {"text": text, "test": test, "lines": [new.loaded().get("line", 0)]}}
+        row = {"call": f"import {orders['module']}", "before": "works", "is_crash": True}
+        row.update(after=f"raises {new.loaded()['failure']}", lines=[new.loaded().get("line", 0)])
+        return (
+            {"rows": [row]} if orders["surveys"] else {"found": {**row, "text": text, "test": test}}
+        )
     declared = compare_declarations(orders, old, new)
     report.update(declared=declared.compared, doubtful=declared.doubtful)
     report["found"] = _search_each(orders, old, new, report) or declared.found
+    if orders["surveys"]:
+        rows = [*orders["rows"], *filter(None, [declared.found]), *declared.doubtful]
+        report.update(rows=rows, found=None, doubtful=[])
     return report
 
 
@@ -61,7 +70,7 @@ def _search_each(
             if left > 0:
                 kind = Suggestions if name == Suggestions.name else Subject
                 subject = kind(orders, name, (old, new))
-                search = Search(orders, subject, old, new)
+                search = (Survey if orders["surveys"] else Search)(orders, subject, old, new)
                 due = real_seconds() + left * max(shares[index] / sum(shares[index:]), 0.2)
                 if subject.is_usable:
                     found = search.run(int(_INPUTS * scale * shares[index]), due)

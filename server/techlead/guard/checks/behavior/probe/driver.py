@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .agree import group
 from .differ import compare, goals_of
+from .sample import sample
 from .version import Version
 from .worker import serve
 
@@ -28,7 +29,12 @@ def main() -> None:
             goals_of(orders)
     versions = [Version(orders, index) for index in range(len(orders["versions"]))]
     try:
-        report = group(orders, versions) if orders["job"] == "group" else compare(orders, *versions)
+        if orders["job"] == "group":
+            report = group(orders, versions)
+        elif orders["job"] == "sample":
+            report = sample(orders, *versions)
+        else:
+            report = compare(orders, *versions)
     finally:
         for version in versions:
             version.close()

@@ -107,10 +107,10 @@ def shrink(case: Node, still: Callable[[Node], bool], tries: int = 500) -> Node:
     """The simplest input that could be found from `case` for which `still` holds."""
     tried = {render(case)}
     while True:
-        bar = _weight(case)
+        bar = weight_of(case)
         for candidate in _candidates(case):
             source = render(candidate)
-            if source in tried or _weight(candidate) >= bar:
+            if source in tried or weight_of(candidate) >= bar:
                 continue
             tried.add(source)
             if len(tried) > tries:
@@ -122,7 +122,7 @@ def shrink(case: Node, still: Callable[[Node], bool], tries: int = 500) -> Node:
             return case
 
 
-def _weight(case: Node) -> tuple[int, float]:
+def weight_of(case: Node) -> tuple[int, float]:
     size, height = 0, 0.0
     for part in walk(case):
         size += 1 + (len(part) if isinstance(part, str) else 0)

@@ -58,7 +58,9 @@ class Executor:
         self._file = module.__file__
         self._public = orders["variables"]
         """The module's variables that other code can see."""
+        self._edited = orders["edited"]
         self._arcs: set[int] = set()
+        self._exits: set[int] = set()
         self._steps = self._most = self._line = 0
         self._cut = ""
         EFFECTS.take, EFFECTS.is_ours = snapshotter.take, snapshotter.is_ours
@@ -72,6 +74,7 @@ class Executor:
         """
         self._arcs, self._steps, self._most, self._line, self._cut = set(), 0, steps, 0, ""
         self._snapshotter.work = 0
+        self._exits.clear()
         MARKS.clear()
         EFFECTS.begin(case.seed)
         effects: list[dict[str, Any]] = []
@@ -84,6 +87,7 @@ class Executor:
         return {
             "effects": effects,
             "arcs": sorted(self._arcs),
+            "exits": sorted(self._exits),
             "marks": sorted(MARKS),
             "steps": self._steps,
             "size": self._snapshotter.work,
@@ -168,6 +172,8 @@ class Executor:
             if self._steps > self._most:
                 self._cut = "steps"
                 raise Stopped
+        elif event == "return" and frame.f_code.co_name in self._edited:
+            self._exits.add(frame.f_lineno or 0)
         return self._on_line
 
     def _step(

@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Sequence
 
 from .compare import Difference, is_literal, locate
 from .snapshot import ITEMS
-from .values import Node, from_json, imports_of, kind_of, put, render
+from .values import MADE_UP, Node, from_json, imports_of, kind_of, put, render, walk
 from .version import Run
 from .wording import argument_name, statements
+
+
+def is_portable(case: Node, runs: Sequence[Run]) -> bool:
+    """Whether a test can give the input, and its surroundings, without the probe."""
+    is_made_up = any(
+        kind_of(part) in MADE_UP or kind_of(part) == "variation" for part in walk(case)
+    )
+    return not (is_made_up or case.items[-1].kind == "raw" or any(run.given for run in runs))
+
+
+def write_crash_test(name: str, case: Node, run: Run) -> tuple[str, str]:
+    """A test that only makes the calls, and its name."""
+    writer = _Writer(case)
+    body = list(map(writer.expression, statements(case), run.effects))
+    return _as_function(writer, name, "does_not_crash", body)
 
 
 def write_test(
@@ -51,8 +66,12 @@ def write_test(
         body += writer.step(final, effect)
         if watched:
             body.append(writer.assertion(watched, difference.old, difference.new))
+    return _as_function(writer, name, "keeps_its_behavior", body)
+
+
+def _as_function(writer: _Writer, name: str, claim: str, body: list[str]) -> tuple[str, str]:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[._]+", "_", name).strip("_").lower()
-    title = f"test_{words}_keeps_its_behavior"
+    title = f"test_{words}_{claim}"
     header = sorted(writer.imports, key=lambda line: (line.startswith("from"), line))
     lines = [*header, "", "", f"def {title}():", *(f"    {line}" for line in body)]
     return "\n".join(lines) + "\n", title

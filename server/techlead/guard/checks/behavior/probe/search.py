@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import json
 from typing import Any, Iterator
 
 from .clock import real_seconds
 from .compare import Difference, find_any_difference, find_difference
 from .edits import shrink
-from .regression import write_test
+from .regression import is_portable, write_test
 from .shapes import FRAME
-from .values import MADE_UP, Node, from_json, kind_of, render, walk
+from .values import Node, from_json, render, walk
 from .version import Run, Version
-from .wording import tell_difference, tell_outcome
+from .wording import as_row, tell_difference, tell_input, tell_outcome
 
 _WORK_AN_INPUT = 750
 """The `Run.work` of the old code that an input may cost on average."""
@@ -32,6 +33,8 @@ class Search:
     """How long one input may compute."""
     shrinks = 500
     work_an_input = _WORK_AN_INPUT
+    tested_side = 0
+    """The version whose behavior a written test expects."""
 
     def __init__(self, orders: dict[str, Any], subject: Any, old: Version, new: Version) -> None:
         self._orders, self._subject, self._old, self._new = orders, subject, old, new
@@ -66,10 +69,10 @@ class Search:
             if not grace or self._doubts >= _DOUBTS or self._unsteady > 12:
                 break
             difference = find_any_difference(old, new)
-            if difference is None or difference.doubt or _doubt_of_input(case, old, difference):
+            if difference is None or difference.doubt or doubt_of_input(case, old, difference):
                 self._count(old, new)
                 doubtful += [(case, old, new)] if difference and len(doubtful) < 2 else []
-            elif _is_accident(old, difference):
+            elif is_accident(old, difference):
                 # A result that changed says more than a crash that did, so look a little further.
                 held = held or (case, old, new)
             elif found := self._if_sure(self._pursue(case, old, new)):
@@ -100,7 +103,7 @@ class Search:
                 self._stalls += old.stalled
                 if not old.counts:
                     self.why = _reason(old)
-                elif self._is_relevant(old):
+                if self._takes(old) and self._is_relevant(old):
                     taken.append((case, old))
                 if self._stalls > _STALLS or real_seconds() > due:
                     break
@@ -119,6 +122,14 @@ class Search:
             is_spent = work > self.work_an_input * inputs * (1 if self._useful else 8)
             if is_spent or self._hurried or self._stalls > _STALLS:
                 return
+
+    def _takes(self, old: Run) -> bool:
+        """Whether what the old code did is worth comparing with."""
+        return old.counts
+
+    def _has_the_cause(self, _old: Run, _new: Run) -> bool:
+        """Whether a smaller input still shows the difference that is being pursued."""
+        return True
 
     def _is_relevant(self, _old: Run) -> bool:
         """Whether the new code could do anything else on the input."""
@@ -178,25 +189,25 @@ class Search:
     def _shrink(self, case: Node, old: Run, new: Run) -> Node:
         first = self._find(old, new)
         assert first
-        kind = (first.aspect, first.doubt, _is_accident(old, first), new.how == "slow")
-        costly, doubt = 0, _doubt_of_input(case, old, first)
+        kind = (first.aspect, first.doubt, is_accident(old, first), new.how == "slow")
+        costly, doubt = 0, doubt_of_input(case, old, first)
 
         def still(candidate: Node) -> bool:
             nonlocal costly
             if costly > 3 or not self._subject.suits(candidate):
                 return False
             before = self._old.run(candidate, self._subject.steps, self.seconds)
-            if not before.counts:
+            if not self._takes(before):
                 return False
             after = self._new.run(candidate, _allowance(before), self.seconds)
             costly += after.stalled
             found = self._find(before, after)
-            if found is None or _doubt_of_input(candidate, before, found) not in ("", doubt):
+            if found is None or doubt_of_input(candidate, before, found) not in ("", doubt):
                 return False
-            return kind == (
+            return self._has_the_cause(before, after) and kind == (
                 found.aspect,
                 found.doubt,
-                _is_accident(before, found),
+                is_accident(before, found),
                 after.how == "slow",
             )
 
@@ -222,20 +233,20 @@ class Search:
             after = new.run(case, 0, _PATIENCE)
             before = old.run(case, 0, _PATIENCE)
             difference = self._find(before, after)
-            if not (difference and before.counts and self._find(first, traced)):
+            if not (difference and self._takes(before) and self._find(first, traced)):
                 return None
             if self._find(first, before) or self._follows_hashes(case, before):
                 return None
             if self._is_luck(case, first, after):
                 return None
-            doubt = difference.doubt or _doubt_of_input(case, before, difference)
+            doubt = difference.doubt or doubt_of_input(case, before, difference)
             difference = difference._replace(doubt=doubt)
             hunks = [] if difference.doubt or after.stalled else self._hunks_at_fault(case, before)
             case = case._replace(items=case.items[: difference.step + 1])
-            text, test = self._describe(case, difference, (before, after), (old, new))
+            told = self._describe(case, difference, (before, after), (old, new))
         name, lines = self._subject.name, sorted(traced.lines)
         place = {"name": name, "lines": lines, "hunks": hunks}
-        return {"text": text, "test": test, "is_doubtful": bool(difference.doubt), **place}
+        return {**told, **place, "case": json.dumps(case), "is_doubtful": bool(difference.doubt)}
 
     def _describe(
         self,
@@ -243,18 +254,37 @@ class Search:
         difference: Difference,
         runs: tuple[Run, Run],
         versions: tuple[Version, Version],
-    ) -> tuple[str, str]:
-        """The difference in words, and a test of it if one works without the probe."""
-        shape, test = self._subject.shape_for(case.items[-1]), ""
-        is_portable = not any(kind_of(part) in MADE_UP for part in walk(case))
-        is_portable &= case.items[-1].kind != "raw"
-        is_portable &= not (runs[0].given or runs[1].given or difference.doubt)
-        if is_portable and runs[1].how not in ("slow", "died", "blocked"):
-            module, name = self._orders["module"], self._subject.name
-            test, title = write_test(name, module, case, runs[0], difference, shape)
-            if not versions[0].passes(test, title) or versions[1].passes(test, title):
-                test = ""
-        return tell_difference(difference, case, shape, runs), test
+    ) -> dict[str, Any]:
+        """The difference in words and as a row, and a test of it."""
+        shape, call = self._subject.shape_for(case.items[-1]), self._call_in_words(case)
+        is_testable = is_portable(case, runs) and not difference.doubt
+        return {
+            "text": tell_difference(difference, case, shape, runs, call),
+            "test": self._test(case, difference, runs, versions) if is_testable else "",
+            "is_crash": runs[1].has_crashed and "error" not in runs[0].effects[-1],
+            **as_row(difference, case, shape, runs, call),
+        }
+
+    def _call_in_words(self, case: Node) -> str:
+        return tell_input(case)
+
+    def _test(
+        self,
+        case: Node,
+        difference: Difference,
+        runs: tuple[Run, Run],
+        versions: tuple[Version, Version],
+    ) -> str:
+        """A test that passes on one version alone, if one works without the probe."""
+        if runs[1].how in ("slow", "died", "blocked"):
+            return ""
+        side, shape = self.tested_side, self._subject.shape_for(case.items[-1])
+        if side:
+            difference = difference._replace(old=difference.new, new=difference.old)
+        module, name = self._orders["module"], self._subject.name
+        test, title = write_test(name, module, case, runs[side], difference, shape)
+        passes = versions[side].passes(test, title) and not versions[1 - side].passes(test, title)
+        return test if passes else ""
 
     def _hunks_at_fault(self, case: Node, old: Run) -> list[int]:
         """The first hunk without which the difference is gone, if there is one."""
@@ -285,17 +315,17 @@ def _allowance(old: Run) -> int:
     return old.steps * 5 + 5000
 
 
-def _is_accident(old: Run, difference: Difference) -> bool:
+def is_accident(old: Run, difference: Difference) -> bool:
     effect = old.effects[difference.step]
     return effect["how"] == "raised" and not (effect["meant"] or effect["injected"])
 
 
-def _doubt_of_input(case: Node, old: Run, difference: Difference) -> str:
+def doubt_of_input(case: Node, old: Run, difference: Difference) -> str:
     """Why the old code may never have been meant for this input."""
     parts = list(walk(case))
     numbers = [part for part in parts if type(part) is int]
     is_tripped = (
-        _is_accident(old, difference) and old.effects[difference.step]["error"] == "ValueError"
+        is_accident(old, difference) and old.effects[difference.step]["error"] == "ValueError"
     )
     # A test may have caught the error, and assert on that.
     if (is_tripped or difference.aspect == "asserted") and min(numbers, default=0) < 0:

@@ -13,6 +13,7 @@ from .values import Node, from_json
 from .worker import BATCH_SECONDS
 
 _LOADING = 15
+_SETS = ("arcs", "marks", "members", "exits")
 _numbers = itertools.count()
 
 
@@ -31,6 +32,8 @@ class Run(NamedTuple):
     members: frozenset[str] = frozenset()
     was_asked: bool = False
     """Whether the case's seed had a say."""
+    exits: frozenset[int] = frozenset()
+    """The lines at which the edited functions ended."""
 
     @property
     def path(self) -> frozenset[int]:
@@ -50,6 +53,13 @@ class Run(NamedTuple):
     def counts(self) -> bool:
         """Whether the code took the input: it gave a result, or an error that is its behavior."""
         return self.how in ("returned", "yielded", "raised")
+
+    @property
+    def has_crashed(self) -> bool:
+        """Whether it ended in a way that the code's author did not write, or did not end."""
+        effect = self.effects[-1]
+        is_accident = "meant" in effect and not (effect["meant"] or effect["injected"])
+        return is_accident or self.how in ("slow", "died")
 
     @property
     def stalled(self) -> bool:
@@ -125,7 +135,7 @@ class Version:
                 answers = [{"effects": [dict(zip(("how", "detail"), self._ending()))]}]
             done += len(answers)
             for answer in answers:
-                sets = {key: frozenset(answer.get(key, ())) for key in ("arcs", "marks", "members")}
+                sets = {key: frozenset(answer.get(key, ())) for key in _SETS}
                 yield Run(**{**answer, **sets, "given": tuple(answer.get("given", ()))})
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Sequence
 
 from .compare import Difference, locate
@@ -119,9 +120,31 @@ def tell_difference(
         text = f"{call} left {rest}, now leaves it{new[len(old.partition(' as ')[0]) :]}"
     elif case.items[-1].kind == "name" and not case.name and new.startswith("returns"):
         text = f"{call} was {rest}, now is {new.partition(' ')[2]}"
-    if given := list(dict.fromkeys(note for run in runs for note in run.given)):
-        text += f", when {_clip(' and '.join(given[:3]), 240)}"
+    text += tell_circumstances(runs)
     return f"{text} ({difference.doubt})" if difference.doubt else text
+
+
+def as_row(
+    difference: Difference, case: Node, shape: Node | None, runs: Sequence[Run], call: str
+) -> dict[str, str]:
+    """A difference as the call, and what it did before and after."""
+    before, after = tell_aspect(difference, case, shape)
+    if after == "does not":
+        after = f"no longer {before}"
+    elif after == "does":
+        before, after = "does not", re.sub(r"^does not (\w+)", r"\1s", before)
+    sides = {"before": as_cell(before), "after": as_cell(after)}
+    return {"call": call + tell_circumstances(runs), **sides}
+
+
+def as_cell(outcome: str) -> str:
+    """An outcome in a row, where a plain result needs no verb."""
+    return re.sub("^returns (?!one|two)", "", outcome)
+
+
+def tell_circumstances(runs: Sequence[Run]) -> str:
+    given = list(dict.fromkeys(note for run in runs for note in run.given))
+    return f", when {_clip(' and '.join(given[:3]), 240)}" if given else ""
 
 
 def tell_values(old: Any, new: Any) -> tuple[str, str, str]:

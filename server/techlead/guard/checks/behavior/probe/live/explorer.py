@@ -10,7 +10,6 @@ import sys
 from types import FrameType
 from typing import Any, Callable, Iterator
 
-from ..compare import Difference
 from ..effects.boundaries import replace_boundaries
 from ..effects.database import Databases
 from ..effects.locks import watch_locks
@@ -24,9 +23,9 @@ from ..search import Search
 from ..sharing import shared_parts
 from ..snapshot import Snapshotter, state_of
 from ..subject import generator_for
+from ..survey import Survey
 from ..values import Node, from_json, render
 from ..version import Run, Version
-from ..wording import tell_difference
 from ..worker import limit_memory, run_some
 from .aims import Aims
 from .amplify import TestCall
@@ -112,10 +111,12 @@ class Explorer:
     def explore(self, test: str, inputs: int, due: float, luck: int) -> dict[str, Any]:
         self._generator.random.seed(luck)
         subject = LiveSubject(self.name, self._places, self._generator, Aims(self._orders))
-        search = _LiveSearch(self._orders, subject, *self._versions)
-        search.tell = functools.partial(self._tell, test)
+        kind = _LiveSurvey if self._orders["surveys"] else _LiveSearch
+        search = kind(self._orders, subject, *self._versions)
+        search.tell, search.place = functools.partial(self._tell, test), test
         found = search.run(inputs, due)
-        return {"summary": search.summary(), "found": found, "doubtful": search.doubtful}
+        told = {"found": found, "doubtful": search.doubtful, "rows": self._orders["rows"]}
+        return {"summary": search.summary(), **told}
 
     def _tell(self, test: str, case: Node) -> str:
         changes = {change.name: render(change.items[0])[:200] for change in case.items[0].items}
@@ -194,6 +195,7 @@ class _LiveVersion(Version):
 class _LiveSearch(Search):
     seconds, shrinks, work_an_input = 0.6, 40, 10**6
     tell: Callable[[Node], str]
+    place: str
 
     def _is_relevant(self, old: Run) -> bool:
         return reaches_the_change(old, self._orders)
@@ -205,15 +207,17 @@ class _LiveSearch(Search):
         """Earlier inputs of the batch may have left state that was not put back."""
         old = self._old.run(case, self._subject.steps, self.seconds)
         new = self._new.run(case, self._subject.steps * 5, self.seconds * 2)
-        if old.counts and new.how != "died" and self._find(old, new):
+        if self._takes(old) and new.how != "died" and self._find(old, new):
             return super()._pursue(case, old, new)
         self._orders["executor"].can_go_on = False
         return None
 
-    def _describe(
-        self, case: Node, difference: Difference, runs: tuple[Run, Run], _versions: Any
-    ) -> tuple[str, str]:
-        return tell_difference(difference, case, None, runs, self.tell(case)), ""
+    def _call_in_words(self, case: Node) -> str:
+        return self.tell(case)
+
+
+class _LiveSurvey(_LiveSearch, Survey):
+    """The survey, at a call that a test makes."""
 
 
 def reaches_the_change(run: Run, orders: dict[str, Any]) -> bool:

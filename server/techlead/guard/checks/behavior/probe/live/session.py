@@ -121,6 +121,7 @@ class Session:
             report["live"].append(answer["summary"])
             report["doubtful"] += filter(None, [answer["doubtful"]])
             report["found"] = answer["found"]
+            report["rows"] = self._orders["rows"] = answer["rows"]
 
 
 def start(orders: dict[str, Any]) -> Session:

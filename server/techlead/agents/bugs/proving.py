@@ -1,0 +1,165 @@
+"""Running a suspect's test, and telling whether its failure proves the bug."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+
+from techlead.agents.bugs.suspects import Piece, Question, Suspect
+from techlead.core.document import Document
+from techlead.core.review import Proof
+from techlead.guard.checks.behavior.launch import NotRunError
+from techlead.guard.checks.judge.quotes import squeezed
+from techlead.guard.checks.tests.reproduction import run_reproduction, scratch_test_file
+from techlead.guard.checks.tests.running import VERDICTS, Report, Result
+from techlead.guard.leaks import learn_from_output
+from techlead.guard.submission import Submission
+from techlead.syntax.errors import SpliceError
+from techlead.syntax.fences import fence
+from techlead.syntax.merge import whole_file_change
+from techlead.syntax.outline import outline, walk
+from techlead.syntax.splice.tests import splice_tests
+from techlead.syntax.target import target_at
+from techlead.workspace.modules import module_name
+
+_ALWAYS_FAILS = re.compile(r"assert\s+(?:False|0|None)\b|raise\s|(?:pytest|self)\.fail\(")
+_LONGEST = 300
+_SHORTEST_QUOTE = 8
+
+
+class UnprovenError(Exception):
+    """The test shows nothing either way. The message is a clause that says why."""
+
+
+@dataclass(frozen=True)
+class Proven:
+    proof: Proof
+    is_grounded: bool
+    """What the test expects rests on something that was verified."""
+
+
+def locate(suspect: Suspect, question: Question) -> tuple[Piece, int] | None:
+    """The piece and the line, from 0, that `suspect` quotes."""
+    wanted = squeezed(suspect.line.strip().partition("\n")[0])
+    found = [
+        (squeezed(piece.document.lines[line]) != wanted, piece, line)
+        for piece in (*question.pieces, *question.callers)
+        for line in range(piece.span.start, piece.span.stop)
+        if wanted and wanted in squeezed(piece.document.lines[line])
+    ]
+    return min(found, key=lambda place: place[0])[1:] if found else None
+
+
+async def prove(
+    suspect: Suspect, piece: Piece, question: Question, submission: Submission
+) -> Proven | None:
+    """The proof, or None if the test passes. Raises UnprovenError."""
+    try:
+        test = await asyncio.to_thread(_whole_test, suspect.test, piece, submission)
+        failure = _failure(await _run(test, piece, submission), piece, suspect)
+        if failure is None:
+            return None
+        again = _failure(await _run(test, piece, submission), piece, suspect)
+        if again is None:
+            raise UnprovenError("its test fails only sometimes")
+        basis = await _basis(suspect, failure, test, piece, question, submission)
+    except (SpliceError, NotRunError) as error:
+        raise UnprovenError(f"its test could not be run ({str(error).rstrip('.')})") from error
+    await learn_from_output(failure.message, submission.project, submission.gateway)
+    problem, said = (
+        " ".join(submission.gateway.masked(text).split())[:_LONGEST]
+        for text in (suspect.problem, failure.message)
+    )
+    return Proven(Proof(problem, test, said, basis or "the model's judgement alone"), bool(basis))
+
+
+def _whole_test(code: str, piece: Piece, submission: Submission) -> str:
+    """The model's test with its imports, and without any copy of the code that it is for."""
+    path, root = piece.document.path, submission.project.root
+    target, reply = (
+        target_at(piece.document, piece.span),
+        code if "```" in code else fence(f"{code}\n"),
+    )
+    spliced = splice_tests(target, module_name(path, root), scratch_test_file(path, root), reply)
+    tests = (s for s in walk(outline(spliced.change.after).statements) if s.is_function)
+    last = (
+        test.children[-1]
+        for test in tests
+        if (test.name or "").startswith("test") and test.children
+    )
+    if any(_ALWAYS_FAILS.match(s.code) for s in last) and not re.search(r"\breturn\b", code):
+        raise UnprovenError("its test can only fail")
+    return spliced.change.after
+
+
+async def _run(test: str, piece: Piece, submission: Submission) -> Report:
+    # A function's first lines also run when it is only defined.
+    statements = outline(piece.document.text).statements
+    heads = {n for s in walk(statements) if s.name for n in range(s.span.start, s.head.stop)}
+    lines = [n + 1 for n in range(piece.span.start, piece.span.stop) if n not in heads]
+    return await run_reproduction(test, submission, {piece.document.path: lines})
+
+
+def _failure(report: Report, piece: Piece, suspect: Suspect) -> Result | None:
+    """The failure, if it is the one that was foretold; None if the test passes."""
+    if report.timed_out:
+        raise UnprovenError("its test did not finish")
+    ran = {test: result for test, result in report.results.items() if result.status != "skipped"}
+    if not ran:
+        why = next(iter(report.unloaded.values()), Result("failed")).kind or "it was not started"
+        raise UnprovenError(f"its test could not be run ({why})")
+    test, result = min(ran.items(), key=lambda item: item[1].is_pass)
+    is_of_a_function = "def " in piece.text
+    if not (report.lines.get(test) or (report.lines.get(None) and not is_of_a_function)):
+        raise UnprovenError("its test never runs that code")
+    if result.is_pass:
+        return None
+    stated = re.findall(r"\w+", suspect.fails_with)
+    if result.kind in VERDICTS:
+        is_foretold = not set(stated).isdisjoint(VERDICTS)
+    else:
+        is_foretold = result.kind in stated and bool(result.raised_at)
+    if not is_foretold:
+        raise UnprovenError(f"its test fails for another reason ({result.kind or 'it ends early'})")
+    return result
+
+
+async def _basis(
+    suspect: Suspect,
+    failure: Result,
+    test: str,
+    piece: Piece,
+    question: Question,
+    submission: Submission,
+) -> str:
+    """What the expectation rests on, as far as that can be verified."""
+    old = submission.change.before
+    if old.exists:
+        as_it_was = replace(submission, change=whole_file_change(old, old.text))
+        results = (await run_reproduction(test, as_it_was, {})).results.values()
+        if results and all(result.is_pass for result in results):
+            return "the old code, on which the test passes"
+    if failure.kind not in VERDICTS and not _is_raised_on_purpose(failure, piece.document):
+        return "a crash"
+    quote = " ".join(submission.gateway.masked(suspect.quote).split()).strip("\"'`# ")
+    wanted = squeezed(quote)
+    if len(wanted) < _SHORTEST_QUOTE:
+        return ""
+    if wanted in squeezed(_prose_in(piece.document)):
+        return f"the docstring or comment “{quote[:_LONGEST]}”"
+    for caller in question.callers:
+        if wanted in squeezed(caller.text):
+            return f"the caller in {caller.document.path.name}: `{quote[:_LONGEST]}`"
+    is_here = wanted in squeezed(piece.document.text) and wanted not in squeezed(piece.text)
+    return f"the caller `{quote[:_LONGEST]}`" if is_here and suspect.rests_on == "caller" else ""
+
+
+def _is_raised_on_purpose(failure: Result, document: Document) -> bool:
+    lines = [line for path, line in failure.raised_at if path == document.path]
+    return bool(lines) and document.lines[lines[-1] - 1].lstrip().startswith("raise")
+
+
+def _prose_in(document: Document) -> str:
+    file = outline(document.text)
+    docstrings = (s.span.cut(document.text) for s in walk(file.statements) if s.is_string)
+    comments = (line.text[len(line.without_comment) :].replace("#", "") for line in file.lines)
+    return "\n".join((*docstrings, *comments))

@@ -1,0 +1,132 @@
+"""The search for all the ways in which old and new code differ, with one example of each.
+
+Inputs differ for the same cause if they take the same ways through what was changed.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from typing import Any, NamedTuple
+
+from .clock import real_seconds
+from .compare import Difference, find_any_difference
+from .edits import weight_of
+from .search import Search, doubt_of_input, is_accident
+from .values import Node, from_json
+from .version import Run
+
+MOST_ROWS = 6
+_FEW_ROWS = 2
+"""With fewer, another way through the unchanged code is worth a row too."""
+_MOST_FAILURES = 4
+_SECONDS_TO_TELL = 5
+
+
+class _Trial(NamedTuple):
+    rank: int
+    """0 for a plain difference, 1 for a crash, and 2 for one that may not matter."""
+    case: Node
+    old: Run
+    new: Run
+
+
+class Survey(Search):
+    """`orders["rows"]` has the rows so far, from other functions too, and gets this one's."""
+
+    tested_side = 1
+    shrinks = 200
+    place = ""
+    """What tells this search from others of the same function."""
+
+    def run(self, inputs: int, due: float) -> None:
+        self._find, self._differing = find_any_difference, 0
+        self._rows: list[dict[str, Any]] = self._orders["rows"]
+        self._wanted: set[str] = set()
+        self._try_the_marked()
+        trials = []
+        for case, old, new in self._runs(inputs, due):
+            difference = find_any_difference(old, new)
+            if old.counts or (difference and not new.has_crashed):
+                self._count(old, new)
+                if difference:
+                    self._differing += 1
+                    trials.append(_Trial(_rank(case, old, new, difference), case, old, new))
+        trials.sort(key=lambda trial: (trial.rank, weight_of(trial.case)))
+        self._pick(trials, max(due, real_seconds()) + _SECONDS_TO_TELL)
+
+    def summary(self) -> dict[str, Any]:
+        return {**super().summary(), "differing": getattr(self, "_differing", 0)}
+
+    def _try_the_marked(self) -> None:
+        """The inputs of the rows that the user has called wrong are run as they were."""
+        for key, case in self._orders["marked"]:
+            if key == self._key:
+                with contextlib.suppress(KeyError):
+                    found = self._confirm(from_json(json.loads(case)))
+                    self._add(found) if found else None
+
+    def _pick(self, trials: list[_Trial], due: float) -> None:
+        failures = 0
+        for causes in (self._causes, self._branches):
+            for trial in trials:
+                most = MOST_ROWS if causes == self._causes else _FEW_ROWS
+                known = {cause for row in self._rows for cause in row["causes"]}
+                self._wanted, self._causes_of = causes(trial.old, trial.new) - known, causes
+                if trial.rank == 2 and self._rows:
+                    self._wanted = {cause for cause in self._wanted if cause.startswith("goal")}
+                if not self._wanted or (causes != self._causes and trial.rank):
+                    continue
+                if len(self._rows) >= most or failures >= _MOST_FAILURES or real_seconds() > due:
+                    self._hurried |= causes == self._causes
+                    break
+                if found := self._pursue(trial.case, trial.old, trial.new):
+                    self._add(found)
+                else:
+                    failures += 1
+
+    def _add(self, found: dict[str, Any]) -> None:
+        case, steps = from_json(json.loads(found["case"])), self._subject.steps
+        old, new = (
+            self._old.run(case, steps, self.seconds),
+            self._new.run(case, steps * 5, self.seconds),
+        )
+        causes = self._causes(old, new) | self._branches(old, new) | self._wanted
+        same = next((row for row in self._rows if row["call"] == found["call"]), None)
+        if same:
+            same["causes"] = sorted({*same["causes"], *causes})
+        else:
+            self._rows.append({**found, "key": self._key, "causes": sorted(causes)})
+
+    @property
+    def _key(self) -> str:
+        return f"{self.place}{self._subject.name}"
+
+    def _causes(self, old: Run, new: Run) -> set[str]:
+        """The changed statements and conditions that the runs passed, and how they ended."""
+        causes = set()
+        for side, run in enumerate((old, new)):
+            causes |= {f"goal {side} {m}" for m in run.marks & set(self._orders["goals"][side])}
+            causes |= {f"exit {side} {line}" for line in run.exits}
+        difference = find_any_difference(old, new)
+        if new.has_crashed and "error" not in old.effects[-1]:
+            causes.add(f"goal: a crash by {new.effects[-1].get('error')}")
+        elif difference and (self._subject.name in self._orders["changed"] or not self._rows):
+            causes.add("an effect" if difference.aspect == "events" else "a result")
+        return causes
+
+    def _branches(self, _old: Run, new: Run) -> set[str]:
+        return {f"branch {mark}" for mark in new.marks}
+
+    def _takes(self, old: Run) -> bool:
+        """A crash of the old code is often what a change mends."""
+        return old.counts or old.how in ("misused", "exhausted")
+
+    def _has_the_cause(self, old: Run, new: Run) -> bool:
+        is_shown = old.counts or not new.has_crashed
+        return is_shown and bool(self._wanted & self._causes_of(old, new))
+
+
+def _rank(case: Node, old: Run, new: Run, difference: Difference) -> int:
+    is_odd = not old.counts or is_accident(old, difference) or doubt_of_input(case, old, difference)
+    return 2 if difference.doubt or is_odd else int(new.has_crashed)
