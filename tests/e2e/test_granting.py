@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.samples import fenced
+from tests.support.verdicts import all_pass
 
 pytestmark = pytest.mark.e2e
 
@@ -20,6 +21,7 @@ def test_a_grant_is_asked_for_and_the_change_checked_again(editor, model):
     test.write_text(TEST)
     editor.open("ledger.py", START + TOTAL)
     model.script(fenced(TOTAL.replace("+", "*")))
+    model.script_structured(all_pass)
     editor.right_click("return price", "Fix")
 
     review = editor.review
