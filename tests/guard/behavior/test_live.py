@@ -155,3 +155,11 @@ def test_the_message_of_an_error_that_a_test_expects_is_seen(project):
 
     assert behavior["status"] == "warned"
     assert "KeyError('never')" in behavior["detail"]
+
+
+def test_a_busy_test_does_not_hide_the_calls_of_later_ones(project):
+    busy = "def test_busy():\n    for _ in range(6_000_000):\n        (lambda: Printer)()\n\n\n"
+    project.write("test_app.py", TESTS.replace("def test_show", f"{busy}def test_show"))
+    new = PRINTER.replace("[: self.width]", "[-self.width :]")
+
+    assert project.check(PRINTER, new, "--same-behavior").check("behavior")["status"] == "failed"

@@ -21,7 +21,9 @@ _LOOKED_AT = 300
 _VISITS = 3000
 _TEST_CODE = re.compile(r"(^|/)(tests?/|test_[^/]*$|tests\.py|conftest\.py|[^/]*_test\.py)")
 _EVENTS = 5_000_000
-"""Calls of any function, and lines of watched ones, after which the tests run at full speed."""
+"""Calls of any function, and lines of watched ones, that are followed in all."""
+_SHARE, _LEAST_EVENTS = 25, 20_000
+"""A test gets so much of what is left, and then runs at full speed, so that later ones are seen."""
 _PARTS = 120
 _LONGEST = 400
 _BY_TEXT = {"decimal.Decimal": "Decimal", "fractions.Fraction": "Fraction", "uuid.UUID": "UUID"}
@@ -127,12 +129,15 @@ class Recorder:
         self._calls: dict[str, dict[str, Any]] = {}
         self._visits: dict[tuple[str, str, str], dict[str, Any]] = {}
         self._root = os.path.realpath(os.curdir) + os.sep
-        self._events = _EVENTS
+        self._unspent, self._events = _EVENTS, 0
         self.begin("")
 
     def begin(self, test: str) -> None:
         self._test = test
-        if self._short and self._events > 0:
+        self._unspent += max(self._events, 0)
+        self._events = max(self._unspent // _SHARE, _LEAST_EVENTS)
+        self._unspent -= self._events
+        if self._short:
             sys.settrace(self._on_call)
             threading.settrace(self._on_call)
 

@@ -31,7 +31,7 @@ class Aims:
         """Each is `value` with one part changed."""
         parts = dict(places(value))
         for path, part in list(parts.items())[:_MOST_PARTS]:
-            holder = parts[path[:-1]] if path else None
+            holder: Any = parts[path[:-1]] if path else None
             key = _text(holder.items[0]) if _is_pair(holder) else None
             if key is not None and not path[-1]:
                 continue
@@ -55,12 +55,12 @@ class Aims:
             yield Node("call", "collections:UserDict", (part,))
         elif self._asks_types and kind in ("list", "tuple"):
             yield part._replace(kind="tuple" if kind == "list" else "list")
-            yield part._replace(items=(*part.items, _PAIR))
+            yield from (_PAIR, part._replace(items=(*part.items, _PAIR)))
 
     def _for_entries(self, part: Any) -> Iterator[Any]:
         """A dict, or a list of pairs such as headers, with an entry that the code may look for."""
         is_dict = kind_of(part) == "dict"
-        entries = part.items if is_dict or kind_of(part) == "list" else ()
+        entries: Any = part.items if is_dict or kind_of(part) == "list" else ()
         keys = [_text(entry.items[0]) if _is_pair(entry) else None for entry in entries]
         if not keys or None in keys:
             return
