@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.regressions import mining, rewrites
 from benchmarks.regressions.cases import SPLITS, Case, as_toml, cases
 from benchmarks.regressions.projects import Project
-from benchmarks.regressions.report import report
-from benchmarks.regressions.running import RESULTS, load_results, run
+from benchmarks.regressions.report import report, report_fixes
+from benchmarks.regressions.running import FIXES, RESULTS, load_results, run
 from benchmarks.releases import functions_in
 
 
@@ -31,6 +31,14 @@ def run_cases(arguments: argparse.Namespace) -> None:
         sys.exit("No case matches.")
     run([case for case in chosen if case.id not in done], arguments.out, arguments.jobs)
     print(f"\n{report(load_results(arguments.out))}")
+
+
+def run_fixes(arguments: argparse.Namespace) -> None:
+    done = load_results(arguments.out)
+    fixes = (case for case in cases(arguments.split) if not case.is_harmless)
+    waiting = [case for case in fixes if case.id not in done and arguments.only in case.id]
+    run(waiting, arguments.out, arguments.jobs, forward=True)
+    print(f"\n{report_fixes(load_results(arguments.out))}")
 
 
 def show_case(arguments: argparse.Namespace) -> None:
@@ -84,6 +92,13 @@ def main() -> None:
     running.add_argument("--out", type=Path, default=RESULTS, metavar="FILE")
     running.add_argument("--again", action="store_true", help="also those that have a result")
     running.set_defaults(command=run_cases)
+
+    fixing = commands.add_parser("fixes", help="show the behavior diff of the maintainers' fixes")
+    fixing.add_argument("split", choices=SPLITS)
+    fixing.add_argument("--only", default="", metavar="SUBSTRING", help="of a case's id")
+    fixing.add_argument("--jobs", type=int, default=1, metavar="N", help="projects at once")
+    fixing.add_argument("--out", type=Path, default=FIXES, metavar="FILE")
+    fixing.set_defaults(command=run_fixes)
 
     showing = commands.add_parser("show", help="print a case's diff")
     showing.add_argument("id", help="or a part of it that only one case has")

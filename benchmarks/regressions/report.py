@@ -1,6 +1,7 @@
 """The table of what the behavior check said."""
 
 from collections import Counter
+from statistics import median
 
 from benchmarks.regressions.cases import SPLITS, cases
 from benchmarks.regressions.running import Result, outcome, refused_by
@@ -39,3 +40,18 @@ def _table(split: str, results: dict[str, Result]) -> str:
 
 def _share(count: int, total: int) -> str:
     return f"{count} ({count / total:.0%})" if count else "0"
+
+
+def report_fixes(results: dict[str, Result]) -> str:
+    """How often the maintainers' fixes got a row that shows a difference, and how many."""
+    kept = [result for result in results.values() if outcome(result) != "left out"]
+    counts = [sum(bool(row["before"]) for row in result["differences"]) for result in kept]
+    if not any(counts):
+        return f"None of {len(kept)} fixes got a row."
+    shown = [len(r["differences"]) for r, count in zip(kept, counts, strict=True) if count]
+    seconds = median(result["seconds"] for result in kept)
+    return (
+        f"Of {len(kept)} fixes, {_share(len(shown), len(kept))} got a row with a difference. Those got"
+        f" a median of {median(shown):g} rows, and at most {max(shown)}. The median check took"
+        f" {seconds:.0f} s. Left out, because another check refused them: {len(results) - len(kept)}."
+    )

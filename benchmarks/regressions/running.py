@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,19 +17,27 @@ from benchmarks.regressions.cases import Case
 from benchmarks.regressions.projects import Project
 
 RESULTS = SAVED / "regressions.jsonl"
+FIXES = SAVED / "fixes.jsonl"
 Result = dict[str, Any]
 
-_CHECK = (sys.executable, "-m", "techlead", "check", "--diff", "HEAD", "--same-behavior", "--json")
+_CHECK = (sys.executable, "-m", "techlead", "check", "--json")
 _SECONDS = 600
 
 
-def check(case: Case) -> Result:
-    """What Tech Lead says of a case. The status is `crashed` if it says nothing."""
-    with case.in_place() as (root, _path), tempfile.TemporaryDirectory() as home:
+def check(case: Case, *, forward: bool = False) -> Result:
+    """What Tech Lead says of a case. The status is `crashed` if it says nothing.
+
+    `forward` checks the maintainers' fix of a regression, as a change that may alter behavior.
+    """
+    with case.in_place() as (root, path), tempfile.TemporaryDirectory() as home:
+        flags = ["--diff", "HEAD", "--same-behavior"]
+        if forward:
+            flags = [str(path), "--against", shutil.copy(path, f"{home}/regressed.py")]
+            case.project.restore()
         started = time.monotonic()
         try:
             done = subprocess.run(
-                _CHECK,
+                [*_CHECK, *flags],
                 cwd=root,
                 env=_environment(home),
                 stdin=subprocess.DEVNULL,
@@ -52,11 +61,12 @@ def check(case: Case) -> Result:
         "status": answer["status"],
         "evidence": answer.get("evidence"),
         "checks": checks,
+        "differences": answer.get("differences", []),
         "seconds": seconds,
     } | ({} if checks else {"error": answer.get("error", answer)})
 
 
-def run(cases: list[Case], out: Path, jobs: int) -> None:
+def run(cases: list[Case], out: Path, jobs: int, *, forward: bool = False) -> None:
     """Check the cases, in `jobs` projects at once, and add each result to `out` as it comes."""
     by_project: dict[Project, list[Case]] = {}
     for case in cases:
@@ -68,7 +78,7 @@ def run(cases: list[Case], out: Path, jobs: int) -> None:
         for case in group:
             if stopping.is_set():
                 return
-            result = check(case)
+            result = check(case, forward=forward)
             # Ctrl+C also ends the check, which is no result.
             if stopping.is_set():
                 return

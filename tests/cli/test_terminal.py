@@ -10,6 +10,7 @@ from functools import partial
 
 from tests.support.cli import AREA, RIGHT_AREA, fenced
 from tests.support.endpoint import Hang, HttpFault
+from tests.support.shipping import FEE, NEVER_FREE, RAISED, REQUEST
 
 COMMAND = [sys.executable, "-m", "techlead"]
 
@@ -77,3 +78,14 @@ def test_doctor_tries_each_part(project, endpoint):
     result = project.run("doctor", "--json")
     assert (result.code, result.check("model")["status"]) == (3, "failed")
     assert result.check("judge")["status"] == "skipped"
+
+
+def test_a_row_is_marked_wrong_and_another_kept_as_a_test(project, endpoint):
+    project.settings('checks.types = "off"')
+    project.write("app.py", FEE)
+    endpoint.script(fenced(NEVER_FREE), fenced(RAISED))
+
+    code, screen = at_a_terminal("w\n2\n\nt\na\n", "edit", "app.py::fee", REQUEST)
+
+    assert (code, project.read()) == (0, RAISED), screen
+    assert "assert fee(0, False) == 400" in project.read("test_app.py")

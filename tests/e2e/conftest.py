@@ -56,7 +56,7 @@ def model(shared_endpoint) -> ScriptedEndpoint:
     shared_endpoint.script_structured()
     for record in (shared_endpoint.received, shared_endpoint.requests, shared_endpoint.headers):
         record.clear()
-    shared_endpoint.disconnects = 0
+    shared_endpoint.disconnects, shared_endpoint.labels = 0, {"labels": []}
     return shared_endpoint
 
 

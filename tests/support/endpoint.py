@@ -142,6 +142,10 @@ class ScriptedEndpoint:
         """The fields of every form that was sent there."""
         self.continued: list[dict] = []
         """The bodies of the requests for a plain completion."""
+        self.labelled: list[dict] = []
+        """The bodies of the requests to label a behavior diff, which are not in `requests`."""
+        self.labels: Any = {"labels": []}
+        """The reply to those."""
         self._continuations: list[str] = []
         self.disconnects = 0
         """How many clients left before their answer was complete."""
@@ -208,6 +212,10 @@ class ScriptedEndpoint:
                 return _Continuation(texts.pop(0) if len(texts) > 1 else texts[0])
         if body is None or path != f"{self.prefix}/chat/completions":
             return HttpFault(404, "404 page not found")
+        if "hold a change to Python code to its request" in str(body["messages"][:2]):
+            self.labelled.append(body)
+            reply = self.labels(body) if callable(self.labels) else self.labels
+            return Scripted(reply) if isinstance(reply, str | dict) else reply
         structured = asks_for_json(body)
         with self._changed:
             self.requests.append(body)

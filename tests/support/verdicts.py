@@ -34,3 +34,14 @@ def doubt(chance_of_no: float) -> Scripted:
 def lines_offered(body: dict) -> list[str]:
     """The lines among which a small judge is asked to pick."""
     return body["response_format"]["json_schema"]["schema"]["properties"]["line"]["enum"]
+
+
+def unasked(pattern: str) -> Callable[[dict], dict]:
+    """For `endpoint.labels`: the rows that match were not asked for, and the others were."""
+
+    def reply(body: dict) -> dict:
+        rows = re.findall(r"(?m)^(\d+)\. (.*\n.*\n.*)", body["messages"][-1]["content"])
+        labels = ((n, "not asked" if re.search(pattern, row) else "asked") for n, row in rows)
+        return {"labels": [{"row": int(n), "reason": "", "label": label} for n, label in labels]}
+
+    return reply

@@ -38,7 +38,11 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
     error: createDecorations("editorError"),
     warning: createDecorations("editorWarning"),
   };
+  private readonly rowNotes = vscode.window.createTextEditorDecorationType({
+    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 2em" },
+  });
   private readonly subscriptions = vscode.Disposable.from(
+    this.rowNotes,
     ...Object.values(this.decorations).flatMap(({ underline, note }) => [underline, note]),
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.window.onDidChangeVisibleTextEditors(() => this.decorateFindings()),
@@ -80,6 +84,7 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
       if (!proposal || !file) {
         continue;
       }
+      editor.setDecorations(this.rowNotes, rowNotes(proposal, file, document));
       for (const [severity, { underline, note }] of Object.entries(this.decorations)) {
         const marks = proposal.findings
           .filter(
@@ -101,6 +106,20 @@ export class ProposedText implements vscode.TextDocumentContentProvider {
       }
     }
   }
+}
+
+/** The first row of the behavior diff that each line causes, unless a finding is shown there. */
+function rowNotes(proposal: Proposal, { uri }: ProposedFile, document: vscode.TextDocument) {
+  const findings = proposal.findings.filter((finding) => finding.uri === uri);
+  const taken = new Set(findings.map(({ line }) => line));
+  return proposal.differences.flatMap(({ call, before, after, line, ...row }) => {
+    if (row.uri !== uri || taken.has(line) || line < 1 || line > document.lineCount) {
+      return [];
+    }
+    taken.add(line);
+    const contentText = `${call}${before && `: ${before}`} → ${after}`.replace(/\s+/g, " ");
+    return [{ range: document.lineAt(line - 1).range, renderOptions: { after: { contentText } } }];
+  });
 }
 
 /** Where a finding is underlined, and its message at the end of its line. */

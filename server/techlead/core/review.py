@@ -1,4 +1,4 @@
-"""A review of existing code, against the rules or for bugs: what is asked for, and what is found."""
+"""A review of existing code, by the rules or for bugs: what is asked for, and what is found."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

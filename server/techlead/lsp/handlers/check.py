@@ -1,4 +1,4 @@
-"""`techlead.check` and `techlead.keepTest`: check the user's changes, and keep what was run as a test."""
+"""`techlead.check` and `techlead.keepTest`: check the user's changes, and keep a test."""
 
 from techlead.core.errors import InputError
 from techlead.core.request import CheckRequest
