@@ -51,7 +51,8 @@ def report_fixes(results: dict[str, Result]) -> str:
     shown = [len(r["differences"]) for r, count in zip(kept, counts, strict=True) if count]
     seconds = median(result["seconds"] for result in kept)
     return (
-        f"Of {len(kept)} fixes, {_share(len(shown), len(kept))} got a row with a difference. Those got"
-        f" a median of {median(shown):g} rows, and at most {max(shown)}. The median check took"
-        f" {seconds:.0f} s. Left out, because another check refused them: {len(results) - len(kept)}."
+        f"Of {len(kept)} fixes, {_share(len(shown), len(kept))} got a row with a difference."
+        f" Those got a median of {median(shown):g} rows, and at most {max(shown)}."
+        f" The median check took {seconds:.0f} s."
+        f" Left out, because another check refused them: {len(results) - len(kept)}."
     )

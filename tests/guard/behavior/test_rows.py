@@ -108,8 +108,8 @@ def test_a_difference_on_the_tests_own_objects_is_a_row(project):
 
     [(call, *results)] = rows(project.check(old, old.replace("+ 1", "+ 2")))
 
-    assert call.startswith("In test_app.py::test_tag, tag(")
-    assert results == ["4", "5"]
+    assert call.startswith("In test_app.py::test_tag, ")
+    assert results == ["gives 4 for `tag(Key(), 3)`", "gives 5"]
 
 
 def test_values_are_clipped_and_masked(project):

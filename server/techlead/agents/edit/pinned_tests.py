@@ -61,7 +61,9 @@ def _asked_swaps(change: FileChange, request: str) -> tuple[dict[str, str], bool
             swaps[_bare(old[i])] = new[k]
         elif tag != "equal":
             is_all = False
-    return swaps, is_all
+    # The request explains one value's giving way to a new one, and not several values' doing so.
+    is_clear = len(set(map(_bare, swaps.values()))) == len(swaps)
+    return (swaps, is_all) if is_clear else ({}, False)
 
 
 def _bare(literal: str) -> str:
@@ -125,9 +127,10 @@ async def _examined(
     """The attempt with `tests` rewritten, unless that changes nothing or fails."""
     lines = {document: list(document.lines) for document, _, _ in tests}
     for document, name, span in sorted(tests, key=lambda test: -test[2].start):
-        lines[document][span.start : span.stop] = [rewrite(name, span.cut(document.text))]
+        own = slice(span.start, span.stop)
+        lines[document][own] = [rewrite(name, "".join(document.lines[own]))]
     changes = [whole_file_change(document, "".join(new)) for document, new in lines.items()]
     if not (changes := [change for change in changes if change.hunks]):
         return None
     whole = await examine_changes([*attempt.changes, *changes], job.intent, job.context)
-    return None if whole.evidence.failure else replace(whole, reply=attempt.reply)
+    return None if whole.evidence.objection else replace(whole, reply=attempt.reply)

@@ -61,6 +61,7 @@ class Executor:
         self._edited = orders["edited"]
         self._arcs: set[int] = set()
         self._exits: set[int] = set()
+        self._trails: list[tuple[list[int], list[int]]] = []
         self._steps = self._most = self._line = 0
         self._cut = ""
         EFFECTS.take, EFFECTS.is_ours = snapshotter.take, snapshotter.is_ours
@@ -74,8 +75,7 @@ class Executor:
         """
         self._arcs, self._steps, self._most, self._line, self._cut = set(), 0, steps, 0, ""
         self._snapshotter.work = 0
-        self._exits.clear()
-        MARKS.clear()
+        self._trails = []
         EFFECTS.begin(case.seed)
         effects: list[dict[str, Any]] = []
         with self._isolation.fresh(variant), self._scene(case):
@@ -87,8 +87,8 @@ class Executor:
         return {
             "effects": effects,
             "arcs": sorted(self._arcs),
-            "exits": sorted(self._exits),
-            "marks": sorted(MARKS),
+            "trails": self._trails,
+            "marks": sorted({mark for marks, _ in self._trails for mark in marks}),
             "steps": self._steps,
             "size": self._snapshotter.work,
             "given": EFFECTS.given,
@@ -100,7 +100,12 @@ class Executor:
         with contextlib.suppress(Stopped), self._limited(seconds):
             scope = self._scope()
             for index, step in enumerate(case.items):
-                effects.append(self._step(step, scope, case.name, index == 0))
+                self._exits.clear()
+                MARKS.clear()
+                try:
+                    effects.append(self._step(step, scope, case.name, index == 0))
+                finally:
+                    self._trails.append((sorted(MARKS), sorted(self._exits)))
                 if effects[-1]["how"] not in ("returned", "yielded", "raised"):
                     break
                 if case.name and RECEIVER not in scope:

@@ -68,7 +68,7 @@ class Survey(Search):
 
     def _pick(self, trials: list[_Trial], due: float) -> None:
         failures = 0
-        for causes in (self._causes, self._branches):
+        for causes in (self._causes, self._branches)[: 1 + self._is_changed]:
             for trial in trials:
                 most = MOST_ROWS if causes == self._causes else _FEW_ROWS
                 known = {cause for row in self._rows for cause in row["causes"]}
@@ -104,19 +104,31 @@ class Survey(Search):
 
     def _causes(self, old: Run, new: Run) -> set[str]:
         """The changed statements and conditions that the runs passed, and how they ended."""
+        difference = find_any_difference(old, new)
+        if difference is None:
+            return set()
         causes = set()
         for side, run in enumerate((old, new)):
-            causes |= {f"goal {side} {m}" for m in run.marks & set(self._orders["goals"][side])}
-            causes |= {f"exit {side} {line}" for line in run.exits}
-        difference = find_any_difference(old, new)
+            marks, exits = _trail(run, difference.step)
+            causes |= {
+                f"goal {side} {mark}" for mark in marks if mark in self._orders["goals"][side]
+            }
+            causes |= {f"exit {side} {line}" for line in exits}
         if new.has_crashed and "error" not in old.effects[-1]:
             causes.add(f"goal: a crash by {new.effects[-1].get('error')}")
-        elif difference and (self._subject.name in self._orders["changed"] or not self._rows):
+        elif self._is_changed or not self._rows:
             causes.add("an effect" if difference.aspect == "events" else "a result")
         return causes
 
-    def _branches(self, _old: Run, new: Run) -> set[str]:
-        return {f"branch {mark}" for mark in new.marks}
+    def _branches(self, old: Run, new: Run) -> set[str]:
+        difference = find_any_difference(old, new)
+        return (
+            {f"branch {mark}" for mark in _trail(new, difference.step)[0]} if difference else set()
+        )
+
+    @property
+    def _is_changed(self) -> bool:
+        return self._subject.name in self._orders["changed"]
 
     def _takes(self, old: Run) -> bool:
         """A crash of the old code is often what a change mends."""
@@ -130,3 +142,8 @@ class Survey(Search):
 def _rank(case: Node, old: Run, new: Run, difference: Difference) -> int:
     is_odd = not old.counts or is_accident(old, difference) or doubt_of_input(case, old, difference)
     return 2 if difference.doubt or is_odd else int(new.has_crashed)
+
+
+def _trail(run: Run, step: int) -> tuple[list[int], list[int]]:
+    """That of `step`, or if it only shows what an earlier one left behind, of that."""
+    return next((trail for trail in reversed(run.trails[: step + 1]) if any(trail)), ([], []))

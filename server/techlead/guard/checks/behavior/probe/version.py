@@ -13,7 +13,7 @@ from .values import Node, from_json
 from .worker import BATCH_SECONDS
 
 _LOADING = 15
-_SETS = ("arcs", "marks", "members", "exits")
+_SETS = ("arcs", "marks", "members")
 _numbers = itertools.count()
 
 
@@ -32,8 +32,13 @@ class Run(NamedTuple):
     members: frozenset[str] = frozenset()
     was_asked: bool = False
     """Whether the case's seed had a say."""
-    exits: frozenset[int] = frozenset()
-    """The lines at which the edited functions ended."""
+    trails: Sequence[tuple[list[int], list[int]]] = ()
+    """For each step, its marks, and the lines at which the edited functions ended."""
+
+    @property
+    def exits(self) -> frozenset[int]:
+        """Those of its last step."""
+        return frozenset(self.trails[-1][1] if self.trails else ())
 
     @property
     def path(self) -> frozenset[int]:
