@@ -13,7 +13,7 @@ CLIENT_READY := $(CLIENT)/node_modules/.package-lock.json
 .PHONY: demo test lint e2e vsix vscode docs constraints bench soak fuzz
 
 demo: $(READY)
-	$(BIN)/techlead implement examples/shop.py::low_stock
+	$(BIN)/techlead implement examples/shop.py::order_total
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal

@@ -1,4 +1,4 @@
-"""Code to try Tech Lead on. `make demo` has it write `low_stock`."""
+"""Code to try Tech Lead on. `make demo` has it write `order_total`."""
 
 
 def discounted(price: int, percent: int) -> int:
@@ -26,5 +26,16 @@ def low_stock(stock: dict[str, int], least: int) -> list[str]:
     ['oil', 'tea']
     >>> low_stock({"tea": 5}, 5)
     []
+    """
+    raise NotImplementedError
+
+
+def order_total(prices: dict[str, int], order: dict[str, int]) -> int:
+    """The sum of price times quantity, over the products in `order`.
+
+    >>> order_total({"tea": 3, "oil": 8, "rice": 2}, {"tea": 2, "oil": 1})
+    14
+    >>> order_total({"tea": 3}, {})
+    0
     """
     raise NotImplementedError

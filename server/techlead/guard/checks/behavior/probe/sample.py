@@ -25,6 +25,7 @@ _NEVER_MEANT = re.compile(
 )
 """Errors that no caller is expected to handle. A KeyError or another ValueError often is."""
 _EMPTY = re.compile(r"None|False|0|0\.0|''|\[\]|\{\}|\(\)|set\(\)")
+_ODD = re.compile(r"[^ -~]|\\|-\d|\d{4}|''")
 
 
 def sample(orders: dict[str, Any], version: Version) -> dict[str, Any]:
@@ -149,7 +150,7 @@ def _outcome(run: Run) -> str:
 
 
 def _dullness(case: Node, run: Run) -> tuple[Any, ...]:
-    """An example should work, give something, and be short, but not empty."""
-    size = weight_of(case)
-    is_empty = bool(_EMPTY.fullmatch(_outcome(run)))
-    return "error" in run.effects[-1], is_empty, bool(run.given), abs(size[0] - 10), size
+    """An example should work, give something, and be plain and short, but not empty."""
+    size, height = weight_of(case)
+    is_empty, is_odd = bool(_EMPTY.fullmatch(_outcome(run))), bool(_ODD.search(render(case)))
+    return "error" in run.effects[-1], is_empty, bool(run.given), is_odd, size // 12, height
