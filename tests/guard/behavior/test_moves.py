@@ -49,6 +49,7 @@ def test_a_risky_edit_is_named(gaps, old, new, edit):
         ("x = a.read()\nreturn a.parse(x)", "return a.parse(a.read())"),
         ("with a.lock:\n  n = a.read()\nreturn n", "with a.lock:\n  return a.read()"),
         ("return a.get(self, None)", "return a.get(self)"),
+        ("msg = 'no'\nraise KeyError(msg)", "raise KeyError('no')"),
         ("a.wait(86400)", "a.wait(24 * 60 * 60)"),
         ("return 'n: {}'.format(a)", "return f'n: {a}'"),
         ("return a < self.n", "return self.n > a"),

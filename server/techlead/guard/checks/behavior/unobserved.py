@@ -73,6 +73,8 @@ def _parts_in(node: ast.AST) -> Iterator[_Part]:
         case ast.Raise(ast.Call(kind)):
             yield "call", f"raise {ast.unparse(kind)}"
             return
+        case ast.Assign([ast.Name("msg" | "message")], ast.Constant(str())):
+            return  # Linters ask for an error's wording to be put there first.
         case ast.AnnAssign(value=value) | ast.arg(type_comment=value):
             yield from _parts_in(value) if isinstance(value, ast.AST) else ()
             return
