@@ -58,6 +58,15 @@ def test_a_caller_does_not_repeat_the_cause(project):
     assert len(rows(project.check(FEE + caller, RAISED + caller))) == 1
 
 
+def test_two_entries_of_a_table_are_two_causes(project):
+    table = 'FEES = {\n    "de": 350,\n    "fr": 500,\n    "uk": 700,\n}\n\n\n'
+    old = f"{table}def fee(country: str) -> int:\n    return FEES.get(country, 0)\n"
+
+    found = project.check(old, old.replace("350", "400").replace("500", "50")).json["differences"]
+
+    assert {("fee('de')", 2), ("fee('fr')", 3)} <= {(row["call"], row["line"]) for row in found}
+
+
 def test_a_dropped_effect_is_a_row(project):
     old = "def save(session, item):\n    session.add(item)\n    session.commit()\n"
 

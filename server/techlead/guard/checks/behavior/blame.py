@@ -11,6 +11,8 @@ from techlead.guard.checks.behavior.report import Difference
 def line_to_blame(file: FileAnalysis, plan: Plan, found: Difference) -> int:
     """A changed line that the input ran, in the hunk at fault, and if possible in a body."""
     change = file.change
+    if found.line:
+        return found.line
     if not found.name and any(found.lines):
         return found.lines[0]
     hunks = [

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from techlead.core.changes import FileChange
-from techlead.core.document import split_lines
+from techlead.core.changes import FileChange, Hunk
+from techlead.core.document import Span, split_lines
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
 from techlead.guard.checks.behavior.constants import (
     asks_other_types,
@@ -27,13 +27,14 @@ _MOST_HUNKS = 8
 
 def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
     names, tables = plan.names[:MOST_FUNCTIONS], (plan.old, plan.new)
-    texts = [submission.change.before.text]
+    change, surveys = submission.change, submission.intent.behavior == "free"
+    texts = [change.before.text]
     edited = changed_code(plan.changed, *tables)
     constructed = (name.rpartition(".")[0] for name in plan.changed if name.endswith(CONSTRUCTORS))
     return {
         **about_the_code([*plan.changed, *names], tables),
         "job": "compare",
-        "surveys": submission.intent.behavior == "free",
+        "surveys": surveys,
         "rows": [],
         "goals": [[], []],
         "marked": marked_inputs(submission),
@@ -48,7 +49,8 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
         "reworked": plan.reworked,
         "uses_hashes": plan.old.uses_hashes(plan.names),
         "declarations": declarations_of(plan),
-        "partial_texts": _without_each_hunk(submission.change),
+        "partial_texts": _without_each(change.hunks, change),
+        "without_each_line": _without_each_line(change) if surveys else [],
     }
 
 
@@ -69,14 +71,26 @@ def marked_inputs(submission: Submission) -> list[tuple[str, str]]:
     return [row.replay for row in submission.intent.wrong_rows if row.path == path]
 
 
-def _without_each_hunk(change: FileChange) -> list[str]:
+def _without_each_line(change: FileChange) -> list[tuple[int, str]]:
+    """The same, line by line where lines were replaced one for one, each with its number."""
+    parts: list[Hunk] = []
+    for hunk in change.hunks:
+        first = Hunk(*(Span(side.start, side.start + 1) for side in (hunk.old, hunk.new)))
+        lines = [Hunk(first.old.moved(n), first.new.moved(n)) for n in range(len(hunk.new))]
+        parts += lines if len(hunk.old) == len(hunk.new) else [hunk]
+    last = len(split_lines(change.after))
+    numbers = (min(part.new.start + 1, last) for part in parts)
+    return list(zip(numbers, _without_each(parts, change), strict=False))
+
+
+def _without_each(hunks: Sequence[Hunk], change: FileChange) -> list[str]:
     """The new text with one hunk left out, for each hunk, to find the one that is at fault."""
-    if not 1 < len(change.hunks) <= _MOST_HUNKS:
+    if not 1 < len(hunks) <= _MOST_HUNKS:
         return []
     old, new = (split_lines(as_python_reads(text)) for text in (change.before.text, change.after))
     return [
         "".join(
             (*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :])
         )
-        for hunk in change.hunks
+        for hunk in hunks
     ]

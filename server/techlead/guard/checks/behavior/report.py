@@ -15,6 +15,8 @@ class FunctionReport(BaseModel):
     marks: tuple[list[int], list[int]] = ([], [])
     differing: int = 0
     """On how many of the inputs old and new differ."""
+    has_more: bool = False
+    """Some causes got no row, since there was no room."""
     unsteady: int = 0
     hurried: bool = False
     has_crashed: bool = False
@@ -30,6 +32,8 @@ class Difference(BaseModel):
     test: str = ""
     name: str = ""
     lines: list[int] = []
+    line: int = 0
+    """The changed line without which it is gone, if that is known."""
     hunks: list[int] = []
     """The hunks without which it is gone."""
     key: str = ""

@@ -127,7 +127,7 @@ class Search:
         """Whether what the old code did is worth comparing with."""
         return old.counts
 
-    def _has_the_cause(self, _old: Run, _new: Run) -> bool:
+    def _has_the_cause(self, _case: Node, _old: Run, _new: Run) -> bool:
         """Whether a smaller input still shows the difference that is being pursued."""
         return True
 
@@ -204,7 +204,7 @@ class Search:
             found = self._find(before, after)
             if found is None or doubt_of_input(candidate, before, found) not in ("", doubt):
                 return False
-            return self._has_the_cause(before, after) and kind == (
+            return self._has_the_cause(candidate, before, after) and kind == (
                 found.aspect,
                 found.doubt,
                 is_accident(before, found),

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from .clock import real_seconds
 from .compare import Difference, find_any_difference
@@ -20,6 +20,7 @@ MOST_ROWS = 6
 _FEW_ROWS = 2
 """With fewer, another way through the unchanged code is worth a row too."""
 _MOST_FAILURES = 4
+_TRIALS_A_LINE = 150
 _SECONDS_TO_TELL = 5
 
 
@@ -36,13 +37,18 @@ class Survey(Search):
 
     tested_side = 1
     shrinks = 200
+    _differing = 0
+    has_more = False
+    """There are causes that got no row, since there was no room."""
     place = ""
     """What tells this search from others of the same function."""
 
     def run(self, inputs: int, due: float) -> None:
-        self._find, self._differing = find_any_difference, 0
+        self._find = find_any_difference
         self._rows: list[dict[str, Any]] = self._orders["rows"]
         self._wanted: set[str] = set()
+        self._without: Any = None
+        """The new version with one changed line as it was, while that line's effect is sought."""
         self._try_the_marked()
         trials = []
         for case, old, new in self._runs(inputs, due):
@@ -53,10 +59,20 @@ class Survey(Search):
                     self._differing += 1
                     trials.append(_Trial(_rank(case, old, new, difference), case, old, new))
         trials.sort(key=lambda trial: (trial.rank, weight_of(trial.case)))
-        self._pick(trials, max(due, real_seconds()) + _SECONDS_TO_TELL)
+        due = max(due, real_seconds()) + _SECONDS_TO_TELL
+        self._pick(trials, self._causes, MOST_ROWS, due)
+        for line, text in self._orders["without_each_line"] if trials and not self.place else ():
+            if real_seconds() < due and not any(row.get("line") == line for row in self._rows):
+                with contextlib.closing(self._new.with_text(text)) as self._without:
+                    self._explain(line, trials)
+        self._without = None
+        if self._is_changed:
+            self._pick(
+                [trial for trial in trials if not trial.rank], self._branches, _FEW_ROWS, due
+            )
 
     def summary(self) -> dict[str, Any]:
-        return {**super().summary(), "differing": getattr(self, "_differing", 0)}
+        return {**super().summary(), "differing": self._differing, "has_more": self.has_more}
 
     def _try_the_marked(self) -> None:
         """The inputs of the rows that the user has called wrong are run as they were."""
@@ -66,24 +82,51 @@ class Survey(Search):
                     found = self._confirm(from_json(json.loads(case)))
                     self._add(found) if found else None
 
-    def _pick(self, trials: list[_Trial], due: float) -> None:
-        failures = 0
-        for causes in (self._causes, self._branches)[: 1 + self._is_changed]:
-            for trial in trials:
-                most = MOST_ROWS if causes == self._causes else _FEW_ROWS
-                known = {cause for row in self._rows for cause in row["causes"]}
-                self._wanted, self._causes_of = causes(trial.old, trial.new) - known, causes
-                if trial.rank == 2 and self._rows:
-                    self._wanted = {cause for cause in self._wanted if cause.startswith("goal")}
-                if not self._wanted or (causes != self._causes and trial.rank):
-                    continue
-                if len(self._rows) >= most or failures >= _MOST_FAILURES or real_seconds() > due:
-                    self._hurried |= causes == self._causes
-                    break
+    def _pick(
+        self, trials: list[_Trial], causes: Callable[[Run, Run], set[str]], most: int, due: float
+    ) -> None:
+        """Make a row of each trial that has one of `causes` which no row has."""
+        failures, self._causes_of = 0, causes
+        for trial in trials:
+            known = {cause for row in self._rows for cause in row["causes"]}
+            self._wanted = causes(trial.old, trial.new) - known
+            if trial.rank == 2 and self._rows:
+                self._wanted = {cause for cause in self._wanted if cause.startswith("goal")}
+            if not self._wanted:
+                continue
+            if len(self._rows) >= most or failures >= _MOST_FAILURES or real_seconds() > due:
+                self._hurried |= most == MOST_ROWS and len(self._rows) < most
+                self.has_more |= len(self._rows) >= MOST_ROWS
+                break
+            if found := self._pursue(trial.case, trial.old, trial.new):
+                self._add(found)
+            else:
+                failures += 1
+        self._wanted = set()
+
+    def _explain(self, line: int, trials: list[_Trial]) -> None:
+        """Find the row that `line` causes by itself, or make one.
+
+        Constants, and statements that run without effect, leave no trace of their own in a run.
+        """
+        if self._without.loaded():
+            return
+        for row in (row for row in self._rows if row["key"] == self._key and not row.get("line")):
+            case = from_json(json.loads(row["case"]))
+            if self._is_explained(case, self._old.run(case, self._subject.steps, self.seconds)):
+                row["line"] = line
+        if len(self._rows) >= MOST_ROWS or any(row.get("line") == line for row in self._rows):
+            return
+        plain = [trial for trial in trials if trial.rank < 2 and not trial.new.stalled]
+        for trial in plain[:: len(plain) // _TRIALS_A_LINE + 1]:
+            if self._is_explained(trial.case, trial.old):
                 if found := self._pursue(trial.case, trial.old, trial.new):
-                    self._add(found)
-                else:
-                    failures += 1
+                    self._add({**found, "line": line})
+                return
+
+    def _is_explained(self, case: Node, old: Run) -> bool:
+        without = self._without.run(case, old.steps * 5 + 5000, self.seconds)
+        return not find_any_difference(old, without)
 
     def _add(self, found: dict[str, Any]) -> None:
         case, steps = from_json(json.loads(found["case"])), self._subject.steps
@@ -134,7 +177,9 @@ class Survey(Search):
         """A crash of the old code is often what a change mends."""
         return old.counts or old.how in ("misused", "exhausted")
 
-    def _has_the_cause(self, old: Run, new: Run) -> bool:
+    def _has_the_cause(self, case: Node, old: Run, new: Run) -> bool:
+        if self._without:
+            return self._is_explained(case, old)
         is_shown = old.counts or not new.has_crashed
         return is_shown and bool(self._wanted & self._causes_of(old, new))
 

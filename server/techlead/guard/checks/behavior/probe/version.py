@@ -157,6 +157,7 @@ class Version:
             "versions": None,
             "known": None,
             "partial_texts": None,
+            "without_each_line": None,
         }
         orders["texts"] = self._orders["versions"][self._index]
         orders["other"], orders["index"] = other_text(self._orders, self._index), self._index
