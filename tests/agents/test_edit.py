@@ -15,13 +15,14 @@ def prompt(endpoint, index=0):
     return "\n".join(message["content"] for message in endpoint.requests[index]["messages"])
 
 
-def test_the_happy_path_is_one_chat_call_and_one_verdict(project, endpoint):
+def test_the_happy_path_is_one_chat_call_the_labels_and_one_verdict(project, endpoint):
     project.settings(judge="block")
     endpoint.script(fenced(RIGHT_AREA))
     endpoint.script_structured(all_pass)
     result = project.run(*EDIT)
     assert (result.json["status"], result.json["attempts"]) == ("ok", 1)
-    assert result.json["usage"]["calls"] == len(endpoint.requests) == 2
+    assert (len(endpoint.requests), len(endpoint.labelled)) == (2, 1)
+    assert result.json["usage"]["calls"] == 3
     assert result.check("judge")["status"] == "passed"
     assert len(prompt(endpoint)) < 800
     assert project.read() == AREA

@@ -81,6 +81,7 @@ def test_a_write_that_fails_half_way_changes_nothing(project, endpoint):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
+    project.settings('checks.behavior = "off"')  # Its copy of the project would fail first.
     endpoint.script(fenced(f"def area(w, h):\n    return w * h  # {'x' * 2000}\n"))
     result = subprocess.run(
         [sys.executable, "-B", "-m", "techlead", *APPLY],

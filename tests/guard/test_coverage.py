@@ -16,6 +16,7 @@ def without_types(project):
 
 
 def test_the_last_line_says_not_tested_and_what_to_do(project, endpoint):
+    project.settings('checks.types = "off"\nchecks.behavior = "off"')
     endpoint.script(fenced(RIGHT_AREA))
 
     result = project.run("fix", "app.py::area")
@@ -28,6 +29,7 @@ def test_the_last_line_says_not_tested_and_what_to_do(project, endpoint):
 
 
 def test_tests_that_reach_some_of_it_warn_and_do_not_meet_require(project):
+    project.settings('checks.types = "off"\nchecks.behavior = "off"')
     project.write("test_app.py", POSITIVE)
 
     result = project.check(SIGN, OTHER_SIGN)
@@ -107,6 +109,7 @@ def test_a_docstring_has_nothing_to_run(project):
 
 
 def test_an_import_is_something_to_run(project):
+    project.settings('checks.types = "off"\nchecks.behavior = "off"')
     old = "from math import floor as cut\n\n\ndef whole(n):\n    return cut(n)\n"
 
     assert project.check(old, old.replace("floor", "ceil")).json["evidence"] == "none"

@@ -26,10 +26,10 @@ def test_a_change_is_proposed_with_evidence_and_applied_once(rich, app):
     ]
     checks = {check["name"]: check["status"] for check in proposal["checks"]}
     assert checks == {
-        **dict.fromkeys(("shape", "ruff", "types", "judge"), "passed"),
-        **dict.fromkeys(("tests", "behavior"), "skipped"),
+        **dict.fromkeys(("shape", "ruff", "types", "behavior", "judge"), "passed"),
+        "tests": "skipped",
     }
-    assert proposal["usage"]["calls"] == 2
+    assert proposal["usage"]["calls"] == 3
 
     rich.command("accept", run=run)
     edit = accept(rich, run)

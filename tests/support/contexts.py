@@ -7,6 +7,8 @@ from tests.support.gateways import ListeningHost
 
 
 def run_context(project, gateway=None, *, services=None, buffers=None):
-    """A run's context for `project`. Without a `gateway`, no model can be asked."""
+    """A run's context for `project`. Without a `gateway`, it gets the default one."""
     services = services or Services(UserSettings())
-    return RunContext(services, project, Snapshot(buffers or {}), gateway, ListeningHost())
+    host = ListeningHost()
+    gateway = gateway or services.models.open(host)
+    return RunContext(services, project, Snapshot(buffers or {}), gateway, host)

@@ -51,9 +51,10 @@ async def test_every_backend_gives_the_same_result(submit, monkeypatch):
     assert "now returns" in details.pop()
 
 
-async def test_a_change_that_may_alter_behavior_is_not_run(submit):
+async def test_a_change_that_may_alter_behavior_is_shown_and_not_refused(submit):
     result = await check_behavior(submit(LIMIT, FALSY, action="fix"))
-    assert (result.status, result.detail) == ("skipped", "This change is meant to alter behavior.")
+    assert (result.status, result.counterexample) == ("passed", None)
+    assert [row.text for row in result.diff.rows] == ["limit(0): 0 -> 10"]
 
 
 async def test_moved_statements_are_not_passed_as_layout(submit):

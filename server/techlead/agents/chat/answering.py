@@ -66,8 +66,8 @@ class Answerer:
         return tuple(place.path for _, place in self.agent_context.shown_definitions)
 
     @property
-    def checks_cost_calls(self) -> bool:
-        return self.answer.mode != "free" and self.context.project.mode_of("judge") != "off"
+    def calls_a_check(self) -> int:
+        return int(self.answer.mode != "free" and self.context.project.mode_of("judge") != "off")
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
         task = "" if self.answer.mode == "free" else render("agent_answer")

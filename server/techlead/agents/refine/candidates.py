@@ -51,7 +51,7 @@ class CandidateSource(Protocol):
         """Whether there is something that could be kept as it is."""
 
     @property
-    def checks_cost_calls(self) -> bool: ...
+    def calls_a_check(self) -> int: ...
 
     async def write(
         self, role: Role, turns: Sequence[Turn], temperature: float | None

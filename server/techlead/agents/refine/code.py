@@ -68,8 +68,12 @@ class _Code:
         return not is_a_stub(self.job.target)
 
     @property
-    def checks_cost_calls(self) -> bool:
-        return self.job.project.mode_of("judge") != "off"
+    def calls_a_check(self) -> int:
+        """The judge's verdict, and the labels of a behavior diff."""
+        project = self.job.project
+        has_rows = self.job.intent.behavior == "free" and self.has_original
+        is_labelled = has_rows and project.mode_of("behavior") != "off"
+        return 0 if project.mode_of("judge") == "off" else 1 + is_labelled
 
     async def write(self, role: Role, turns: Sequence[Turn], temperature: float | None) -> Reply:
         if self.raw_completion and not turns and temperature != 0:

@@ -302,7 +302,7 @@ class Refiner:
     def _report(self) -> Refinement:
         ideas = tuple(map(self._idea, self._in_order()))
         answers = self._plan.ideas + 1
-        expected = answers * (1 + self._source.checks_cost_calls) + 1
+        expected = answers * (1 + self._source.calls_a_check) + 1
         notes = tuple(dict.fromkeys(self._notes))
         return Refinement(self._stage, expected, ideas, split=self._groups.split, notes=notes)
 
