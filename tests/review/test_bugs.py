@@ -48,12 +48,13 @@ def test_a_test_that_passes_drops_it(search, project):
 @pytest.mark.parametrize(
     ("changes", "why"),
     [
-        ({"test": with_body("assert 11 // 10 == 2")}, "never runs that code"),
+        ({"test": with_body("assert len([]) == 2")}, "never runs that code"),
         ({"test": with_body("page_count(1, 1)", "assert False")}, "can only fail"),
         ({"test": with_body("assert page_count(1, 1).missing")}, "another reason (AttributeError)"),
         ({"test": with_body("page_count(1, 0)")}, "another reason (ZeroDivisionError)"),
         ({"test": with_body("page_count(1, 1)", "{}[0]"), "fails_with": "KeyError"}, "another"),
         ({"test": f"import nowhere\n{SUSPECT['test']}"}, "could not be run"),
+        ({"test": with_body("page_count(11, 10)", "assert 11 // 10 == 2")}, "constants alone"),
         ({"test": "No test."}, "could not be run"),
     ],
 )
@@ -91,6 +92,12 @@ def test_a_quote_that_is_nowhere_is_no_basis(search, monkeypatch):
 
     monkeypatch.setenv("TECHLEAD_MODEL", SMALL_MODEL)
     assert search(quote="It must round up.").json["findings"] == []
+
+
+def test_an_error_on_the_wrong_type_is_not_taken_for_a_crash(search):
+    result = search(test=with_body("page_count(None, 1)"), fails_with="TypeError", quote="")
+
+    assert result.json["findings"][0]["severity"] == "warning"
 
 
 def test_a_branch_is_searched_with_its_callers_and_its_old_code(search, project, endpoint):

@@ -67,6 +67,28 @@ def test_two_entries_of_a_table_are_two_causes(project):
     assert {("fee('de')", 2), ("fee('fr')", 3)} <= {(row["call"], row["line"]) for row in found}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "hidden"),
+    [
+        (
+            "db.add(x)\n    db.commit()\n    return 'ok'",
+            "db.add(x)\n    return 'saved'",
+            "db.commit()",
+        ),
+        (
+            "name = x.strip()\n    return '/p/' + name",
+            "name = x\n    return '/posts/' + name",
+            "/ '",
+        ),
+    ],
+)
+def test_a_difference_that_another_hides_gets_its_own_row(project, old, new, hidden):
+    found = rows(project.check(*(f"def save(db, x: str):\n    {body}\n" for body in (old, new))))
+
+    assert len(found) == 2
+    assert any(hidden in after or "\\" in after for _, _, after in found)
+
+
 def test_a_dropped_effect_is_a_row(project):
     old = "def save(session, item):\n    session.add(item)\n    session.commit()\n"
 

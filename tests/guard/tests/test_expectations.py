@@ -14,7 +14,7 @@ from app import fee
 
 
 def test_standard():
-    assert fee(100, False) == 350  # in cents
+    assert fee(350, False) == 350  # not 350 euros
 
 
 def test_free():
@@ -43,6 +43,12 @@ def test_a_bent_test_warns_and_counts_as_no_fix(project, test, code):
     assert "passes only because what it expects was changed" in result.check("tests")["detail"]
     assert "Fixes" not in result.check("tests")["detail"]
     assert (result.code, result.check("tests")["status"]) == (0, "warned")
+
+
+def test_a_renamed_test_is_no_fix(project):
+    result = check(project, TEST, TEST.replace("6", "5").replace("test_area", "test_size"))
+
+    assert "Fixes" not in result.check("tests")["detail"]
 
 
 def test_a_real_fix_beside_a_tidied_test_is_a_fix(project):
@@ -95,7 +101,7 @@ def test_a_pinned_value_is_updated_in_the_same_proposal(project, endpoint, edit)
     result = edit(FEE_TESTS.replace("\n", "\r\n"), RAISED)
 
     assert project.read() == RAISED
-    assert project.read("test_app.py") == FEE_TESTS.replace("350", "400").replace("\n", "\r\n")
+    assert project.read("test_app.py") == FEE_TESTS.replace("= 350", "= 400").replace("\n", "\r\n")
     assert (
         "`test_standard` was updated to expect the new behavior" in result.check("tests")["detail"]
     )
@@ -104,15 +110,20 @@ def test_a_pinned_value_is_updated_in_the_same_proposal(project, endpoint, edit)
 
 @pytest.mark.parametrize(("assertion", "code"), [("== 800", 0), (">= 700", 1)])
 def test_a_model_may_update_only_the_values_that_follow(project, edit, assertion, code):
-    test = "def test_two():\n    assert 2 * fee(1, False) == 700\n"
+    test = "def test_two():\n    assert fee(1, False) == 350\n    assert 2 * fee(1, False) == 700\n"
 
-    result = edit(f"from app import fee\n\n\n{test}", RAISED, test.replace("== 700", assertion))
+    result = edit(
+        f"from app import fee\n\n\n{test}",
+        RAISED,
+        test.replace("350", "400").replace("== 700", assertion),
+    )
 
     assert result.code == code
     assert (assertion in project.read("test_app.py")) == (code == 0)
 
 
-def test_a_test_of_something_else_still_refuses_the_change(project, edit):
-    result = edit(FEE_TESTS, NEVER_FREE)
+@pytest.mark.parametrize("wrong", [NEVER_FREE, FEE.replace(">= 2000", "<= 400")])
+def test_a_test_of_something_else_still_refuses_the_change(project, edit, wrong):
+    result = edit(FEE_TESTS, wrong)
 
     assert (result.code, project.read("test_app.py")) == (1, FEE_TESTS)

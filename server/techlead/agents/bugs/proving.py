@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 
 from techlead.agents.bugs.suspects import Piece, Question, Suspect
-from techlead.core.document import Document
 from techlead.core.review import Proof
 from techlead.guard.checks.behavior.launch import NotRunError
 from techlead.guard.checks.judge.quotes import squeezed
@@ -22,6 +21,7 @@ from techlead.syntax.target import target_at
 from techlead.workspace.modules import module_name
 
 _ALWAYS_FAILS = re.compile(r"assert\s+(?:False|0|None)\b|raise\s|(?:pytest|self)\.fail\(")
+_SLIPS = ("IndexError", "ZeroDivisionError", "UnboundLocalError", "NameError")
 _LONGEST = 300
 _SHORTEST_QUOTE = 8
 
@@ -88,6 +88,9 @@ def _whole_test(code: str, piece: Piece, submission: Submission) -> str:
     )
     if any(_ALWAYS_FAILS.match(s.code) for s in last) and not re.search(r"\breturn\b", code):
         raise UnprovenError("its test can only fail")
+    checks = (s.code for s in walk(outline(spliced.change.after).statements))
+    if any(re.fullmatch(r"assert\s+[\W\d]+", check) for check in checks):
+        raise UnprovenError("its test asserts on constants alone")
     return spliced.change.after
 
 
@@ -117,7 +120,8 @@ def _failure(report: Report, piece: Piece, suspect: Suspect) -> Result | None:
     if result.kind in VERDICTS:
         is_foretold = not set(stated).isdisjoint(VERDICTS)
     else:
-        is_foretold = result.kind in stated and bool(result.raised_at)
+        is_inside = any(line - 1 in piece.span for _, line in result.raised_at)
+        is_foretold = result.kind in stated and is_inside
     if not is_foretold:
         raise UnprovenError(f"its test fails for another reason ({result.kind or 'it ends early'})")
     return result
@@ -138,13 +142,13 @@ async def _basis(
         results = (await run_reproduction(test, as_it_was, {})).results.values()
         if results and all(result.is_pass for result in results):
             return "the old code, on which the test passes"
-    if failure.kind not in VERDICTS and not _is_raised_on_purpose(failure, piece.document):
+    if failure.kind not in VERDICTS and _is_a_crash(failure, test, piece):
         return "a crash"
     quote = " ".join(submission.gateway.masked(suspect.quote).split()).strip("\"'`# ")
     wanted = squeezed(quote)
     if len(wanted) < _SHORTEST_QUOTE:
         return ""
-    if wanted in squeezed(_prose_in(piece.document)):
+    if wanted in squeezed(_prose_about(piece)):
         return f"the docstring or comment “{quote[:_LONGEST]}”"
     for caller in question.callers:
         if wanted in squeezed(caller.text):
@@ -153,13 +157,23 @@ async def _basis(
     return f"the caller `{quote[:_LONGEST]}`" if is_here and suspect.rests_on == "caller" else ""
 
 
-def _is_raised_on_purpose(failure: Result, document: Document) -> bool:
+def _is_a_crash(failure: Result, test: str, piece: Piece) -> bool:
+    """Not if the code raises or promises the error, or may have been given the wrong type."""
+    document = piece.document
     lines = [line for path, line in failure.raised_at if path == document.path]
-    return bool(lines) and document.lines[lines[-1] - 1].lstrip().startswith("raise")
+    if not lines or document.lines[lines[-1] - 1].lstrip().startswith("raise"):
+        return False
+    if failure.kind in ("TypeError", "AttributeError"):
+        return "NoneType" in failure.message and "None" not in test
+    return not re.search(r"(?i)\braise[sd]?\b", _prose_about(piece)) or failure.kind in _SLIPS
 
 
-def _prose_in(document: Document) -> str:
-    file = outline(document.text)
-    docstrings = (s.span.cut(document.text) for s in walk(file.statements) if s.is_string)
-    comments = (line.text[len(line.without_comment) :].replace("#", "") for line in file.lines)
-    return "\n".join((*docstrings, *comments))
+def _prose_about(piece: Piece) -> str:
+    """Its own docstrings and comments, and the docstrings of the class and module around it."""
+    text, span = piece.document.text, piece.span
+    file = outline(text)
+    around = [s for s in walk(file.statements) if s.span.overlaps(span) and s.children]
+    firsts = [*file.statements[:1], *(statement.children[0] for statement in around)]
+    lines = file.lines[span.start : span.stop]
+    comments = (line.text[len(line.without_comment) :].replace("#", "") for line in lines)
+    return "\n".join((*(first.span.cut(text) for first in firsts if first.is_string), *comments))

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,6 +23,8 @@ from techlead.syntax.splice.blocks import python_blocks
 
 _LITERAL = r"""(?<![\w.])\d[\d_]*(?:\.\d+)?(?![\w.])|"[^"\n]*"|'[^'\n]*'"""
 _TOKEN = re.compile(rf"{_LITERAL}|\w+|\S")
+_EXPECTS = re.compile(r"assert|expect|parametrize")
+_HOLDS_A_RESULT = re.compile(r"|assert\w*|approx|Decimal|parametrize|param|in|and|or|not")
 _MOST_TESTS = 12
 _Test = tuple[Document, str, Span]
 _Rewrite = Callable[[str, str], str]
@@ -34,36 +36,41 @@ async def with_pinned_tests(job: Job, attempt: Attempt) -> Attempt:
     failure, change = attempt.evidence.failure, attempt.change
     if not (failure and change and 0 < len(failure.tally.broken) <= _MOST_TESTS):
         return attempt
-    swaps, is_all = _asked_swaps(change, " ".join(job.intent.instructions))
-    if not swaps or job.intent.behavior != "free":
+    swap, is_all = _asked_swap(change, " ".join(job.intent.instructions))
+    if not swap or job.intent.behavior != "free" or job.intent.action.fixes_bugs:
         return attempt
     try:
         tests = list(_broken_tests(job, attempt))
     except InputError:
         return attempt
-    updated = await _examined(job, attempt, tests, partial(_swapped, swaps))
-    # A value that follows from the new one takes a model. It cannot hide another fault that way,
-    # since the change has nothing else in it.
-    if updated is None and is_all and tests:
-        reply = await _ask(job, attempt, tests)
-        updated = await _examined(job, attempt, tests, partial(_with_values_from, reply))
-    return updated or attempt
+    rewrite = partial(_swapped, *swap)
+    updated = await _examined(job, attempt, tests, rewrite)
+    if updated or not (is_all and tests):
+        return updated or attempt
+    # A value that follows from the new one takes a model, which could also bend a test to a
+    # value in the wrong place. So a test or the judge must vouch for the place.
+    codes = (span.cut(document.text) for document, _, span in tests)
+    is_pinned = any(rewrite("", code) != code for code in codes)
+    if not is_pinned and job.project.mode_of("judge") == "off":
+        return attempt
+    reply = await _ask(job, attempt, tests)
+    updated = await _examined(job, attempt, tests, partial(_with_values_from, reply))
+    labels = {row.intended for row in updated.evidence.diff.rows} if updated else set()
+    return updated if updated and (is_pinned or labels == {True}) else attempt
 
 
-def _asked_swaps(change: FileChange, request: str) -> tuple[dict[str, str], bool]:
-    """The literals that gave way to ones that `request` names, and whether that is all."""
+def _asked_swap(change: FileChange, request: str) -> tuple[tuple[str, str] | None, bool]:
+    """The one literal that gave way to one that `request` names, and whether that is all."""
     old, new = (_TOKEN.findall(code) for code in (change.old_code, change.new_code))
-    swaps, is_all = {}, True
-    for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        is_a_swap = j - i == m - k == 1 and all(re.fullmatch(_LITERAL, t) for t in (old[i], new[k]))
-        value = re.escape(_bare(new[k])) if is_a_swap and tag == "replace" else ""
-        if value and re.search(rf"(?<![\w.]){value}(?!\w|\.\d)", request):
-            swaps[_bare(old[i])] = new[k]
-        elif tag != "equal":
-            is_all = False
-    # The request explains one value's giving way to a new one, and not several values' doing so.
-    is_clear = len(set(map(_bare, swaps.values()))) == len(swaps)
-    return (swaps, is_all) if is_clear else ({}, False)
+    opcodes = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    edits = [(old[i:j], new[k:m]) for tag, i, j, k, m in opcodes if tag != "equal"]
+    swaps = [
+        (was[0], now[0])
+        for was, now in edits
+        if len(was) == len(now) == 1 and all(re.fullmatch(_LITERAL, text) for text in was + now)
+        if re.search(rf"(?<![\w.]){re.escape(_bare(now[0]))}(?!\w|\.\d)", request)
+    ]
+    return (swaps[0], len(edits) == 1) if len(swaps) == 1 else (None, False)
 
 
 def _bare(literal: str) -> str:
@@ -79,29 +86,50 @@ def _broken_tests(job: Job, attempt: Attempt) -> Iterator[_Test]:
                 yield document, function, found.span
 
 
-def _swapped(swaps: dict[str, str], _name: str, code: str) -> str:
-    def swap(found: re.Match[str]) -> str:
-        new = swaps.get(_bare(found[0]), found[0])
-        return new if new[0].isdigit() == found[0][0].isdigit() else found[0]
+def _expected_values(code: str) -> Iterator[re.Match[str]]:
+    """The literals that a test asserts on. Those inside another call are its inputs."""
+    calls: list[str] = []
+    statement, last = 0, ""
+    for token in re.finditer(rf"{_LITERAL}|#.*|\w+|\n|\S", code):
+        text = token[0]
+        if text in "([{":
+            calls.append(last if text == "(" and last.isidentifier() else "")
+        elif text in ")]}":
+            del calls[-1:]
+        elif text == "\n" and not calls:
+            statement = token.end()
+        elif re.fullmatch(_LITERAL, text) and _EXPECTS.search(code[statement : token.start()]):
+            yield from [token] * all(map(_HOLDS_A_RESULT.fullmatch, calls))
+        last = text
 
-    return re.sub(_LITERAL, swap, code)
 
-
-def _with_values_from(reply: str, name: str, code: str) -> str:
-    """`code` with the literals of its namesake in `reply`, if nothing else differs there."""
-    for block in (dedent(block.code) for block in python_blocks(reply)):
-        for _, found in outline(block).definitions():
-            theirs = found.span.cut(block)
-            ours, other = (_TOKEN.findall(re.sub(_LITERAL, "0", text)) for text in (code, theirs))
-            if found.name == name and ours == other:
-                values = re.findall(_LITERAL, theirs)
-                return re.sub(_LITERAL, partial(_next_of, iter(values)), code)
+def _with_values(code: str, values: Sequence[str]) -> str:
+    for old, new in reversed(list(zip(_expected_values(code), values, strict=True))):
+        if _bare(old[0]) != _bare(new):
+            code = code[: old.start()] + new + code[old.end() :]
     return code
 
 
-def _next_of(values: Iterator[str], found: re.Match[str]) -> str:
-    value = next(values)
-    return found[0] if _bare(value) == _bare(found[0]) else value
+def _swapped(old: str, new: str, _name: str, code: str) -> str:
+    values = (found[0] for found in _expected_values(code))
+    return _with_values(
+        code, [new if v.replace("'", '"') == old.replace("'", '"') else v for v in values]
+    )
+
+
+def _with_values_from(reply: str, name: str, code: str) -> str:
+    """`code` with the expected values of its namesake in `reply`, if nothing else differs there."""
+
+    def frame(text: str) -> list[str]:
+        blank = _with_values(text, ["0" for _ in _expected_values(text)])
+        return [_bare(token) for token in _TOKEN.findall(blank)]
+
+    for block in (dedent(block.code) for block in python_blocks(reply)):
+        for _, found in outline(block).definitions():
+            theirs = found.span.cut(block)
+            if found.name == name and frame(theirs) == frame(code):
+                return _with_values(code, [value[0] for value in _expected_values(theirs)])
+    return code
 
 
 async def _ask(job: Job, attempt: Attempt, tests: list[_Test]) -> str:

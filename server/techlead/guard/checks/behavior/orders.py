@@ -4,8 +4,6 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from techlead.core.changes import FileChange, Hunk
-from techlead.core.document import Span, split_lines
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols
 from techlead.guard.checks.behavior.constants import (
     asks_other_types,
@@ -16,13 +14,13 @@ from techlead.guard.checks.behavior.constants import (
 )
 from techlead.guard.checks.behavior.declarations import declarations_of
 from techlead.guard.checks.behavior.knowledge import input_hints
-from techlead.guard.checks.behavior.launch import as_python_reads, shared_variables
+from techlead.guard.checks.behavior.launch import shared_variables
+from techlead.guard.checks.behavior.partial_texts import without_each_hunk, without_each_line
 from techlead.guard.checks.behavior.plan import Plan
 from techlead.guard.checks.behavior.surroundings import mentions_of, surroundings_of, words_in
 from techlead.guard.submission import Submission
 
 MOST_FUNCTIONS = 40
-_MOST_HUNKS = 8
 
 
 def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
@@ -49,8 +47,8 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
         "reworked": plan.reworked,
         "uses_hashes": plan.old.uses_hashes(plan.names),
         "declarations": declarations_of(plan),
-        "partial_texts": _without_each(change.hunks, change),
-        "without_each_line": _without_each_line(change) if surveys else [],
+        "partial_texts": without_each_hunk(change),
+        "without_each_line": without_each_line(change) if surveys else [],
     }
 
 
@@ -69,28 +67,3 @@ def about_the_code(names: Sequence[str], tables: Sequence[Symbols]) -> dict[str,
 def marked_inputs(submission: Submission) -> list[tuple[str, str]]:
     path = submission.change.before.path
     return [row.replay for row in submission.intent.wrong_rows if row.path == path]
-
-
-def _without_each_line(change: FileChange) -> list[tuple[int, str]]:
-    """The same, line by line where lines were replaced one for one, each with its number."""
-    parts: list[Hunk] = []
-    for hunk in change.hunks:
-        first = Hunk(*(Span(side.start, side.start + 1) for side in (hunk.old, hunk.new)))
-        lines = [Hunk(first.old.moved(n), first.new.moved(n)) for n in range(len(hunk.new))]
-        parts += lines if len(hunk.old) == len(hunk.new) else [hunk]
-    last = len(split_lines(change.after))
-    numbers = (min(part.new.start + 1, last) for part in parts)
-    return list(zip(numbers, _without_each(parts, change), strict=False))
-
-
-def _without_each(hunks: Sequence[Hunk], change: FileChange) -> list[str]:
-    """The new text with one hunk left out, for each hunk, to find the one that is at fault."""
-    if not 1 < len(hunks) <= _MOST_HUNKS:
-        return []
-    old, new = (split_lines(as_python_reads(text)) for text in (change.before.text, change.after))
-    return [
-        "".join(
-            (*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :])
-        )
-        for hunk in hunks
-    ]

@@ -48,7 +48,10 @@ class Comparison:
 
     @property
     def _ran_before(self) -> bool:
-        return any(result.status != "failed" for result in self.old.results.values())
+        """False if the old run lacks tests because it failed, and not because they are new."""
+        old = self.old
+        has_failed = old.trouble or any(test.startswith("import ") for test in old.results)
+        return not has_failed or any(result.status != "failed" for result in old.results.values())
 
 
 async def compare(

@@ -9,7 +9,7 @@ from techlead.core.evidence import Finding, Severity
 from techlead.core.wording import counted
 from techlead.guard.checks.tests.comparing import Comparison
 from techlead.guard.checks.tests.related import RelatedFile
-from techlead.guard.checks.tests.running import VERDICTS, Report, function_of
+from techlead.guard.checks.tests.running import Report, function_of
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
@@ -18,6 +18,15 @@ from techlead.syntax.merge import whole_file_change
 from techlead.syntax.outline import Statement, outline
 from techlead.workspace.tests_layout import is_test_file
 
+_OWN_FAULTS = (
+    "NameError",
+    "ImportError",
+    "ModuleNotFoundError",
+    "AttributeError",
+    "TypeError",
+    "FixtureLookupError",
+    "",
+)
 _EXPECTS_AN_ERROR = re.compile(r"raises|assertRaises|except\b|suppress")
 
 
@@ -39,7 +48,7 @@ async def altered_expectations(
             continue
         change, line, expects_an_error = _place_of(test, edited)
         # Mending a test's own NameError, say, alters nothing that it expects.
-        if result.kind not in VERDICTS and not expects_an_error:
+        if result.kind in _OWN_FAULTS and not expects_an_error:
             continue
         was, name = comparison.old.results.get(test), f"`{function_of(test)}`"
         severity: Severity = "warning"
@@ -99,7 +108,8 @@ def _without(dropped: Sequence[FileChange], submission: Submission) -> Submissio
 
 
 def _holds_tests(change: FileChange) -> bool:
-    return is_test_file(change.before.path) or change.before.path.name == "conftest.py"
+    path = change.before.path
+    return is_test_file(path) or path.name == "conftest.py" or path.parent.name in ("tests", "test")
 
 
 def _may_alter_a_test(change: FileChange) -> bool:

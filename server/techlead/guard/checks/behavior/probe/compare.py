@@ -118,6 +118,11 @@ def find_any_difference(old: Run, new: Run) -> Difference | None:
     return doubtful
 
 
+def find_difference_in(aspect: str, old: Run, new: Run) -> Difference | None:
+    """The first difference in one aspect, even if others come before it."""
+    return next((found for found in _differences(old, new) if found.aspect == aspect), None)
+
+
 def _differences(old: Run, new: Run) -> Iterator[Difference]:
     if "printed" not in new.effects[-1] and len(new.effects) < len(old.effects):
         # A run that was cut short does not say at which step.

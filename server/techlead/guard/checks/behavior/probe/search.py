@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from .clock import real_seconds
 from .compare import Difference, find_any_difference, find_difference
@@ -41,7 +41,7 @@ class Search:
         self.why = "no input could be made for it"
         self.doubtful: dict[str, Any] | None = None
         """A difference that may not matter."""
-        self._find = find_difference
+        self._find: Callable[[Run, Run], Difference | None] = find_difference
         self._inputs = self._useful = self._doubts = self._unsteady = self._stalls = 0
         self._lines: tuple[set[int], set[int]] = (set(), set())
         self._marks: tuple[set[int], set[int]] = (set(), set())
@@ -261,6 +261,7 @@ class Search:
         return {
             "text": tell_difference(difference, case, shape, runs, call),
             "test": self._test(case, difference, runs, versions) if is_testable else "",
+            "aspect": difference.aspect,
             "is_crash": runs[1].has_crashed and "error" not in runs[0].effects[-1],
             **as_row(difference, case, shape, runs, call),
         }

@@ -6,11 +6,13 @@ Inputs differ for the same cause if they take the same ways through what was cha
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
+import operator
 from typing import Any, Callable, NamedTuple
 
 from .clock import real_seconds
-from .compare import Difference, find_any_difference
+from .compare import Difference, find_any_difference, find_difference_in
 from .edits import weight_of
 from .search import Search, doubt_of_input, is_accident
 from .values import Node, from_json
@@ -19,6 +21,7 @@ from .version import Run
 MOST_ROWS = 6
 _FEW_ROWS = 2
 """With fewer, another way through the unchanged code is worth a row too."""
+_SHOWN = operator.itemgetter("call", "after")
 _MOST_FAILURES = 4
 _TRIALS_A_LINE = 150
 _SECONDS_TO_TELL = 5
@@ -64,7 +67,7 @@ class Survey(Search):
         for line, text in self._orders["without_each_line"] if trials and not self.place else ():
             if real_seconds() < due and not any(row.get("line") == line for row in self._rows):
                 with contextlib.closing(self._new.with_text(text)) as self._without:
-                    self._explain(line, trials)
+                    self._explain(line, trials, due)
         self._without = None
         if self._is_changed:
             self._pick(
@@ -104,29 +107,45 @@ class Survey(Search):
                 failures += 1
         self._wanted = set()
 
-    def _explain(self, line: int, trials: list[_Trial]) -> None:
-        """Find the row that `line` causes by itself, or make one.
+    def _explain(self, line: int, trials: list[_Trial], due: float) -> None:
+        """Find a row on which `line` has an effect, or make one.
 
-        Constants, and statements that run without effect, leave no trace of their own in a run.
+        A constant leaves no trace in a run, and one difference can hide another on the same input.
         """
         if self._without.loaded():
             return
-        for row in (row for row in self._rows if row["key"] == self._key and not row.get("line")):
+        shown = False
+        for row in (row for row in self._rows if row["key"] == self._key):
             case = from_json(json.loads(row["case"]))
-            if self._is_explained(case, self._old.run(case, self._subject.steps, self.seconds)):
-                row["line"] = line
-        if len(self._rows) >= MOST_ROWS or any(row.get("line") == line for row in self._rows):
-            return
-        plain = [trial for trial in trials if trial.rank < 2 and not trial.new.stalled]
+            new = self._new.run(case, self._subject.steps * 5, self.seconds)
+            without = self._run_without(case, new)
+            if without and find_difference_in(row["aspect"], without, new):
+                shown = True
+                old = self._old.run(case, self._subject.steps, self.seconds)
+                is_alone = not find_difference_in(row["aspect"], old, without)
+                row["line"] = line if is_alone else row.get("line") or line
+        plain = [] if shown else [t for t in trials if t.rank < 2 and not t.new.stalled]
+        chosen = None
         for trial in plain[:: len(plain) // _TRIALS_A_LINE + 1]:
-            if self._is_explained(trial.case, trial.old):
-                if found := self._pursue(trial.case, trial.old, trial.new):
-                    self._add({**found, "line": line})
-                return
+            without = self._run_without(trial.case, trial.new) if real_seconds() < due else None
+            effect = without and find_any_difference(without, trial.new)
+            if without and effect and find_difference_in(effect.aspect, trial.old, trial.new):
+                is_alone = not find_any_difference(trial.old, without)
+                chosen = (trial, effect.aspect) if is_alone or not chosen else chosen
+                if is_alone:
+                    break
+        self.has_more |= bool(chosen) and len(self._rows) >= MOST_ROWS
+        if chosen and len(self._rows) < MOST_ROWS:
+            self._find = functools.partial(find_difference_in, chosen[1])
+            found = self._pursue(*chosen[0][1:])
+            self._find = find_any_difference
+            if found:
+                self._add({**found, "line": line})
 
-    def _is_explained(self, case: Node, old: Run) -> bool:
-        without = self._without.run(case, old.steps * 5 + 5000, self.seconds)
-        return not find_any_difference(old, without)
+    def _run_without(self, case: Node, new: Run) -> Run | None:
+        """None if the code does not work without the line."""
+        run: Run = self._without.run(case, new.steps * 5 + 5000, self.seconds)
+        return run if run.counts else None
 
     def _add(self, found: dict[str, Any]) -> None:
         case, steps = from_json(json.loads(found["case"])), self._subject.steps
@@ -135,7 +154,7 @@ class Survey(Search):
             self._new.run(case, steps * 5, self.seconds),
         )
         causes = self._causes(old, new) | self._branches(old, new) | self._wanted
-        same = next((row for row in self._rows if row["call"] == found["call"]), None)
+        same = next((row for row in self._rows if _SHOWN(row) == _SHOWN(found)), None)
         if same:
             same["causes"] = sorted({*same["causes"], *causes})
         else:
@@ -179,7 +198,8 @@ class Survey(Search):
 
     def _has_the_cause(self, case: Node, old: Run, new: Run) -> bool:
         if self._without:
-            return self._is_explained(case, old)
+            without = self._run_without(case, new)
+            return bool(without and self._find(without, new))
         is_shown = old.counts or not new.has_crashed
         return is_shown and bool(self._wanted & self._causes_of(old, new))
 
