@@ -70,6 +70,12 @@ def test_two_entries_of_a_table_are_two_causes(project):
 @pytest.mark.parametrize(
     ("old", "new", "hidden"),
     [
+        ("db.add(x, 3)\n    db.audit(x)", "db.add(x, 5)", "no longer calls db.audit"),
+        (
+            "a = 1\n    return {'a': a, 'b': x}",
+            "b = x.title()\n    return {'a': 2, 'b': b}",
+            "['b']",
+        ),
         (
             "db.add(x)\n    db.commit()\n    return 'ok'",
             "db.add(x)\n    return 'saved'",

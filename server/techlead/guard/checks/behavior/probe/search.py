@@ -279,6 +279,10 @@ class Search:
         """A test that passes on one version alone, if one works without the probe."""
         if runs[1].how in ("slow", "died", "blocked"):
             return ""
+        if difference.aspect == "part":
+            difference = Difference(
+                difference.step, "outcome", *(run.effects[difference.step] for run in runs)
+            )
         side, shape = self.tested_side, self._subject.shape_for(case.items[-1])
         if side:
             difference = difference._replace(old=difference.new, new=difference.old)

@@ -12,7 +12,7 @@ import operator
 from typing import Any, Callable, NamedTuple
 
 from .clock import real_seconds
-from .compare import Difference, find_any_difference, find_difference_in
+from .compare import Difference, facets_of, find_any_difference, find_difference_in
 from .edits import weight_of
 from .search import Search, doubt_of_input, is_accident
 from .values import Node, from_json
@@ -69,6 +69,8 @@ class Survey(Search):
                 with contextlib.closing(self._new.with_text(text)) as self._without:
                     self._explain(line, trials, due)
         self._without = None
+        if self._is_changed and self._orders["without_each_line"]:
+            self._show_the_hidden([trial for trial in trials if not trial.rank], due)
         if self._is_changed:
             self._pick(
                 [trial for trial in trials if not trial.rank], self._branches, _FEW_ROWS, due
@@ -142,6 +144,26 @@ class Survey(Search):
             if found:
                 self._add({**found, "line": line})
 
+    def _show_the_hidden(self, trials: list[_Trial], due: float) -> None:
+        """Where several lines changed, a row for each state, key or call that no row shows."""
+        shown = {row.get("aspect") for row in self._rows} - {"part"}
+        said = " ".join(f"{row['before']} {row['after']}" for row in self._rows)
+        for trial in trials[:: len(trials) // _TRIALS_A_LINE + 1]:
+            for name, found in facets_of(trial.old, trial.new).items():
+                is_named = found.aspect == "part" or name.startswith("call ")
+                key, word = name if is_named else found.aspect, name.partition("call ")[2] or name
+                if key in shown or (is_named and word in said) or real_seconds() > due:
+                    continue
+                shown.add(key)
+                if len(self._rows) >= MOST_ROWS:
+                    self.has_more = True
+                    return
+                self._find = functools.partial(_find_facet, name)
+                row = self._pursue(*trial[1:])
+                self._find = find_any_difference
+                if row:
+                    self._add(row)
+
     def _run_without(self, case: Node, new: Run) -> Run | None:
         """None if the code does not work without the line."""
         run: Run = self._without.run(case, new.steps * 5 + 5000, self.seconds)
@@ -197,11 +219,17 @@ class Survey(Search):
         return old.counts or old.how in ("misused", "exhausted")
 
     def _has_the_cause(self, case: Node, old: Run, new: Run) -> bool:
+        if not (self._without or self._wanted):
+            return True
         if self._without:
             without = self._run_without(case, new)
             return bool(without and self._find(without, new))
         is_shown = old.counts or not new.has_crashed
         return is_shown and bool(self._wanted & self._causes_of(old, new))
+
+
+def _find_facet(name: str, old: Run, new: Run) -> Difference | None:
+    return facets_of(old, new).get(name)
 
 
 def _rank(case: Node, old: Run, new: Run, difference: Difference) -> int:

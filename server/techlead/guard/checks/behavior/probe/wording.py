@@ -62,7 +62,8 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
     _, aspect, old, new, which, _ = difference
     if aspect == "outcome":
         told = tell_outcome(old), tell_outcome(new)
-        if told[0] != told[1] or old.get("value") == new.get("value"):
+        is_cut = all(text.endswith("...") for text in told) and old.get("via") == new.get("via")
+        if (told[0] != told[1] and not is_cut) or old.get("value") == new.get("value"):
             return told
         way, a, b = locate(from_json(old["value"]), from_json(new["value"]), 0)
         verb, place = told[0].split()[0], f" at {way}" if way else ""
@@ -70,6 +71,9 @@ def tell_aspect(difference: Difference, case: Node, shape: Node | None) -> tuple
             verb = f"raises {old['error'].rpartition(':')[2]} with"
         a, b = _apart(a, b)
         return f"{verb} {a}{place}", f"{verb} {b}{place}"
+    if aspect == "part":
+        a, b = _apart(old, new)
+        return f"returns {a} at {which}", f"returns {b} at {which}"
     if aspect == "events":
         return _tell_events(old, new)
     if aspect == "shared":
