@@ -2,10 +2,12 @@
 
 import pytest
 
+from techlead.agents.tasks.documents import described
+from techlead.core.tasks import ROWS_FOLLOW, Task
 from tests.support.cli import fenced
 from tests.support.endpoint import HttpFault
 from tests.support.shipping import FEE, NEVER_FREE, RAISED, REQUEST
-from tests.support.verdicts import all_pass, unasked
+from tests.support.verdicts import SMALL_MODEL, all_pass, unasked
 
 FREE = r"before: 0"
 
@@ -183,6 +185,14 @@ def test_one_that_stays_is_a_warning_at_the_top(project, endpoint, edit, retry):
     assert result.json["reason"].startswith("Not asked for: fee(2000, False): 0 -> 400.")
 
 
+def test_a_small_judge_sends_nothing_back(edit, endpoint, monkeypatch):
+    monkeypatch.setenv("TECHLEAD_MODEL", SMALL_MODEL)
+
+    result = edit(NEVER_FREE, RAISED, more='ignore = ["python-only", "zen"]')
+
+    assert (result.json["attempts"], result.check("behavior")["status"]) == (1, "warned")
+
+
 def test_a_judge_that_only_warns_sends_nothing_back(edit):
     result = edit(NEVER_FREE, RAISED, judge="warn")
 
@@ -225,3 +235,13 @@ def test_check_reads_the_intent_or_the_commits(project, endpoint, flags, purpose
     assert [
         f"request: {purpose}\n" in body["messages"][-1]["content"] for body in endpoint.labelled
     ] == [True] * bool(purpose)
+
+
+def test_a_task_s_details_show_its_rows_as_text():
+    detail = f"They differ.{ROWS_FOLLOW}tag('<b>'): 1 -> 2"
+    task = Task(1, 1, "Raise it", "done", checks=(("behavior", "passed", detail),))
+
+    shown = described(task, "")
+
+    assert "```text\ntag('<b>'): 1 -> 2\n```" in shown
+    assert "- behavior passed: They differ.\n" in shown

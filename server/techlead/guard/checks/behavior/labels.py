@@ -78,4 +78,4 @@ async def label_rows(rows: tuple[Row, ...], submission: Submission, plan: Plan) 
         else row
         for number, row in enumerate(rows, 1)
     )
-    return Labelled(labelled, profile.verdicts_block and mode == "block")
+    return Labelled(labelled, profile.verdicts_block and not profile.is_slow and mode == "block")

@@ -15,6 +15,7 @@ from techlead.guard.checks.tests.related import RelatedFile, find_suite
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
+from techlead.workspace.tests_layout import is_test_file
 
 _QUICK_SECONDS = 20
 _START_SECONDS = 1
@@ -41,7 +42,7 @@ async def widen(
     whole = replace(tests, files=tuple(map(RelatedFile, paths)))
     ran = len({test.partition("[")[0] for test in narrow.new.results})
     seconds = (narrow.new.seconds - _START_SECONDS) * sum(counts.values()) / max(ran, 1)
-    is_needed = not reached and submission.intent.behavior != "free"
+    is_needed = not reached and _is_compared(submission)
     if whole == tests or (seconds > _QUICK_SECONDS and not is_needed):
         return None
     watched = {path: lines_to_watch(own) for path, own in statements.items()}
@@ -50,6 +51,18 @@ async def widen(
         return None
     submission.cache.recorded_calls = wide.old.calls or submission.cache.recorded_calls
     return wide
+
+
+def _is_compared(submission: Submission) -> bool:
+    """Whether the behavior check has old code to run, for which it needs the tests' objects."""
+    if submission.intent.behavior != "free":
+        return True
+    return submission.project.mode_of("behavior") != "off" and any(
+        name in file.targets and not old.is_stub
+        for file in submission.analysis.files
+        for name, old in file.old.outline.definitions()
+        if old.is_function and not is_test_file(file.path)
+    )
 
 
 def _reached(comparisons: Sequence[Comparison], statements: Statements) -> int:

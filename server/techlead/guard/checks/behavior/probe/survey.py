@@ -118,12 +118,10 @@ class Survey(Search):
             return
         shown = False
         for row in (row for row in self._rows if row["key"] == self._key):
-            case = from_json(json.loads(row["case"]))
-            new = self._new.run(case, self._subject.steps * 5, self.seconds)
-            without = self._run_without(case, new)
+            old, new = self._runs_of(row)
+            without = self._run_without(from_json(json.loads(row["case"])), new)
             if without and find_difference_in(row["aspect"], without, new):
                 shown = True
-                old = self._old.run(case, self._subject.steps, self.seconds)
                 is_alone = not find_difference_in(row["aspect"], old, without)
                 row["line"] = line if is_alone else row.get("line") or line
         plain = [] if shown else [t for t in trials if t.rank < 2 and not t.new.stalled]
@@ -148,6 +146,10 @@ class Survey(Search):
         """Where several lines changed, a row for each state, key or call that no row shows."""
         shown = {row.get("aspect") for row in self._rows} - {"part"}
         said = " ".join(f"{row['before']} {row['after']}" for row in self._rows)
+        for row in (row for row in self._rows if row["key"] == self._key):
+            if row["aspect"] == "outcome" and " at " not in row["after"]:
+                facets = facets_of(*self._runs_of(row))
+                shown.update(name for name in facets if facets[name].aspect == "part")
         for trial in trials[:: len(trials) // _TRIALS_A_LINE + 1]:
             for name, found in facets_of(trial.old, trial.new).items():
                 is_named = found.aspect == "part" or name.startswith("call ")
@@ -164,17 +166,19 @@ class Survey(Search):
                 if row:
                     self._add(row)
 
+    def _runs_of(self, row: dict[str, Any]) -> tuple[Run, Run]:
+        case, steps = from_json(json.loads(row["case"])), self._subject.steps
+        return self._old.run(case, steps, self.seconds), self._new.run(
+            case, steps * 5, self.seconds
+        )
+
     def _run_without(self, case: Node, new: Run) -> Run | None:
         """None if the code does not work without the line."""
         run: Run = self._without.run(case, new.steps * 5 + 5000, self.seconds)
         return run if run.counts else None
 
     def _add(self, found: dict[str, Any]) -> None:
-        case, steps = from_json(json.loads(found["case"])), self._subject.steps
-        old, new = (
-            self._old.run(case, steps, self.seconds),
-            self._new.run(case, steps * 5, self.seconds),
-        )
+        old, new = self._runs_of(found)
         causes = self._causes(old, new) | self._branches(old, new) | self._wanted
         same = next((row for row in self._rows if _SHOWN(row) == _SHOWN(found)), None)
         if same:
