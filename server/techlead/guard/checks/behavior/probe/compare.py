@@ -111,62 +111,14 @@ def find_any_difference(old: Run, new: Run) -> Difference | None:
     if repr(old.effects) == repr(new.effects):
         return None
     doubtful = None
-    for difference in _differences(old, new):
+    for difference in differences(old, new):
         if not difference.doubt:
             return difference._replace(doubt=_doubt_of_stand_ins(old, new, difference.step))
         doubtful = doubtful or difference
     return doubtful
 
 
-def find_difference_in(aspect: str, old: Run, new: Run) -> Difference | None:
-    """The first difference in one aspect, even if others come before it."""
-    return next((found for found in _differences(old, new) if found.aspect == aspect), None)
-
-
-def facets_of(old: Run, new: Run) -> dict[str, Difference]:
-    """The sure differences of one input, by what they are in: a state, a key, or a call."""
-    facets: dict[str, Difference] = {}
-    for found in (found for found in _differences(old, new) if not found.doubt):
-        parts = {f"{found.aspect} {found.which}": found}
-        if found.aspect == "outcome":
-            parts = _by_key(found) or parts
-        elif found.aspect == "events":
-            parts.update(_by_call(found, old, new))
-        elif found.aspect not in ("argument", "receiver", "files", "database", "printed"):
-            continue
-        facets = {**parts, **facets}
-    return facets
-
-
-def _by_key(found: Difference) -> dict[str, Difference]:
-    a, b = (from_json(effect.get("value")) for effect in (found.old, found.new))
-    if not (kind_of(a) in ("dict", "object") and kind_of(a) == kind_of(b)):
-        return {}
-    olds, news = _members(a), _members(b)
-    ways = (way for way in olds if way in news and mismatch(olds[way], news[way]) is True)
-    return {
-        way: Difference(found.step, "part", olds[way], news[way], way)
-        for way in ways
-        if way[:2] != "._"
-    }
-
-
-def _by_call(found: Difference, old: Run, new: Run) -> Iterator[tuple[str, Difference]]:
-    """The calls that only the old code makes."""
-    before, after = (
-        {
-            event[1]: from_json(event)
-            for weight, event in run.effects[found.step]["events"]
-            if weight in (COMMAND, CALL)
-        }
-        for run in (old, new)
-    )
-    for name in (name for name in before if name not in after):
-        # The stand-ins of a second call are numbered.
-        yield "call " + re.sub(r"\d+\b", "", name), found._replace(old=before[name], new=None)
-
-
-def _differences(old: Run, new: Run) -> Iterator[Difference]:
+def differences(old: Run, new: Run) -> Iterator[Difference]:
     if "printed" not in new.effects[-1] and len(new.effects) < len(old.effects):
         # A run that was cut short does not say at which step.
         yield Difference(len(old.effects) - 1, "outcome", old.effects[-1], new.effects[-1])
@@ -318,7 +270,7 @@ def locate(old: Any, new: Any, longest: int) -> tuple[str, Any, Any]:
         found = [("", old.items[0], new.items[0])]
         found.append(("", *(Node("object", "", side.items[1:]) for side in (old, new))))  # type: ignore[arg-type]
     elif old.kind in ("dict", "object"):
-        olds, news = _members(old), _members(new)
+        olds, news = members_of(old), members_of(new)
         absent = Node("raw", "unset")
         public_first = sorted({**olds, **news}, key=lambda way: way.startswith("._"))
         found = [(way, olds.get(way, absent), news.get(way, absent)) for way in public_first]
@@ -329,7 +281,7 @@ def locate(old: Any, new: Any, longest: int) -> tuple[str, Any, Any]:
     return "", old, new
 
 
-def _members(value: Node) -> dict[str, Any]:
+def members_of(value: Node) -> dict[str, Any]:
     if value.kind == "object":
         return {f".{item.name}": item.items[0] for item in value.items}
     return {f"[{render(item.items[0])}]": item.items[1] for item in value.items}

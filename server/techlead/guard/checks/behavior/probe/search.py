@@ -280,9 +280,8 @@ class Search:
         if runs[1].how in ("slow", "died", "blocked"):
             return ""
         if difference.aspect == "part":
-            difference = Difference(
-                difference.step, "outcome", *(run.effects[difference.step] for run in runs)
-            )
+            old, new = (run.effects[difference.step] for run in runs)
+            difference = Difference(difference.step, "outcome", old, new)
         side, shape = self.tested_side, self._subject.shape_for(case.items[-1])
         if side:
             difference = difference._replace(old=difference.new, new=difference.old)

@@ -12,8 +12,9 @@ import operator
 from typing import Any, Callable, NamedTuple
 
 from .clock import real_seconds
-from .compare import Difference, facets_of, find_any_difference, find_difference_in
+from .compare import Difference, find_any_difference
 from .edits import weight_of
+from .facets import facets_of, find_difference_in
 from .search import Search, doubt_of_input, is_accident
 from .values import Node, from_json
 from .version import Run
@@ -161,10 +162,10 @@ class Survey(Search):
                     self.has_more = True
                     return
                 self._find = functools.partial(_find_facet, name)
-                row = self._pursue(*trial[1:])
+                hidden = self._pursue(*trial[1:])
                 self._find = find_any_difference
-                if row:
-                    self._add(row)
+                if hidden:
+                    self._add(hidden)
 
     def _runs_of(self, row: dict[str, Any]) -> tuple[Run, Run]:
         case, steps = from_json(json.loads(row["case"])), self._subject.steps
