@@ -1,6 +1,7 @@
 """Code that takes a DataFrame or a SQLAlchemy session."""
 
 from techlead.guard.checks.behavior.check import check_behavior
+from techlead.guard.checks.behavior.probe.effects.sql import spell
 
 BY_ROWS = """\
 def totals(df):
@@ -73,3 +74,8 @@ async def test_a_difference_on_a_missing_number_only_warns(submit):
 
     assert result.status == "warned"
     assert "(it takes a missing number in the frame)" in result.detail
+
+
+def test_a_default_of_sql_may_be_spelled_out():
+    assert spell("select a from t order by a asc") == spell("SELECT a FROM t ORDER BY a")
+    assert spell("select a from t order by a desc") != spell("SELECT a FROM t ORDER BY a")

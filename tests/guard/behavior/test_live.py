@@ -163,3 +163,13 @@ def test_a_busy_test_does_not_hide_the_calls_of_later_ones(project):
     new = PRINTER.replace("[: self.width]", "[-self.width :]")
 
     assert project.check(PRINTER, new, "--same-behavior").check("behavior")["status"] == "failed"
+
+
+def test_an_untried_condition_is_no_pass_when_the_first_stage_times_out(project, monkeypatch):
+    monkeypatch.setattr("techlead.guard.checks.behavior.launch._LIMIT_SECONDS", 0.01)
+    old = PRINTER.replace("if len(text) >", "if self.device and len(text) >")
+
+    behavior = project.check(old, PRINTER, "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "warned"
+    assert "`self.device` was never false" in behavior["detail"]

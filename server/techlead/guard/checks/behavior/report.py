@@ -83,5 +83,6 @@ class Report(BaseModel):
     def followed_by(self, later: Self) -> Self:
         lists = ("functions", "live", "doubtful")
         joined = {name: getattr(self, name) + getattr(later, name) for name in lists}
-        latest = {"found": later.found, "rows": later.rows or self.rows}
+        latest: dict[str, object] = {"found": later.found, "rows": later.rows or self.rows}
+        latest["goals"] = self.goals if any(self.goals) else later.goals
         return self.model_copy(update={**joined, **latest, "why": self.why or later.why})

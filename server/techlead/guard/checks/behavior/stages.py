@@ -54,5 +54,4 @@ def _gaps(report: Report, plan: Plan) -> list[str]:
 
 def _so_far(report: Report) -> dict[str, object]:
     """The orders that keep a later stage from showing the same causes again."""
-    goals = [[goal.mark for goal in side] for side in report.goals]
-    return {"rows": [row.model_dump() for row in report.rows], "goals": goals}
+    return {"rows": [row.model_dump() for row in report.rows]}

@@ -27,11 +27,16 @@ def goals_of(orders: dict[str, Any]) -> list[list[Goal]]:
     ]
 
 
-def compare(orders: dict[str, Any], old: Version, new: Version) -> dict[str, Any]:
-    report: dict[str, Any] = {"functions": [], "found": None, "doubtful": []}
+def add_goals(orders: dict[str, Any], report: dict[str, Any]) -> None:
+    """Every stage reports them, so that none passes for lack of another's report."""
     with contextlib.suppress(SyntaxError, ValueError, RecursionError):
         report["goals"] = [[goal._asdict() for goal in side] for side in goals_of(orders)]
         orders["goals"] = [[goal["mark"] for goal in side] for side in report["goals"]]
+
+
+def compare(orders: dict[str, Any], old: Version, new: Version) -> dict[str, Any]:
+    report: dict[str, Any] = {"functions": [], "found": None, "doubtful": []}
+    add_goals(orders, report)
     if old.loaded():
         why = f"the old code cannot be imported: {old.loaded()['failure']}"
         return {**report, "unloaded": why, "error": old.loaded().get("error", "")}

@@ -258,8 +258,8 @@ def _of_a_library(kind: type, name: str) -> Node | None:
     bases = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
     if is_stored(kind):
         return Node("stored", name, (slot("positional", "row", of("choice", *range(ROWS))),))
-    if ("sqlalchemy", "Session") in bases and has_sessions():
-        return Node("session", name)
+    if ("sqlalchemy", "Session") in bases:
+        return Node("session", name) if has_sessions() else UNKNOWN
     if ("pandas", "DataFrame") in bases:
         return Node("call", FRAME)
     numbers = of("guess", of("table", Node("float")), of("list", of("list", INT)))

@@ -41,7 +41,8 @@ def spell(text: str, parameters: Any = ()) -> str:
             token = f"{{{by_name[name]!r}}}"
         elif token[0] != "'":
             token = token.upper() if _KEYWORDS.fullmatch(token.lower()) else token.lower()
-        words.append("!=" if token == "<>" else token)
+        if token not in ("ASC", "inner"):  # They are the defaults.
+            words.append("!=" if token == "<>" else token)
     return " ".join(words).replace(" ,", ",").replace("( ", "(").replace(" )", ")")
 
 

@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from ..clock import real_seconds
+from ..differ import add_goals
 from ..effects.database import watch_connections
 from ..worker import in_words
 from .amplify import texts_beside
@@ -43,6 +44,7 @@ class Session:
         self._paths: dict[Any, set[int]] = {}
         self._busy = threading.Lock()
         self._report: dict[str, Any] = {"live": [], "found": None, "doubtful": [], "why": ""}
+        add_goals(self._orders, self._report)
         watch_connections()
         # Compiled here, the versions are inherited by every fork. Each of those reports a failure.
         with contextlib.suppress(Exception):
