@@ -39,6 +39,10 @@ def test_a_failing_test_proves_it_and_says_what_it_rests_on(search, project):
     assert not list(project.root.rglob("test_*"))
 
 
+def test_a_bare_assertion_is_made_a_test(search):
+    assert len(search(test="assert page_count(11, 10) == 2").json["findings"]) == 1
+
+
 def test_a_test_that_passes_drops_it(search, project):
     result = search(test=with_body("assert page_count(10, 10) == 1"))
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import textwrap
 from dataclasses import dataclass, replace
 
 from techlead.agents.bugs.suspects import Piece, Question, Suspect
@@ -75,6 +76,8 @@ async def prove(
 def _whole_test(code: str, piece: Piece, submission: Submission) -> str:
     """The model's test with its imports, and without any copy of the code that it is for."""
     path, root = piece.document.path, submission.project.root
+    if code.startswith("assert "):
+        code = f"def test_suspected_bug():\n{textwrap.indent(code, '    ')}"
     target, reply = (
         target_at(piece.document, piece.span),
         code if "```" in code else fence(f"{code}\n"),

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from techlead import prompts
 from techlead.agents.review.plan import Source, refuse_withheld
@@ -45,6 +45,12 @@ class Suspect(BaseModel):
 
 class Suspects(BaseModel):
     bugs: list[Suspect]
+
+
+class OneSuspect(Suspects):
+    """For a small model, which lists faults for as long as it is let."""
+
+    bugs: list[Suspect] = Field(max_length=1)
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,10 @@ async def ask_for_suspects(
         heading.substitute(code=text) for heading, text in zip(headings, shown, strict=True) if text
     ]
     form = "a `django.test.TestCase`" if is_django else "a function `test_...` with plain asserts"
+    if profile.is_slow:
+        form = (
+            "one line of Python: `assert`, a call with real arguments, `==`, and the right result"
+        )
     parts.append(question.substitute(module=module_name(document.path, root), code=code, form=form))
     documents = {document, *(piece.document for piece in callers), *filter(None, [tests])}
     for sent in (*documents, change.before):
@@ -116,7 +126,8 @@ async def ask_for_suspects(
         Message("user", defused("\n\n".join(parts)), tuple(sent.path for sent in documents)),
     ]
     tokens = profile.advice_tokens * (1 if profile.is_slow else 2)
-    reply = await gateway.structured("critic", messages, Suspects, max_tokens=tokens)
+    schema = OneSuspect if profile.rambles else Suspects
+    reply = await gateway.structured("critic", messages, schema, max_tokens=tokens)
     return Question(pieces, callers), reply.bugs
 
 
