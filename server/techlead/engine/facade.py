@@ -13,9 +13,9 @@ from techlead.agents.check import check_changes
 from techlead.agents.commands.understanding import understand
 from techlead.agents.doctor import examine_set_up
 from techlead.agents.edit.job import Job, prepare_job
-from techlead.agents.edit.keep_test import propose_counterexample, propose_row, propose_test
 from techlead.agents.edit.snippet import place_snippet
 from techlead.agents.edit.writer import propose
+from techlead.agents.keep_test import propose_counterexample, propose_row, propose_test
 from techlead.agents.proposal import with_deferred_checks
 from techlead.agents.refine.code import choose_idea, refine_code
 from techlead.agents.review import explain_finding, review, try_the_judge
