@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
-import operator
 from typing import Any, Callable, NamedTuple
 
 from .clock import real_seconds
@@ -22,7 +21,6 @@ from .version import Run
 MOST_ROWS = 6
 _FEW_ROWS = 2
 """With fewer, another way through the unchanged code is worth a row too."""
-_SHOWN = operator.itemgetter("call", "after")
 _MOST_FAILURES = 4
 _TRIALS_A_LINE = 150
 _SECONDS_TO_TELL = 5
@@ -181,7 +179,7 @@ class Survey(Search):
     def _add(self, found: dict[str, Any]) -> None:
         old, new = self._runs_of(found)
         causes = self._causes(old, new) | self._branches(old, new) | self._wanted
-        same = next((row for row in self._rows if _SHOWN(row) == _SHOWN(found)), None)
+        same = next((row for row in self._rows if _repeats(found, row)), None)
         if same:
             same["causes"] = sorted({*same["causes"], *causes})
         else:
@@ -231,6 +229,12 @@ class Survey(Search):
             return bool(without and self._find(without, new))
         is_shown = old.counts or not new.has_crashed
         return is_shown and bool(self._wanted & self._causes_of(old, new))
+
+
+def _repeats(found: dict[str, Any], row: dict[str, Any]) -> bool:
+    """Whether it ends in the same call with the same result, whatever calls came before."""
+    calls = (found["call"], found["call"].rpartition("; ")[2])
+    return bool(row["call"] in calls and found["after"] == row["after"])
 
 
 def _find_facet(name: str, old: Run, new: Run) -> Difference | None:
