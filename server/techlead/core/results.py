@@ -1,5 +1,6 @@
 """How a run ended. There is one kind of result for each kind of request."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -8,7 +9,7 @@ from techlead.core.answer import Answer
 from techlead.core.changes import FileChange
 from techlead.core.command import Command
 from techlead.core.differences import BehaviorDiff, Row
-from techlead.core.errors import BudgetError, InputError, TechLeadError
+from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadError
 from techlead.core.evidence import CheckResult, Counterexample, Coverage, Evidence, Finding, Status
 from techlead.core.grant import Grant
 from techlead.core.proposal import Proposal
@@ -190,6 +191,28 @@ class ReviewResult(Result):
     """The files that were checked against every rule, with or without findings."""
     unproven: tuple[ReviewFinding, ...] = ()
     """Suspected bugs that no test has shown. They fail nothing."""
+
+    @classmethod
+    def of(
+        cls,
+        reason: str,
+        root: Path,
+        findings: Collection[ReviewFinding],
+        reviewed: tuple[Path, ...],
+        unreviewed: Collection[Unreviewed],
+        stop: TechLeadError | None,
+    ) -> "ReviewResult":
+        """A review that has ended. `stop` is why it made no more calls, if it was stopped."""
+        error = stop if isinstance(stop, ModelError) else None
+        return cls(
+            "error" if error else "refused" if findings or unreviewed else "ok",
+            reason,
+            error=error,
+            root=root,
+            findings=tuple(sorted(findings, key=lambda finding: (finding.path, finding.start))),
+            unreviewed=tuple(sorted(unreviewed, key=lambda file: file.path)),
+            reviewed=reviewed,
+        )
 
 
 @dataclass(frozen=True)

@@ -154,14 +154,6 @@ class _Search:
         if any(source.project.mode_of("judge") == "off" for source in sources):
             sentences.append("No model was asked, since `checks.judge` is off.")
         sentences += [str(self._stop)] if self._stop else []
-        error = self._stop if isinstance(self._stop, ModelError) else None
-        return ReviewResult(
-            "error" if error else "refused" if self._findings or left else "ok",
-            " ".join(sentences),
-            error=error,
-            root=self._plan.root,
-            findings=tuple(sorted(self._findings.values(), key=lambda f: (f.path, f.line))),
-            unreviewed=tuple(sorted(self._unreviewed, key=lambda file: file.path)),
-            reviewed=reviewed,
-            unproven=tuple(self._unproven),
-        )
+        reason, root, findings = " ".join(sentences), self._plan.root, self._findings.values()
+        result = ReviewResult.of(reason, root, findings, reviewed, self._unreviewed, self._stop)
+        return replace(result, unproven=tuple(self._unproven))

@@ -211,15 +211,5 @@ class _Review:
             sentences.append(str(self._stop))
         if isinstance(self._stop, BudgetError):
             sentences.append("Another review goes on from here, since verdicts are kept.")
-        error = self._stop if isinstance(self._stop, ModelError) else None
-        return ReviewResult(
-            "error" if error else "refused" if self._findings or left else "ok",
-            " ".join(sentences),
-            error=error,
-            root=self._plan.root,
-            findings=tuple(
-                sorted(self._findings, key=lambda finding: (finding.path, finding.start))
-            ),
-            unreviewed=tuple(sorted(self._unreviewed, key=lambda file: file.path)),
-            reviewed=reviewed,
-        )
+        reason, root = " ".join(sentences), self._plan.root
+        return ReviewResult.of(reason, root, self._findings, reviewed, self._unreviewed, self._stop)
