@@ -12,6 +12,7 @@ from techlead.agents.chat.ask import ask, edit_with_agent
 from techlead.agents.check import check_changes
 from techlead.agents.commands.understanding import understand
 from techlead.agents.doctor import examine_set_up
+from techlead.agents.edit.examine import as_it_is
 from techlead.agents.edit.job import Job, prepare_job, with_failures
 from techlead.agents.edit.snippet import place_snippet
 from techlead.agents.fix import fix_failure
@@ -324,7 +325,7 @@ class Engine:
     ) -> ChangeResult:
         async def with_job(context: RunContext) -> ChangeResult:
             job = await asyncio.to_thread(prepare_job, request, context)
-            async with warming_up(context, job.destination.path):
+            async with warming_up(as_it_is(job)):
                 return await work(await with_failures(job))
 
         return await self._propose(host, of_file(request.path), with_job)

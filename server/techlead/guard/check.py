@@ -2,9 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from techlead.context import RunContext
 from techlead.core.evidence import CheckResult
 from techlead.core.intent import Intent
 from techlead.core.rules import Rule
@@ -23,6 +21,8 @@ class Check:
     """It runs the changed code, whose output may quote any file. Snippets in answers skip it."""
     asks_model: bool = False
     """It costs calls, and reads only the changed code: its result holds where that code moves."""
+    runs_beside_others: bool = False
+    """Such checks start together. Each must `wait_for_turn` before a step that is not free."""
     must_complete: bool = False
     """A change that it could not check in full is refused."""
     needs_quotes: bool = False
@@ -35,5 +35,5 @@ class Check:
     """The rules of which it alone can tell that they are mended."""
     finish: Callable[[Submission, CheckResult], Awaitable[CheckResult]] | None = None
     """Completes a result that `is_deferred`."""
-    warm_up: Callable[[RunContext, Path], Awaitable[None]] | None = None
-    """Starts its tools for a file while the model writes. It runs none of the project's code."""
+    warm_up: Callable[[Submission], Awaitable[None]] | None = None
+    """Does what it can while the model writes. It is given the selection, as an empty change."""

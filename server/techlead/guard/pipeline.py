@@ -1,13 +1,11 @@
-"""The guard: every check in turn, up to the first failure."""
+"""The guard: every check, up to the first failure. The slow ones run side by side."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 
-from techlead.context import RunContext
 from techlead.core.checks import CHECK_NAMES
 from techlead.core.errors import TechLeadError
 from techlead.core.evidence import CheckResult, Evidence, Interruption
@@ -16,6 +14,7 @@ from techlead.guard.check import Check
 from techlead.guard.containment import logged_bug, run_contained
 from techlead.guard.coverage import with_coverage
 from techlead.guard.leaks import learn_from_output
+from techlead.guard.side_by_side import side_by_side
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import as_warning
 from techlead.workspace.interpreter_caveat import interpreter_caveat
@@ -33,17 +32,31 @@ async def run_guard(submission: Submission, known: Sequence[CheckResult] = ()) -
 
 
 async def _run_checks(submission: Submission, known: Sequence[CheckResult]) -> Evidence:
+    """Results count in the order of the checks, whichever ends first."""
     done: list[CheckResult] = []
     reused = {result.name: result for result in known}
-    for check in CHECKS.values():
-        if not _is_relevant(check, submission):
-            continue
-        try:
-            done.append(await _run_check(check, submission, reused.get(check.name)))
-        except TechLeadError as error:
-            return interrupted(done, error)
-        if done[-1].status == "failed":
-            return ended_by_failure(done)
+    turns = {name: asyncio.Event() for name in CHECKS}
+    started: dict[str, Awaitable[CheckResult]] = {}
+
+    def run(check: Check) -> Awaitable[CheckResult]:
+        in_turn = replace(submission, turn=turns[check.name]) if check.runs_beside_others else None
+        return _run_check(check, in_turn or submission, reused.get(check.name))
+
+    async with AsyncExitStack() as stack:
+        for check in CHECKS.values():
+            turns[check.name].set()
+            if not _is_relevant(check, submission):
+                continue
+            if check.runs_beside_others and not started:
+                group = [other for other in CHECKS.values() if other.runs_beside_others]
+                tasks = await stack.enter_async_context(side_by_side(*map(run, group)))
+                started = {other.name: task for other, task in zip(group, tasks, strict=True)}
+            try:
+                done.append(await (started.get(check.name) or run(check)))
+            except TechLeadError as error:
+                return interrupted(done, error)
+            if done[-1].status == "failed":
+                return ended_by_failure(done)
     try:
         return await asyncio.to_thread(with_coverage, done, submission)
     except Exception as error:
@@ -58,18 +71,15 @@ async def finish_deferred(submission: Submission, evidence: Evidence) -> Evidenc
 
 
 @asynccontextmanager
-async def warming_up(context: RunContext, path: Path) -> AsyncIterator[None]:
-    """Start the checks' tools for the file at `path` while the model writes."""
-    tasks = [
-        asyncio.ensure_future(check.warm_up(context, path))
+async def warming_up(as_it_is: Submission) -> AsyncIterator[None]:
+    """Let the checks prepare for a change to the selection, while the model writes."""
+    work = (
+        check.warm_up(as_it_is)
         for check in CHECKS.values()
-        if check.warm_up and context.project.mode_of(check.name) != "off"
-    ]
-    try:
+        if check.warm_up and as_it_is.project.mode_of(check.name) != "off"
+    )
+    async with side_by_side(*work):
         yield
-    finally:
-        for task in tasks:
-            task.cancel()
 
 
 def skipping_the_rest(done: Sequence[CheckResult], reason: str) -> Evidence:

@@ -14,6 +14,7 @@ from techlead.core.evidence import Finding, Severity
 from techlead.core.intent import Intent
 from techlead.core.project import Project
 from techlead.guard.analysis.change import ChangeAnalysis, FileAnalysis
+from techlead.guard.side_by_side import side_by_side
 from techlead.llm.gateway import Gateway
 from techlead.sandbox import Sandbox, Stage
 from techlead.syntax.indentation import dedent
@@ -31,6 +32,8 @@ class CheckCache:
 
     recorded_calls: list[Any] = field(default_factory=list)
     """The calls that the project's tests made to the changed functions, as a probe wrote them."""
+    has_recorded: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set once there has been a run that records them. A wider one may still follow."""
     replay_tests: ReplayTests | None = None
     """Runs some of those tests again on the old code. The tests check leaves it here."""
     memo: dict[object, Any] = field(default_factory=dict)
@@ -55,6 +58,8 @@ class Submission:
     subject: tuple[Path, Span] | None = None
     """The code that the change is tests for."""
     cache: CheckCache = field(default_factory=CheckCache)
+    turn: asyncio.Event | None = field(default=None, compare=False)
+    """For a check that was started early, set once the checks before it have passed."""
     _analyses: dict[FileChange, FileAnalysis] = field(
         default_factory=dict, repr=False, compare=False
     )
@@ -121,6 +126,16 @@ class Submission:
             definition.span.start < span.start < definition.span.stop and definition.is_function
             for _, definition in self.analysis.of(self.change).old.outline.definitions()
         )
+
+    async def wait_for_turn(self) -> None:
+        """Call this before asking a model, or running code that can reach beyond its sandbox."""
+        if self.turn:
+            await self.turn.wait()
+
+    async def wait_for_recordings(self) -> None:
+        """Wait until the tests' calls have been recorded, or it is plain that none will be."""
+        async with side_by_side(self.wait_for_turn(), self.cache.has_recorded.wait()) as either:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
 
     def finding(self, severity: Severity, line: int, message: str) -> Finding:
         """A `shape` finding on a line of the new text, counted from 0."""

@@ -42,6 +42,8 @@ class Backend(Protocol):
     name: str
     description: str
     protects_files: bool
+    has_own_network: bool
+    """Whether two runs can listen on the same port."""
 
     def is_present(self) -> bool: ...
 

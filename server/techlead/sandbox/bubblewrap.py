@@ -28,6 +28,7 @@ class Bubblewrap:
     name = "bubblewrap"
     description = "in bubblewrap"
     protects_files = True
+    has_own_network = True
 
     def is_present(self) -> bool:
         return sys.platform == "linux" and _program() is not None

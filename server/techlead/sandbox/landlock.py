@@ -26,6 +26,7 @@ class Landlock:
     name = "Landlock"
     description = "under Landlock"
     protects_files = True
+    has_own_network = False
 
     def is_present(self) -> bool:
         return kernel_version() > 0 and seccomp.is_supported()

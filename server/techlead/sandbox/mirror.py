@@ -1,6 +1,7 @@
 """A throwaway copy of the project, with the pending change in it."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 import stat
@@ -55,6 +56,8 @@ class Mirror:
         self._bounds = PROJECT_BOUNDS if is_project else FOLDER_BOUNDS
         self.linked_files: dict[Path, Path] = {}
         self.is_complete = True
+        self._contents: dict[str, bytes] = {}
+        """For each entry that was made, by its path, a digest of all that a run can read of it."""
 
     def fill(self, files: Mapping[Path, str | None], granted: Sequence[Path]) -> None:
         self._target.mkdir(parents=True)
@@ -75,6 +78,12 @@ class Mirror:
                 with contextlib.suppress(OSError):
                     self._link(path)
 
+    def fingerprint(self) -> bytes:
+        """Equal for two mirrors that hold the same, wherever they are."""
+        start = len(str(self._target))
+        entries = sorted((path[start:], digest) for path, digest in self._contents.items())
+        return hashlib.sha256(repr(entries).encode()).digest()
+
     def _copy_of(self, path: Path | str) -> Path:
         return self._target / Path(path).relative_to(self._source)
 
@@ -91,6 +100,7 @@ class Mirror:
         copy.write_bytes(data)
         with contextlib.suppress(OSError):
             copy.chmod(path.stat().st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR)
+        self._contents[str(copy)] = _digest(data, copy.stat().st_mode & 0o777)
 
     def _walk(self, changed: Sequence[Path]) -> Iterator[os.DirEntry[str]]:
         """Yield files and links, and make their folders. Breadth first, the change's ones ahead."""
@@ -109,7 +119,8 @@ class Mirror:
                 self.is_complete = False
                 return
             remaining -= len(folder.entries)
-            self._copy_of(folder.path).mkdir(exist_ok=True)
+            (copy := self._copy_of(folder.path)).mkdir(exist_ok=True)
+            self._contents[str(copy)] = b""
             for entry in folder.entries:
                 if entry.is_dir(follow_symlinks=False) or _is_never_copied(entry.name):
                     continue
@@ -146,7 +157,8 @@ class Mirror:
                 elif is_large and len(self.linked_files) < bounds.linked_files and self._can_link:
                     self._link(Path(entry))
                 elif status.st_size <= room and (is_source or data_files > 0):
-                    _copy_file(entry.path, target + entry.path[start:], status)
+                    copy = target + entry.path[start:]
+                    self._contents[copy] = _copy_file(entry.path, copy, status)
                     room -= status.st_size
                     data_files -= not is_source
                 else:
@@ -160,6 +172,7 @@ class Mirror:
         A link into the project leads into the mirror. One that leads out grants nothing.
         """
         goal = real(link)
+        self._contents[str(self._copy_of(link))] = os.fsencode(goal)
         with contextlib.suppress(OSError):
             self._copy_of(link).symlink_to(
                 self._copy_of(goal) if goal.is_relative_to(self._source) else goal
@@ -172,6 +185,9 @@ class Mirror:
         self.linked_files[alias] = path
         self._copy_of(path).parent.mkdir(parents=True, exist_ok=True)
         self._copy_of(path).symlink_to(alias)
+        status = path.stat()
+        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        self._contents[str(self._copy_of(path))] = repr(version).encode()
 
 
 def _as_notebook(path: Path, text: str) -> bytes:
@@ -186,18 +202,25 @@ def _is_never_copied(name: str) -> bool:
     return name in _NEVER or name.startswith(STAGE_PREFIX)
 
 
-def _copy_file(source: str, target: str, status: os.stat_result) -> None:
+def _copy_file(source: str, target: str, status: os.stat_result) -> bytes:
+    """Copy it, and return the digest of the copy."""
     # A third of the system calls of shutil.copy, which adds up over thousands of small files.
     binary = getattr(os, "O_BINARY", 0)
     mode = status.st_mode & 0o777 | stat.S_IRUSR | stat.S_IWUSR
     with open(source, "rb", buffering=0) as original:  # noqa: PTH123
         descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL | binary, mode)
         try:
-            data = memoryview(original.read(status.st_size))
-            while data:
-                data = data[os.write(descriptor, data) :]
+            data = original.read(status.st_size)
+            rest = memoryview(data)
+            while rest:
+                rest = rest[os.write(descriptor, rest) :]
         finally:
             os.close(descriptor)
+    return _digest(data, mode)
+
+
+def _digest(data: bytes, mode: int) -> bytes:
+    return hashlib.sha256(data).digest() + mode.to_bytes(2)
 
 
 def _is_shared(folder: Path) -> bool:

@@ -17,6 +17,8 @@ from techlead.sandbox.limits import Exceeded, Finished, Limits
 from techlead.sandbox.output import Concealer, Output
 
 _WATCH_SECONDS = 0.05
+_CENSUS_SECONDS = 0.5 if sys.platform == "linux" else 0
+"""Listing a tree reads every process of the machine. Only Linux loses no orphan in between."""
 _GRACE_SECONDS = 3
 _SUPERVISED = os.name == "posix"
 
@@ -47,12 +49,11 @@ class _Tree:
         with contextlib.suppress(psutil.Error):
             self._members.add(psutil.Process(pid))
         self._top = set(self._members)
+        self._started = self._next_census = time.monotonic()
 
     def exceeded(self, limits: Limits, own_processes: int) -> Exceeded | None:
-        self._members = {member for member in self._members if member.is_running()}
-        for top in self._top:
-            with contextlib.suppress(psutil.Error):
-                self._members.update(top.children(recursive=True))
+        if time.monotonic() >= self._next_census:
+            self._take_census()
         if len(self._members) - own_processes > limits.processes:
             return "processes"
         limit = limits.memory_mb * 2**20
@@ -60,6 +61,14 @@ class _Tree:
         if self._memory(exact=False) > limit and self._memory(exact=True) > limit:
             return "memory"
         return None
+
+    def _take_census(self) -> None:
+        self._members = {member for member in self._members if member.is_running()}
+        for top in self._top:
+            with contextlib.suppress(psutil.Error):
+                self._members.update(top.children(recursive=True))
+        now = time.monotonic()
+        self._next_census = now + min(now - self._started, _CENSUS_SECONDS)
 
     def _memory(self, *, exact: bool) -> int:
         total = 0

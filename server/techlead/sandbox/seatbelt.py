@@ -28,6 +28,7 @@ class Seatbelt:
     name = "Seatbelt"
     description = "under Seatbelt"
     protects_files = True
+    has_own_network = False
 
     def is_present(self) -> bool:
         return sys.platform == "darwin" and os.access(_PROGRAM, os.X_OK)

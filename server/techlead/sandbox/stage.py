@@ -1,19 +1,22 @@
 """A project laid out for running, with a pending change in place of the files on disk."""
 
 import asyncio
+import compileall
 import contextlib
+import functools
 import os
 import shutil
 import stat
 import sys
 import tempfile
+import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from techlead.core.errors import InputError
 from techlead.core.trust import Trust
-from techlead.sandbox import readable
+from techlead.sandbox import readable, saved_runs
 from techlead.sandbox.backend import SCRIPTS, Backend, Policy
 from techlead.sandbox.limits import Finished, Limits
 from techlead.sandbox.mirror import STAGE_PREFIX, Mirror, remove_tree
@@ -21,6 +24,7 @@ from techlead.sandbox.output import Concealer, without_escape_codes
 from techlead.sandbox.process import run_process
 from techlead.sandbox.readable import real
 from techlead.workspace.interpreter import Interpreter
+from techlead.workspace.walk import walk
 
 _DEFAULT_LIMITS = Limits()
 _NEEDED_ON_WINDOWS = ("SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
@@ -35,6 +39,12 @@ class Sandbox:
         self.backend = backend
         self.trust = trust
         self.description = backend.description
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether a run can neither reach nor be given anything outside its stage."""
+        trust = self.trust
+        return self.backend.protects_files and not (trust.ports or trust.paths or trust.variables)
 
     def closed(self) -> "Sandbox":
         """The same without its ports, so that no database is sent made-up inputs."""
@@ -76,7 +86,7 @@ def _cannot_stage(error: OSError) -> InputError:
 
 class Stage:
     def __init__(self, sandbox: Sandbox, folder: Path, files: Mapping[Path, str | None]) -> None:
-        self._sandbox = sandbox
+        self._sandbox, self._folder, self._key = sandbox, folder, ""
         # The name is kept, since the root may itself be a package.
         self.root = folder / "project" / (sandbox.root.name or "root")
         """The staged project, and the working folder of runs."""
@@ -89,7 +99,7 @@ class Stage:
         trust, interpreter = sandbox.trust, sandbox.interpreter
         # A path that has become a link since, perhaps by a checkout, is not what was granted.
         granted = [path for path in trust.paths if real(path) == path]
-        mirror = Mirror(
+        mirror = self._mirror = Mirror(
             sandbox.root, self.root, folder / "linked", can_link=sandbox.backend.protects_files
         )
         mirror.fill(files, granted)
@@ -114,6 +124,10 @@ class Stage:
             linked_files=mirror.linked_files,
             ports=trust.ports,
         )
+
+    def install(self, package: Path, name: str) -> None:
+        """Copy a package of our own to `name` in `scratch`."""
+        shutil.copytree(_compiled(package), self.scratch / name, dirs_exist_ok=True)
 
     def path_of(self, real: Path) -> Path:
         """The staged copy of a real path. Beyond the root's parent, a path stays as it is."""
@@ -172,6 +186,53 @@ class Stage:
         async with self._sandbox.backend.launch(command, self._policy) as launch:
             return await run_process(launch, self.root, environment, limits, self._concealer)
 
+    async def run_or_reuse(
+        self,
+        arguments: Sequence[str],
+        limits: Limits,
+        report: str,
+        *,
+        import_from: Sequence[Path] = (),
+    ) -> Finished:
+        """As `run`, but an earlier run of just the same may stand for this one.
+
+        Of what that wrote, only the file `report` in `scratch` is put back. Nothing else may have
+        run on this stage.
+        """
+        if not self._sandbox.is_sealed:
+            return await self.run(arguments, limits, import_from=import_from)
+
+        async def run() -> saved_runs.SavedRun:
+            started = time.time()
+            finished = await self.run(arguments, limits, import_from=import_from)
+            written = self.read_report(report)
+            return saved_runs.SavedRun(started, str(self._folder), finished, written)
+
+        self._key = await asyncio.to_thread(self._key_of, arguments, import_from)
+        saved = await saved_runs.run_once(self._key, self._sandbox.interpreter, run)
+        if saved.folder != str(self._folder):
+            saved = saved.moved_to(str(self._folder))
+            if saved.report is not None:
+                (self.scratch / report).write_bytes(saved.report)
+        return saved.finished
+
+    def forget_run(self) -> None:
+        """Keep the result of `run_or_reuse` from being used again."""
+        if self._key:
+            saved_runs.forget(self._key)
+
+    def _key_of(self, arguments: Sequence[str], import_from: Sequence[Path]) -> str:
+        given = sorted(
+            path
+            for top in (self.scratch, self._boot)
+            for folder in walk(top, lambda inner: inner.name == "__pycache__")
+            for path in folder.files()
+        )
+        command = (self._sandbox.backend.name, arguments, self._environment(import_from), given)
+        parts = (os.fsencode(str(command)), *map(Path.read_bytes, given))
+        anywhere = (part.replace(os.fsencode(self._folder), b"") for part in parts)
+        return saved_runs.key_of((self._mirror.fingerprint(), *anywhere), self._sandbox.interpreter)
+
     def _environment(self, import_from: Sequence[Path]) -> dict[str, str]:
         environment = {
             "PATH": "/usr/local/bin:/usr/bin:/bin",
@@ -197,6 +258,16 @@ class Stage:
             entries = (*map(str, folders), environment.get(name))
             environment[name] = os.pathsep.join(filter(None, entries))
         return environment
+
+
+@functools.cache
+def _compiled(package: Path) -> Path:
+    """Its bytecode saves each run compiling it, if the interpreters are of one version.
+
+    The server imports little of it, and not every installer compiles.
+    """
+    compileall.compile_dir(package, quiet=2)
+    return package
 
 
 def _windows_prefixes(interpreter: Interpreter) -> list[Path]:

@@ -10,6 +10,7 @@ class Unconfined:
     name = "no sandbox"
     description = "without a sandbox, as you allowed"
     protects_files = False
+    has_own_network = False
 
     def is_present(self) -> bool:
         return True

@@ -7,6 +7,7 @@ import warnings
 from techlead.agents.attempt import Attempt
 from techlead.agents.edit.job import Job
 from techlead.core.changes import FileChange
+from techlead.core.document import Span
 from techlead.core.evidence import CheckResult, Finding
 from techlead.core.proposal import Proposal
 from techlead.guard.checks.shape.check import check_shape
@@ -47,6 +48,12 @@ def submit(job: Job, spliced: Spliced) -> Submission:
     return Submission(
         spliced.change, job.intent, job.context, spliced.repairs, subject=subject, cache=job.cache
     )
+
+
+def as_it_is(job: Job) -> Submission:
+    """The place of the change, with nothing changed."""
+    document, span = job.destination, Span(0, 0) if job.test_file else job.target.span
+    return Submission(FileChange(document, document.text, span, span), job.intent, job.context)
 
 
 def fingerprint(job: Job, reply: Reply) -> str:

@@ -24,12 +24,18 @@ class Symbols:
     """The code that makes each name what it is. For a class, that leaves out its methods."""
     loose: list[ast.AST] = field(default_factory=list)
     """Statements at the top level that bind and alter no name."""
+    _mentions: dict[str, frozenset[str]] = field(default_factory=dict, repr=False)
 
     def fingerprint(self, name: str) -> list[str]:
         return [ast.dump(part) for part in self.parts.get(name, ())]
 
-    def mentions(self, name: str) -> set[str]:
+    def mentions(self, name: str) -> frozenset[str]:
         """The names that the code of `name` uses. Attributes start with a dot."""
+        if name not in self._mentions:
+            self._mentions[name] = frozenset(self._find_mentions(name))
+        return self._mentions[name]
+
+    def _find_mentions(self, name: str) -> set[str]:
         nodes = [node for part in self.parts.get(name, ()) for node in ast.walk(part)]
         local: set[str] = set()
         if name in self.functions:

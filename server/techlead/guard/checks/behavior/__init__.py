@@ -25,6 +25,7 @@ async def _check_each_file(submission: Submission) -> CheckResult:
 
     check = partial(check_where_it_is, moves=moves)
     result = await on_each_file(check, only=is_run, runs_code=True)(submission)
+    await submission.wait_for_turn()
     if moves:
         result = await asyncio.to_thread(with_moves_counted_once, result, moves)
     has_diff = submission.intent.behavior == "free" and result.diff.rows
@@ -33,4 +34,4 @@ async def _check_each_file(submission: Submission) -> CheckResult:
     return await held_to_request(result, submission)
 
 
-CHECK = Check("behavior", _check_each_file, runs_code=True)
+CHECK = Check("behavior", _check_each_file, runs_code=True, runs_beside_others=True)

@@ -87,7 +87,7 @@ def _agreement(report: Report, plan: Plan, file: FileAnalysis, where: str) -> Ch
         detail += (
             f" Set aside, for results that vary from run to run: {counted(unsteady, 'input')}."
         )
-    if any(function.hurried for function in report.functions if function.name in plan.changed):
+    if report.is_late:
         detail += " The search ran out of time."
     has_more = any(function.has_more for function in compared)
     detail += " Not every difference got a row." * has_more

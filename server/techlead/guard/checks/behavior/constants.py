@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from techlead.guard.analysis.symbols import Symbols
 
@@ -28,6 +29,7 @@ _CAUSES = {
     "UnicodeEncodeError": ("日本",),
 }
 """Rare values that raise an error, for code that has begun or ceased to catch it."""
+_literals: WeakKeyDictionary[ast.AST, list[Any]] = WeakKeyDictionary()
 
 
 def code_of(names: Iterable[str], symbols: Symbols) -> list[ast.AST]:
@@ -43,8 +45,14 @@ def code_of(names: Iterable[str], symbols: Symbols) -> list[ast.AST]:
 def constants_of(names: Sequence[str], tables: Sequence[Symbols]) -> list[Any]:
     """Those in the code of `names`, in any version."""
     parts = (part for symbols in tables for part in code_of(names, symbols))
-    found = list(dict.fromkeys(literal for part in parts for literal in literals_in(part)))
+    found = list(dict.fromkeys(literal for part in parts for literal in _literals_of(part)))
     return found[:_MOST] + found[_MOST:][-_MOST:]
+
+
+def _literals_of(definition: ast.AST) -> list[Any]:
+    if definition not in _literals:
+        _literals[definition] = list(literals_in(definition))
+    return _literals[definition]
 
 
 def changed_code(names: Sequence[str], old: Symbols, new: Symbols) -> list[ast.AST]:

@@ -33,7 +33,6 @@ class Example(BaseModel):
 
 
 class _Recorded(BaseModel):
-    function: str
     path: str
     extra: list[str]
     named: dict[str, str]
@@ -51,16 +50,13 @@ def find_examples(
     for text in (*texts, *callers):
         with contextlib.suppress(SyntaxError, ValueError):
             tree = parse_python(text)
-            imports, modules = _imports(tree), _modules(tree)
+            statements = list(_import_statements(tree))
+            imports, modules = _imports(statements), _modules(statements)
             for call, values in _calls(tree, by_last):
                 last = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
-                example = _example(call, values, imports)
-                for name in by_last.get(last, ()) if example else ():
-                    if (
-                        example
-                        and len(found[name]) < _MOST
-                        and _may_call(call, name, values, modules)
-                    ):
+                for name in by_last.get(last, ()):
+                    is_wanted = len(found[name]) < _MOST and _may_call(call, name, values, modules)
+                    if is_wanted and (example := _example(call, values, imports)):
                         found[name].setdefault(repr((example.given, example.named)), example)
     return {name: list(examples.values()) for name, examples in found.items()}
 
@@ -69,31 +65,40 @@ def recorded_examples(calls: Sequence[Any], file: str, name: str) -> list[Exampl
     """The recorded calls to `name` in the project's `file`. They came from the sandbox."""
     examples = []
     for row in calls:
+        if not isinstance(row, dict) or row.get("function") not in (name, f"{name}.__init__"):
+            continue
         with contextlib.suppress(ValidationError):
             call = _Recorded.model_validate(row)
-            is_here = call.path.replace("\\", "/").endswith(f"/{file}")
-            if is_here and call.function in (name, f"{name}.__init__"):
+            if call.path.replace("\\", "/").endswith(f"/{file}"):
                 fields = {"named": call.named, "imports": call.imports}
                 examples.append(Example(given=call.extra, recorded=True, **fields))
     return examples[:_MOST]
 
 
-def _imports(tree: ast.Module) -> dict[str, str]:
+def _import_statements(tree: ast.Module) -> Iterator[ast.Import | ast.ImportFrom]:
+    pending: list[ast.AST] = [tree]
+    for node in pending:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield node
+        for block in ("body", "handlers", "cases", "orelse", "finalbody"):
+            pending += getattr(node, block, ())
+
+
+def _imports(statements: Sequence[ast.Import | ast.ImportFrom]) -> dict[str, str]:
     return {
         alias.name: node.module
-        for node in ast.walk(tree)
+        for node in statements
         if isinstance(node, ast.ImportFrom) and node.module and not node.level
         for alias in node.names
         if node.module.partition(".")[0] in sys.stdlib_module_names or alias.name[0].isupper()
     }
 
 
-def _modules(tree: ast.Module) -> set[str]:
+def _modules(statements: Sequence[ast.Import | ast.ImportFrom]) -> set[str]:
     """The names that are imported from outside the standard library."""
     return {
         alias.asname or alias.name.partition(".")[0]
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Import | ast.ImportFrom)
+        for node in statements
         for alias in node.names
         if (getattr(node, "module", None) or alias.name).partition(".")[0]
         not in sys.stdlib_module_names

@@ -30,6 +30,26 @@ def input_hints(
 
     `tables` and `texts` are versions of the module.
     """
+    return with_recorded_calls(written_hints(submission, names, tables, texts), submission)
+
+
+def with_recorded_calls(known: dict[str, Any], submission: Submission) -> dict[str, Any]:
+    file = submission.project.name_of(submission.change.before.path)
+
+    def recorded(name: str) -> list[dict[str, Any]]:
+        examples = recorded_examples(submission.cache.recorded_calls, file, name)
+        return [example.model_dump() for example in examples]
+
+    return {
+        name: hints | {"examples": hints["examples"] + recorded(name)}
+        for name, hints in known.items()
+    }
+
+
+def written_hints(
+    submission: Submission, names: Sequence[str], tables: Sequence[Symbols], texts: Sequence[str]
+) -> dict[str, Any]:
+    """The part of `input_hints` that needs no run of the tests."""
     first, path = tables[0], submission.change.before.path
     companions = {name: _companions(first, name) for name in names}
     owners = [name.rpartition(".")[0] for name in names if "." in name]
@@ -41,7 +61,6 @@ def input_hints(
         found = find_callers(submission.project.root, path, [*names, *owners], submission.old_files)
         memo[key] = [text for _, text in islice(found, _CALLERS)]
     written = find_examples(wanted, texts, memo[key])
-    file = submission.project.name_of(path)
     known = {}
     for name in wanted:
         signed = f"{name}.__init__" if name in first.classes else name
@@ -55,12 +74,11 @@ def input_hints(
                 usage[parameter] = Node(type(default).__name__)
             else:
                 usage[parameter] = frame_for(use, signed, tables) or likely_shape(use)
-        examples = written[name] + recorded_examples(submission.cache.recorded_calls, file, name)
         known[name] = {
             "usage": usage,
             "extras": extras,
             "classes": {parameter: other_classes(use) for parameter, use in uses.items()},
-            "examples": [example.model_dump() for example in examples],
+            "examples": [example.model_dump() for example in written[name]],
             "constants": constants_of([name, *companions[name]], tables) if name in names else [],
             "companions": companions.get(name, []),
             "then": _inner_signature(first.functions.get(name)),

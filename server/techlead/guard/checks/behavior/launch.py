@@ -24,7 +24,7 @@ from techlead.workspace.modules import import_base, module_name
 
 Report = TypeVar("Report", bound=BaseModel)
 SEARCH_SECONDS = 15
-"""A search is bounded by counts, so that it repeats exactly. This is for code that is very slow."""
+"""For jobs whose orders set no budget of their own."""
 _LIMIT_SECONDS = 60
 _log = logging.getLogger(__name__)
 
@@ -54,17 +54,20 @@ async def run_probe(
         file: text for version in versions for file, text in version.items() if text is not None
     }
     async with sandbox.stage(files) as stage:
-        folder = install_probe(stage.scratch)
+        folder = install_probe(stage)
         script = folder / "start.py"
         script.write_text(f"from {PROBE}.driver import main\n\nmain()\n", encoding="utf-8")
         orders = {"seconds": SEARCH_SECONDS} | orders | placed_orders(submission, versions, stage)
         (folder / "orders.json").write_text(json.dumps(orders), encoding="utf-8")
         command = ["python", script, folder / "orders.json", stage.scratch / "behavior.json"]
-        finished = await stage.run(list(map(str, command)), Limits(seconds=_LIMIT_SECONDS))
+        limits = Limits(seconds=_LIMIT_SECONDS)
+        finished = await stage.run_or_reuse(list(map(str, command)), limits, "behavior.json")
         if finished.timed_out:
             raise NotRunError(f"The comparison did not finish in {_LIMIT_SECONDS} s.")
         try:
             data = json.loads(stage.read_report("behavior.json") or b"")
+            if isinstance(data, dict) and data.get("is_late"):
+                stage.forget_run()  # It may get further when the machine is less busy.
             return schema.model_validate(unstaged(data, stage)), sandbox.description
         except (ValueError, ValidationError, RecursionError) as error:
             output = stage.unstage(finished.output).strip()

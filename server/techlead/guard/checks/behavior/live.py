@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from techlead.guard.analysis.change import FileAnalysis
+from techlead.guard.checks.behavior.depth import Depth
 from techlead.guard.checks.behavior.installing import PROBE, install_probe
 from techlead.guard.checks.behavior.launch import closed_sandbox, placed_orders, unstaged
 from techlead.guard.checks.behavior.plan import Plan
@@ -13,10 +14,6 @@ from techlead.guard.checks.behavior.report import Report
 from techlead.guard.submission import Submission
 from techlead.sandbox import Stage
 
-_SECONDS = 10
-_SECONDS_FOR_GAPS = 22
-"""Where generated inputs left some of the change untried, this stage is all that there is."""
-_MOST_TESTS = 8
 Stop = tuple[str, int, str]
 """A function to stop at: its file, its first line and its name."""
 
@@ -33,14 +30,14 @@ class _Visit(BaseModel):
 
 
 async def compare_live(
-    submission: Submission, plan: Plan, orders: dict[str, Any], *, has_gaps: bool
+    submission: Submission, plan: Plan, orders: dict[str, Any], depth: Depth
 ) -> Report:
     """The comparison at the tests' calls. It is empty unless the tests check saw some."""
     cache, file = submission.cache, submission.analysis.of(submission.change)
     visits = _visits(submission, plan)
     if cache.replay_tests is None or not visits:
         return Report()
-    tests = _choose_tests(visits, file)
+    tests = _choose_tests(visits, file, depth.tests)
     chosen = [visit for visit in visits if visit.test in tests]
     stops = {stop for visit in chosen for stop in visit.stops}
     stops |= {visit.own for visit in chosen if _can_be_called(visit.visited, plan)}
@@ -54,19 +51,23 @@ async def compare_live(
             "tests": tests,
             "stops": sorted(stops),
             "spans": sorted(set(spans)),
-            "seconds": _SECONDS_FOR_GAPS if has_gaps else _SECONDS,
+            "seconds": depth.live_seconds,
+            "calls": depth.calls,
+            "patience": depth.patience,
         }
         targets = orders | placed_orders(submission, versions, stage) | own
-        folder = install_probe(stage.scratch)
+        folder = install_probe(stage)
         return {"path": str(folder), "module": f"{PROBE}.live.session", "targets": targets}
 
-    report = Report()
+    report = Report(is_cut_short=any(visit.test not in tests for visit in visits))
     for row in await cache.replay_tests(
         await closed_sandbox(submission), submission, tests, install
     ):
         with contextlib.suppress(ValidationError):
             part = Report.model_validate(unstaged(row, stages[0]))
             report = report if report.found else report.followed_by(part)
+    if report.is_late:
+        stages[0].forget_run()  # It may get further when the machine is less busy.
     return report
 
 
@@ -97,7 +98,7 @@ def _visits(submission: Submission, plan: Plan) -> list[_Visit]:
     return visits
 
 
-def _choose_tests(visits: list[_Visit], file: FileAnalysis) -> list[str]:
+def _choose_tests(visits: list[_Visit], file: FileAnalysis, most: int) -> list[str]:
     """Tests that between them reach most, above all of the changed lines, and are not all alike."""
     lines: dict[str, set[int]] = {}
     for visit in visits:
@@ -117,6 +118,6 @@ def _choose_tests(visits: list[_Visit], file: FileAnalysis) -> list[str]:
             len(lines[test]),
         )
 
-    while len(chosen) < min(len(lines), _MOST_TESTS):
+    while len(chosen) < min(len(lines), most):
         chosen.append(max((test for test in lines if test not in chosen), key=worth))
     return chosen

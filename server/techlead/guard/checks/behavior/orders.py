@@ -13,7 +13,7 @@ from techlead.guard.checks.behavior.constants import (
     optional_keys,
 )
 from techlead.guard.checks.behavior.declarations import declarations_of
-from techlead.guard.checks.behavior.knowledge import input_hints
+from techlead.guard.checks.behavior.knowledge import written_hints
 from techlead.guard.checks.behavior.launch import shared_variables
 from techlead.guard.checks.behavior.partial_texts import without_each_hunk, without_each_line
 from techlead.guard.checks.behavior.plan import Plan
@@ -40,7 +40,7 @@ def comparison_orders(submission: Submission, plan: Plan) -> dict[str, Any]:
         "targets": names,
         "planned": names,
         "changed": [name for name in (*plan.changed, *constructed) if name in names],
-        "known": input_hints(submission, names, tables, texts) if names else {},
+        "known": written_hints(submission, names, tables, texts) if names else {},
         "changed_constants": changed_constants(edited),
         "changed_words": sorted(words_in([node for part in edited for node in ast.walk(part)])),
         "optional_keys": optional_keys(edited),

@@ -1,5 +1,6 @@
 """Recording the calls that a project's tests make to the changed functions."""
 
+from pathlib import Path
 from typing import Any
 
 from techlead.guard.analysis.source import PARSE_ERRORS
@@ -10,8 +11,8 @@ from techlead.guard.submission import Submission
 from techlead.sandbox import Stage
 
 
-def install_recorder(stage: Stage, submission: Submission) -> dict[str, Any]:
-    """Orders for a test runner: put `path` on `sys.path`, import `module`, `start(targets)`."""
+def functions_to_record(submission: Submission) -> dict[Path, list[str]]:
+    """The old functions whose calls the comparison can use, by file."""
     targets = {}
     for file in submission.analysis.files:
         if file.path.suffix != ".py":
@@ -21,11 +22,14 @@ def install_recorder(stage: Stage, submission: Submission) -> dict[str, Any]:
         except PARSE_ERRORS:
             continue
         owners = (name.rpartition(".")[0] or name for name in plan.names)
-        makers = [
-            f"{owner}.__init__" for owner in owners if f"{owner}.__init__" in plan.old.functions
-        ]
-        names = [name for name in plan.names if name in plan.old.functions]
-        names += functions_to_watch(plan)
-        targets[str(stage.path_of(file.path))] = list(dict.fromkeys(names + makers))
-    folder = install_probe(stage.scratch)
+        makers = (f"{owner}.__init__" for owner in owners)
+        names = (*plan.names, *functions_to_watch(plan), *makers)
+        targets[file.path] = sorted(plan.old.functions.keys() & names)
+    return targets
+
+
+def install_recorder(stage: Stage, functions: dict[Path, list[str]]) -> dict[str, Any]:
+    """Orders for a test runner: put `path` on `sys.path`, import `module`, `start(targets)`."""
+    targets = {str(stage.path_of(path)): names for path, names in functions.items()}
+    folder = install_probe(stage)
     return {"path": str(folder), "module": f"{PROBE}.recorder", "targets": targets}

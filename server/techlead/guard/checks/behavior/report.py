@@ -18,7 +18,6 @@ class FunctionReport(BaseModel):
     has_more: bool = False
     """Some causes got no row."""
     unsteady: int = 0
-    hurried: bool = False
     has_crashed: bool = False
     """A bug in the probe ended the search."""
 
@@ -71,6 +70,10 @@ class Report(BaseModel):
     rows: list[Difference] = []
     """From a survey, an example of each cause. A later stage gives them again, with its own."""
     crashes: list[Difference] = []
+    is_cut_short: bool = False
+    """A deeper search would try more."""
+    is_late: bool = False
+    """The clock ended some search, before its budget of work did."""
 
     @property
     def compared(self) -> list[FunctionReport]:
@@ -88,4 +91,6 @@ class Report(BaseModel):
         joined = {name: getattr(self, name) + getattr(later, name) for name in lists}
         latest: dict[str, object] = {"found": later.found, "rows": later.rows or self.rows}
         latest["goals"] = self.goals if any(self.goals) else later.goals
+        for flag in ("is_cut_short", "is_late"):
+            latest[flag] = getattr(self, flag) or getattr(later, flag)
         return self.model_copy(update={**joined, **latest, "why": self.why or later.why})

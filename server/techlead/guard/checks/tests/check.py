@@ -17,7 +17,7 @@ from techlead.guard.allowance.files import is_named
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.renamed_tests import renamed_tests
 from techlead.guard.analysis.statements import ChangedStatement
-from techlead.guard.checks.tests.comparing import Comparison, compare
+from techlead.guard.checks.tests.comparing import Comparison, baseline, compare
 from techlead.guard.checks.tests.docstrings import split_id
 from techlead.guard.checks.tests.expectations import altered_expectations, new_tests_on_old_code
 from techlead.guard.checks.tests.faults import Faults
@@ -29,6 +29,7 @@ from techlead.guard.checks.tests.widening import widen
 from techlead.guard.checks.tests.written import check_written_tests
 from techlead.guard.coverage import keys_of
 from techlead.guard.grants import advice, needed_grant
+from techlead.guard.side_by_side import side_by_side
 from techlead.guard.submission import Submission
 from techlead.guard.verdict import conclude
 from techlead.sandbox import NoSandboxError, open_sandbox
@@ -60,26 +61,30 @@ async def check_tests(submission: Submission) -> CheckResult:
         sandbox = await open_sandbox(root, submission.context.settings.python)
     except NoSandboxError as error:
         return replace(_skipped(str(error), findings, str(error)), grant=error.grant)
+    if submission.subject or not sandbox.is_sealed:
+        await submission.wait_for_turn()
     if submission.subject:
         return await check_written_tests(submission, sandbox)
 
     watched = {path: lines_to_watch(own) for path, own in statements.items()}
     comparisons: list[Comparison] = []
     faults = Faults(submission, changed, tests.files if tests else ())
-    for suite in filter(None, suites):
-        comparisons.append(await compare(suite, sandbox, submission, watched))
-        if suite is tests and not comparisons[-1].broken:
-            wide = await widen(tests, comparisons, statements, sandbox, submission)
-            comparisons[-1] = wide or comparisons[-1]
-        if tests and suite is tests:
-            findings += await altered_expectations(comparisons[-1], tests, sandbox, submission)
-        findings += faults.of(comparisons)
-        if _has_error(findings):
-            result = conclude(NAME, findings, "")
-            grant, hint = await grant_to_mend([finding.message for finding in findings], root)
-            detail = f"{result.detail} {hint}".rstrip()
-            tally = replace(_tally(comparisons), broken=_broken_in(comparisons[-1], tests))
-            return replace(result, detail=detail, tally=tally, grant=grant)
+    ahead = [tests] if tests and all(suites) and sandbox.is_sealed else []
+    async with side_by_side(*(baseline(suite, sandbox, submission) for suite in ahead)):
+        for suite in filter(None, suites):
+            comparisons.append(await compare(suite, sandbox, submission, watched))
+            if suite is tests and not comparisons[-1].broken:
+                wide = await widen(tests, comparisons, statements, sandbox, submission)
+                comparisons[-1] = wide or comparisons[-1]
+            if tests and suite is tests:
+                findings += await altered_expectations(comparisons[-1], tests, sandbox, submission)
+            findings += faults.of(comparisons)
+            if _has_error(findings):
+                result = conclude(NAME, findings, "")
+                grant, hint = await grant_to_mend([finding.message for finding in findings], root)
+                detail = f"{result.detail} {hint}".rstrip()
+                tally = replace(_tally(comparisons), broken=_broken_in(comparisons[-1], tests))
+                return replace(result, detail=detail, tally=tally, grant=grant)
 
     hits = reached_by((comparison.new for comparison in comparisons), statements)
     reached, total = sum(map(sum, hits.values())), sum(map(len, hits.values()))
@@ -213,6 +218,8 @@ def _notes(comparisons: list[Comparison], tally: Tally) -> Iterator[str]:
         test, result = next(iter(old.items()))
         example = f": {test} raised {result.message}" if test.startswith("import ") else ""
         yield f"{len(old)} failed before too{example}."
+    if others := sum(len(comparison.left_out) for comparison in comparisons):
+        yield f"Not run again: {counted(others, 'test')} that never entered the changed code."
     if flaky := sum(len(comparison.flaky) for comparison in comparisons):
         yield f"{flaky} flaky, and not counted."
     for trouble in dict.fromkeys(

@@ -1,11 +1,13 @@
 """Running a suite before and after a change, and telling real failures from flaky ones."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from techlead.core.tests_naming import is_test_file
 from techlead.guard.checks.tests.running import Report, Result
-from techlead.guard.checks.tests.suites import EXAMPLE_SECONDS, Suite, Watched
+from techlead.guard.checks.tests.selection import unaffected_tests
+from techlead.guard.checks.tests.suites import EXAMPLE_SECONDS, Suite, Tests, Watched
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
 
@@ -27,6 +29,8 @@ class Comparison:
     flaky: list[str] = field(default_factory=list)
     bent: set[str] = field(default_factory=set)
     """Failed before, and pass only since they expect something else. Ids have no parameters."""
+    left_out: frozenset[str] = frozenset()
+    """Ran on the old code alone, where they never entered the code that changed."""
 
     def set_aside(self, tests: Iterable[str]) -> None:
         """Count these broken tests as flaky."""
@@ -64,21 +68,53 @@ async def compare(
     suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
 ) -> Comparison:
     async with submission.cache.test_lock:
-        return await _compare(suite, sandbox, submission, watched)
+        old = await baseline(suite, sandbox, submission)
+        if isinstance(suite, Tests):
+            others = await asyncio.to_thread(unaffected_tests, old, submission)
+            if others and (few := await _without(others, suite, old, sandbox, submission, watched)):
+                return few
+        return await _compare(suite, old, sandbox, submission, watched)
+
+
+async def baseline(
+    suite: Suite, sandbox: Sandbox, submission: Submission, repeat: int = 0
+) -> Report:
+    """A run on the old code. Every attempt on the same text shares it."""
+    cache, key = submission.cache, ("tests", suite, repeat)
+    if key not in cache.memo:
+        run = await suite.run(sandbox, submission, None, suite.seconds, is_first=not repeat)
+        cache.memo.setdefault(key, run)
+    report: Report = cache.memo[key]
+    if isinstance(suite, Tests) and not repeat:
+        if report.calls and not cache.recorded_calls:
+            cache.recorded_calls = report.calls
+        cache.has_recorded.set()
+    return report
+
+
+async def _without(
+    others: frozenset[str],
+    suite: Tests,
+    old: Report,
+    sandbox: Sandbox,
+    submission: Submission,
+    watched: Watched,
+) -> Comparison | None:
+    """The comparison without the `others`. None if leaving them out may have altered a result."""
+    kept = {test: result for test, result in old.results.items() if test not in others}
+    files, needed = ({test.partition("::")[0] for test in tests} for tests in (others, kept))
+    suite = replace(suite, left_out=others, files_left_out=frozenset(files - needed))
+    comparison = await _compare(suite, replace(old, results=kept), sandbox, submission, watched)
+    if comparison.mended:
+        alone = (await baseline(suite, sandbox, submission, 1)).results
+        if any(test not in alone or alone[test].is_pass for test in comparison.mended):
+            return None
+    return None if comparison.flaky else replace(comparison, left_out=others)
 
 
 async def _compare(
-    suite: Suite, sandbox: Sandbox, submission: Submission, watched: Watched
+    suite: Suite, old: Report, sandbox: Sandbox, submission: Submission, watched: Watched
 ) -> Comparison:
-    runs: list[Report] = submission.cache.memo.setdefault(("tests", suite), [])
-
-    async def on_old(number: int) -> Report:
-        if len(runs) <= number:
-            runs.append(await suite.run(sandbox, submission, None, suite.seconds))
-        return runs[number]
-
-    old = await on_old(0)
-    submission.cache.recorded_calls = submission.cache.recorded_calls or old.calls
     is_a_baseline = any(result.is_pass for result in old.results.values()) and not old.timed_out
     has_new_tests = any(is_test_file(change.before.path) for change in submission.changes)
     seconds = max(EXAMPLE_SECONDS, old.seconds * _SLOWER)
@@ -86,7 +122,7 @@ async def _compare(
         seconds = suite.seconds
     elif has_new_tests:
         seconds = max(seconds, suite.seconds)
-    new = await suite.run(sandbox, submission, watched, seconds)
+    new = await suite.run(sandbox, submission, watched, seconds, is_first=True)
     if new.timed_out and old.seconds * _SLOWER_IF_TRACED > seconds:
         new = replace(await suite.run(sandbox, submission, {}, seconds), lines=new.lines)
     comparison = Comparison(old, new, _broken(old, new))
@@ -96,8 +132,11 @@ async def _compare(
         if not comparison.broken or new.timed_out:
             break
         again = await suite.run(sandbox, submission, {}, seconds)
-        still = _broken(await on_old(number), again)
+        still = _broken(await baseline(suite, sandbox, submission, number), again)
         comparison.set_aside(test for test in comparison.broken if test not in still)
+        for test, result in comparison.broken.items():
+            if result.kind == still[test].kind == "AssertionError":
+                comparison.broken[test] = replace(result, message=still[test].message)
     return comparison
 
 

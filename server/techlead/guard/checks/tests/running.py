@@ -3,11 +3,11 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -26,12 +26,14 @@ _OUTPUT_SHOWN = 300
 
 Status = Literal["passed", "loosely", "failed", "skipped", "unrunnable", "imported"]
 Line = tuple[Path, int]
+Function = tuple[Path, str]
+_Place = TypeVar("_Place", int, str)
 VERDICTS = ("AssertionError", "Failed")
 """What a test raises when it ran to its end and the code did something else."""
 
 
 class _Event(BaseModel):
-    event: Literal["start", "result", "lines", "broken", "unloaded", "calls", "end"]
+    event: Literal["start", "result", "lines", "broken", "unloaded", "calls", "depends", "end"]
     test: str | None = None
     status: Status = "failed"
     message: str = ""
@@ -41,6 +43,7 @@ class _Event(BaseModel):
     files: dict[str, list[int]] = {}
     raised_at: list[tuple[str, int]] = []
     calls: list[Any] = []
+    functions: list[tuple[str, str]] = []
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,9 @@ class Report:
     trouble: str = ""
     """Why tests may be missing from the results."""
     saw_every_file: bool = True
+    traced: frozenset[Function] = frozenset()
+    dependence: dict[str | None, set[Function]] = field(default_factory=dict)
+    """Which of `traced` each test may depend on. Under None, what all may, once the run is over."""
 
     @property
     def errors(self) -> list[str]:
@@ -95,10 +101,14 @@ async def run_probe(
     watched: Mapping[Path, Sequence[int]],
     import_from: Sequence[Path],
     seconds: float,
+    may_reuse: bool = False,
 ) -> Report:
+    """Run `program` on the project with `files` laid over it.
+
+    With `may_reuse`, an earlier run of just the same may stand for this one.
+    """
     async with sandbox.stage(files) as stage:
-        ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(Path(__file__).with_name("probe"), stage.scratch / _PACKAGE, ignore=ignored)
+        stage.install(Path(__file__).with_name("probe"), _PACKAGE)
         (stage.scratch / "launch.py").write_text(_LAUNCHER, encoding="utf-8")
         everything = {
             "root": staged_name(stage, None),
@@ -109,7 +119,8 @@ async def run_probe(
         }
         (stage.scratch / "orders.json").write_text(json.dumps(everything), encoding="utf-8")
         script, given = (str(stage.scratch / name) for name in ("launch.py", "orders.json"))
-        finished = await stage.run(
+        run = partial(stage.run_or_reuse, report="report.jsonl") if may_reuse else stage.run
+        finished = await run(
             ["python", script, f"{_PACKAGE}.{program}", given],
             Limits(seconds=seconds),
             import_from=import_from,
@@ -140,7 +151,7 @@ def _django(stage: Stage, import_from: Sequence[Path]) -> dict[str, str] | None:
 
 
 def _read(stage: Stage, report: Report, ending: str, output: str) -> None:
-    def real(places: list[tuple[str, int]]) -> list[Line]:
+    def real(places: list[tuple[str, _Place]]) -> list[tuple[Path, _Place]]:
         return [(path, line) for name, line in places if (path := stage.real_path(name))]
 
     has_ended = False
@@ -169,6 +180,8 @@ def _read(stage: Stage, report: Report, ending: str, output: str) -> None:
                 report.trouble = report.trouble or f"{test or 'a test'} cannot be loaded: {message}"
             case "calls":
                 report.calls += event.calls
+            case "depends":
+                report.dependence.setdefault(test or None, set()).update(real(event.functions))
             case "end":
                 has_ended = True
     if not has_ended:

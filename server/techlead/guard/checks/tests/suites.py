@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from techlead.core.cells import is_notebook
+from techlead.core.tests_naming import is_test_code
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.needs import names_read_by, needs_of
-from techlead.guard.checks.behavior.recording import install_recorder
+from techlead.guard.checks.behavior.recording import functions_to_record, install_recorder
 from techlead.guard.checks.tests.docstrings import MODULE, Docstring, docstrings_in
 from techlead.guard.checks.tests.other_files import changed_files, find_readers
 from techlead.guard.checks.tests.related import RelatedFile, find_related
@@ -22,7 +23,7 @@ from techlead.syntax.outline import outline
 from techlead.workspace.modules import import_base, module_name
 
 EXAMPLE_SECONDS = 10
-_REPLAY_SECONDS = 45
+_REPLAY_SECONDS = 65
 COMMAND = "the test command"
 Watched = Mapping[Path, Sequence[int]]
 
@@ -32,9 +33,18 @@ class Suite(Protocol):
     def seconds(self) -> float: ...
 
     async def run(
-        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+        self,
+        sandbox: Sandbox,
+        submission: Submission,
+        watched: Watched | None,
+        seconds: float,
+        *,
+        is_first: bool = False,
     ) -> Report:
-        """Run on the new code, with the lines to watch; or on the old if `watched` is None."""
+        """Run on the new code, with the lines to watch; or on the old if `watched` is None.
+
+        A comparison's first run of each side may be an earlier one's, and may not explain failures.
+        """
         ...
 
 
@@ -44,7 +54,13 @@ class Examples:
     seconds: float = EXAMPLE_SECONDS
 
     async def run(
-        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+        self,
+        sandbox: Sandbox,
+        submission: Submission,
+        watched: Watched | None,
+        seconds: float,
+        *,
+        is_first: bool = False,
     ) -> Report:
         root = submission.project.root
 
@@ -75,6 +91,7 @@ class Examples:
             watched=watched or {},
             import_from=import_folders(paths, root),
             seconds=seconds,
+            may_reuse=is_first,
         )
 
 
@@ -84,19 +101,40 @@ class Tests:
     sources: tuple[Path, ...]
     command: tuple[str, ...]
     seconds: float
+    left_out: frozenset[str] = frozenset()
+    """The ids of tests that are not to run."""
+    files_left_out: frozenset[str] = frozenset()
+    """The files that have no other test, as those ids name them."""
 
     async def run(
-        self, sandbox: Sandbox, submission: Submission, watched: Watched | None, seconds: float
+        self,
+        sandbox: Sandbox,
+        submission: Submission,
+        watched: Watched | None,
+        seconds: float,
+        *,
+        is_first: bool = False,
     ) -> Report:
-        overlay = submission.old_files if watched is None else submission.new_files
-        records = watched is None and submission.project.mode_of("behavior") != "off"
+        is_old = watched is None
+        overlay = submission.old_files if is_old else submission.new_files
+        is_baseline = is_first and is_old and not self.command
+        records = is_first and is_old and submission.project.mode_of("behavior") != "off"
+        wanted = is_baseline or records
+        recorded = await asyncio.to_thread(functions_to_record, submission) if wanted else {}
+        functions = sorted((path, name) for path, names in recorded.items() for name in names)
+        traced = functions if is_baseline else []
         if records:
             submission.cache.replay_tests = self.replay
 
         def more(stage: Stage) -> dict[str, Any]:
-            return {"record": install_recorder(stage, submission) if records else None}
+            return {
+                "record": install_recorder(stage, recorded) if records and functions else None,
+                "functions": [(staged_name(stage, path), name) for path, name in traced],
+                "is_terse": is_first and (is_old or not _reports_failures(submission)),
+            }
 
-        return await self.run_on(sandbox, overlay, more, watched or {}, seconds)
+        report = await self.run_on(sandbox, overlay, more, watched or {}, seconds, is_first)
+        return replace(report, traced=frozenset(traced))
 
     async def replay(
         self,
@@ -111,11 +149,11 @@ class Tests:
         named = tuple(file for file in self.files if any(file.path.stem in test for test in tests))
 
         def more(stage: Stage) -> dict[str, Any]:
-            return {"record": install(stage), "tests": list(tests)}
+            return {"record": install(stage), "tests": list(tests), "is_terse": True}
 
         suite = replace(self, files=named or self.files)
         seconds = self.seconds + _REPLAY_SECONDS
-        return (await suite.run_on(sandbox, added | kept, more, {}, seconds)).calls
+        return (await suite.run_on(sandbox, added | kept, more, {}, seconds, may_reuse=True)).calls
 
     async def run_on(
         self,
@@ -124,6 +162,7 @@ class Tests:
         more_orders: Callable[[Stage], dict[str, Any]],
         watched: Watched,
         seconds: float,
+        may_reuse: bool = False,
     ) -> Report:
         """Run on the project with `overlay` laid over it."""
         root = sandbox.root
@@ -143,6 +182,9 @@ class Tests:
                     }
                     for file in files
                 ],
+                "traces_few": not self.command,
+                "left_out": sorted(self.left_out),
+                "files_left_out": sorted(self.files_left_out),
                 **more_orders(stage),
             }
 
@@ -154,7 +196,14 @@ class Tests:
             watched=watched,
             import_from=import_folders([*self.sources, *(file.path for file in files)], root),
             seconds=seconds,
+            may_reuse=may_reuse,
         )
+
+
+def _reports_failures(submission: Submission) -> bool:
+    """Whether a test that did not pass before may be reported. One that broke is run again."""
+    has_tests = any(is_test_code(change.before.path) for change in submission.changes)
+    return has_tests or submission.intent.tests_to_mend != "none"
 
 
 def _needed_by_examples(notebook: str, docstrings: Sequence[Docstring]) -> str:

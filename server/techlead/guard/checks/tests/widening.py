@@ -40,8 +40,9 @@ async def widen(
     counts = await asyncio.to_thread(find_suite, root, tests.sources, submission.new_files)
     paths = dict.fromkeys((*(file.path for file in tests.files), *counts))
     whole = replace(tests, files=tuple(map(RelatedFile, paths)))
-    ran = len({test.partition("[")[0] for test in narrow.new.results})
-    seconds = (narrow.new.seconds - _START_SECONDS) * sum(counts.values()) / max(ran, 1)
+    ran = len({test.partition("[")[0] for test in (*narrow.new.results, *narrow.left_out)})
+    taken = (narrow.old if narrow.left_out else narrow.new).seconds
+    seconds = (taken - _START_SECONDS) * sum(counts.values()) / max(ran, 1)
     is_needed = not reached and _is_compared(submission)
     if whole == tests or (seconds > _QUICK_SECONDS and not is_needed):
         return None

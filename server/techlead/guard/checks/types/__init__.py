@@ -3,4 +3,4 @@
 from techlead.guard.check import Check
 from techlead.guard.checks.types.check import check_types, warm_types
 
-CHECK = Check("types", check_types, warm_up=warm_types)
+CHECK = Check("types", check_types, runs_beside_others=True, warm_up=warm_types)

@@ -11,7 +11,6 @@ from pathlib import Path
 from techlead.analyzers.ty.mirror import MOST_FILES, SUFFIXES
 from techlead.analyzers.ty.rpc import TyError
 from techlead.analyzers.ty.server import Diagnostic, Setup, TyServer
-from techlead.context import RunContext
 from techlead.core.cells import is_notebook
 from techlead.core.changes import FileChange, with_moves_as_edits
 from techlead.core.errors import InputError
@@ -53,8 +52,9 @@ async def check_types(submission: Submission) -> CheckResult:
         return CheckResult("types", "skipped", f"Not checked: {error}.")
 
 
-async def warm_types(context: RunContext, path: Path) -> None:
-    """Start ty, and have it load what `path` imports. The check meets any trouble again."""
+async def warm_types(as_it_is: Submission) -> None:
+    """Start ty, and have it load what the file imports. The check meets any trouble again."""
+    context, path = as_it_is.context, as_it_is.change.before.path
     root = context.project.root
 
     async def load(server: TyServer) -> None:

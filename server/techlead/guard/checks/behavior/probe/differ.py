@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import Any
 
-from .clock import real_seconds
+from .budget import Budget
 from .declarations import compare_declarations
 from .goals import Goal, instrument
 from .search import Search
@@ -66,20 +66,24 @@ def _search_each(
     names, changed = orders["targets"], orders["changed"]
     shares = [1 if name in changed or not changed else _SHARE_OF_A_CALLER for name in names]
     scale = max(max(sum(shares), 1) ** -0.7, 0.1)
-    end = real_seconds() + orders["seconds"]
+    whole = Budget(orders["seconds"])
+    report.update(is_cut_short=False, is_late=False)
     for index, name in enumerate(names):
-        left = end - real_seconds()
+        left = whole.left
         summary: dict[str, Any] = {"name": name, "why": "there was no time left"}
         found = None
+        report["is_cut_short"] |= left <= 0
         try:
             if left > 0:
                 kind = Suggestions if name == Suggestions.name else Subject
                 subject = kind(orders, name, (old, new))
                 search = (Survey if orders["surveys"] else Search)(orders, subject, old, new)
-                due = real_seconds() + left * max(shares[index] / sum(shares[index:]), 0.2)
+                budget = Budget(left * max(shares[index] / sum(shares[index:]), 0.2))
                 if subject.is_usable:
-                    found = search.run(int(_INPUTS * scale * shares[index]), due)
+                    found = search.run(int(_INPUTS * scale * shares[index]), budget)
                 summary = search.summary()
+                report["is_cut_short"] |= search.is_cut_short
+                report["is_late"] |= search.is_cut_short and budget.is_late and name in changed
                 report["doubtful"] += filter(None, [search.doubtful])
         except Exception as error:
             # A fault in the probe costs this function alone.

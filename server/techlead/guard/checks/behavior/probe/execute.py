@@ -62,7 +62,7 @@ class Executor:
         self._arcs: set[int] = set()
         self._exits: list[int] = []
         self._trails: list[tuple[list[int], list[int]]] = []
-        self._steps = self._most = self._line = 0
+        self._steps = self._most = self._line = self._calls = 0
         self._cut = ""
         EFFECTS.take, EFFECTS.is_ours = snapshotter.take, snapshotter.is_ours
         EFFECTS.hints = orders["surroundings"]
@@ -74,7 +74,7 @@ class Executor:
         `steps` limits the lines of the module that may run. With 0, none are traced.
         """
         self._arcs, self._steps, self._most, self._line, self._cut = set(), 0, steps, 0, ""
-        self._snapshotter.work = 0
+        self._snapshotter.work = self._calls = 0
         self._trails = []
         EFFECTS.begin(case.seed)
         effects: list[dict[str, Any]] = []
@@ -90,6 +90,7 @@ class Executor:
             "trails": self._trails,
             "marks": sorted({mark for marks, _ in self._trails for mark in marks}),
             "steps": self._steps,
+            "calls": self._calls,
             "size": self._snapshotter.work,
             "given": EFFECTS.given,
             "members": sorted(EFFECTS.members),
@@ -167,6 +168,7 @@ class Executor:
         raise Stopped
 
     def _on_call(self, frame: FrameType, *_: Any) -> Any:
+        self._calls += 1
         return self._on_line if frame.f_code.co_filename == self._file else None
 
     def _on_line(self, frame: FrameType, event: str, _: Any) -> Any:

@@ -10,7 +10,6 @@ import math
 import os
 import re
 import sys
-import threading
 from types import CodeType, FrameType
 from typing import Any
 
@@ -137,20 +136,16 @@ class Recorder:
         self._unspent += max(self._events, 0)
         self._events = max(self._unspent // _SHARE, _LEAST_EVENTS)
         self._unspent -= self._events
-        if self._short:
-            sys.settrace(self._on_call)
-            threading.settrace(self._on_call)
 
     def finish(self) -> list[Any]:
-        if sys.gettrace() == self._on_call:
-            sys.settrace(None)
         visits = [
             {**visit, "lines": sorted(visit["lines"]), "stops": sorted(visit["stops"])}
             for visit in self._visits.values()
         ]
         return [call for calls in self._calls.values() for call in calls.values()] + visits
 
-    def _on_call(self, frame: FrameType, *_: Any) -> Any:
+    def on_call(self, frame: FrameType, *_: Any) -> Any:
+        """The trace function, which must hear of at least the targets' calls."""
         self._events -= 1
         if self._events < 0:
             sys.settrace(None)

@@ -6,7 +6,7 @@ import contextlib
 import json
 from typing import Any, Callable, Iterator
 
-from .clock import real_seconds
+from .budget import Budget, work_done
 from .compare import Difference, find_any_difference, find_difference
 from .edits import shrink
 from .regression import is_portable, write_test
@@ -45,7 +45,8 @@ class Search:
         self._inputs = self._useful = self._doubts = self._unsteady = self._stalls = 0
         self._lines: tuple[set[int], set[int]] = (set(), set())
         self._marks: tuple[set[int], set[int]] = (set(), set())
-        self._hurried = False
+        self.is_cut_short = False
+        """Whether it ended before its inputs did, for lack of budget or of anything new."""
 
     def summary(self) -> dict[str, Any]:
         if self._doubts >= _DOUBTS or self._unsteady > self._useful / 3:
@@ -57,14 +58,13 @@ class Search:
             "lines": list(map(sorted, self._lines)),
             "marks": list(map(sorted, self._marks)),
             "unsteady": self._unsteady + self._doubts,
-            "hurried": self._hurried,
         }
 
-    def run(self, inputs: int, due: float) -> dict[str, Any] | None:
+    def run(self, inputs: int, budget: Budget) -> dict[str, Any] | None:
         """The first difference that surely matters, from about so many inputs."""
         held, grace = None, 150
         doubtful: list[tuple[Node, Run, Run]] = []
-        for case, old, new in self._runs(inputs, due):
+        for case, old, new in self._runs(inputs, budget):
             grace -= held is not None
             if not grace or self._doubts >= _DOUBTS or self._unsteady > 12:
                 break
@@ -91,9 +91,11 @@ class Search:
             return None
         return found
 
-    def _runs(self, inputs: int, due: float) -> Iterator[tuple[Node, Run, Run]]:
+    def _runs(self, inputs: int, budget: Budget) -> Iterator[tuple[Node, Run, Run]]:
         """Inputs that the old code takes, with what old and new did, until the budget is spent."""
         subject, work = self._subject, 0
+        ways: set[int] = set()
+        last_news = work_done()
         for batch in subject.batches(inputs):
             taken = []
             olds = self._old.run_each([(case, subject.steps, 0) for case in batch], self.seconds)
@@ -105,7 +107,7 @@ class Search:
                     self.why = _reason(old)
                 if self._takes(old) and self._is_relevant(old):
                     taken.append((case, old))
-                if self._stalls > _STALLS or real_seconds() > due:
+                if self._stalls > _STALLS or budget.is_spent:
                     break
             jobs = [(case, _allowance(old), 0) for case, old in taken]
             for (case, old), new in zip(taken, self._new.run_each(jobs, self.seconds)):
@@ -115,12 +117,16 @@ class Search:
                     new = self._new.run(case, 0, self.seconds / 2)._replace(arcs=new.arcs)
                 elif new.counts:
                     subject.note_new(case, new)
+                # The new code's lines and marks have numbers of their own.
+                if not (path := old.path.union(way << 41 for way in new.path)) <= ways:
+                    ways, last_news = ways | path, work_done()
                 yield case, old, new
                 if self._stalls > _STALLS * 2:
                     return
-            self._hurried = real_seconds() > due
+            is_stale = work_done() - last_news > self._orders["patience"]
+            self.is_cut_short = is_stale or budget.is_spent
             is_spent = work > self.work_an_input * inputs * (1 if self._useful else 8)
-            if is_spent or self._hurried or self._stalls > _STALLS:
+            if is_spent or self.is_cut_short or self._stalls > _STALLS:
                 return
 
     def _takes(self, old: Run) -> bool:

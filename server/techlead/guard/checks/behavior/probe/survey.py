@@ -11,7 +11,7 @@ import functools
 import json
 from typing import Any, Callable, Iterator, NamedTuple
 
-from .clock import real_seconds
+from .budget import Budget
 from .compare import Difference, find_any_difference
 from .edits import weight_of
 from .facets import facets_of, find_difference_in
@@ -57,15 +57,15 @@ class Survey(Search):
     place = ""
     """What tells this search from others of the same function."""
 
-    def run(self, inputs: int, due: float) -> None:
+    def run(self, inputs: int, budget: Budget) -> None:
         self._find = find_any_difference
         self._rows: list[dict[str, Any]] = self._orders["rows"]
         self._agreeing: collections.Counter[int] = collections.Counter()
         """For each line of the new code, the inputs that ran it and showed no difference."""
         self._try_the_marked()
-        trials = sorted(self._trials(inputs, due), key=lambda t: (t.rank, weight_of(t.case)))
+        trials = sorted(self._trials(inputs, budget), key=lambda t: (t.rank, weight_of(t.case)))
         plain = [trial for trial in trials if not trial.rank and self._is_changed]
-        self._due = max(due, real_seconds()) + _SECONDS_TO_TELL
+        self._telling = Budget(max(budget.left, 0) + _SECONDS_TO_TELL)
         self._follow(self._leads_by(self._causes, trials))
         self._follow(self._leads_by_line(trials))
         self._follow(self._leads_by_facet(plain))
@@ -84,8 +84,8 @@ class Survey(Search):
                     found = self._confirm(from_json(json.loads(case)))
                     self._add(found) if found else None
 
-    def _trials(self, inputs: int, due: float) -> Iterator[_Trial]:
-        for case, old, new in self._runs(inputs, due):
+    def _trials(self, inputs: int, budget: Budget) -> Iterator[_Trial]:
+        for case, old, new in self._runs(inputs, budget):
             difference = find_any_difference(old, new)
             if old.counts or (difference and not new.has_crashed):
                 self._count(old, new)
@@ -99,7 +99,7 @@ class Survey(Search):
         """Make a row of each lead. They are drawn one by one, so each sees the rows before it."""
         failures = 0
         for lead in leads:
-            is_late = real_seconds() > self._due
+            is_late = self._telling.is_spent
             if len(self._rows) >= MOST_ROWS or failures >= _MOST_FAILURES or is_late:
                 self.has_more = True
                 return
@@ -130,7 +130,7 @@ class Survey(Search):
         A constant leaves no trace in a run, and one difference can hide another on the same input.
         """
         for line, text in self._orders["without_each_line"] if trials and not self.place else ():
-            if real_seconds() < self._due and all(row.get("line") != line for row in self._rows):
+            if not self._telling.is_spent and all(row.get("line") != line for row in self._rows):
                 with contextlib.closing(self._new.with_text(text)) as without:
                     if not (without.loaded() or self._mark_rows(line, without)):
                         yield from self._lead_for(line, without, trials)
@@ -156,7 +156,7 @@ class Survey(Search):
 
         leads = []
         for trial in _some([t for t in trials if t.rank < 2 and not t.new.stalled]):
-            if real_seconds() > self._due:
+            if self._telling.is_spent:
                 break
             run = self._run_on(without, trial.case, trial.new)
             effect = run and find_any_difference(run, trial.new)

@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple, Sequence
 
+from .budget import charge, charge_for_input
 from .execute import wall_limit
 from .process import Process
 from .values import Node, from_json
@@ -34,6 +35,8 @@ class Run(NamedTuple):
     """Whether the case's seed had a say."""
     trails: Sequence[tuple[list[int], list[int]]] = ()
     """For each step, its marks, and the lines at which the edited functions ended, last first."""
+    calls: int = 0
+    """Of Python functions anywhere."""
 
     @property
     def exits(self) -> frozenset[int]:
@@ -141,7 +144,10 @@ class Version:
             done += len(answers)
             for answer in answers:
                 sets = {key: frozenset(answer.get(key, ())) for key in _SETS}
-                yield Run(**{**answer, **sets, "given": tuple(answer.get("given", ()))})
+                run = Run(**{**answer, **sets, "given": tuple(answer.get("given", ()))})
+                charge_for_input(run.steps, run.calls, run.size)
+                charge(seconds * run.stalled)
+                yield run
 
     def close(self) -> None:
         self._process.close()

@@ -15,6 +15,8 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
+from .tracing import Function, functions_in
+
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _LOADS = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_GLOBAL", "LOAD_NAME")
 
@@ -35,12 +37,19 @@ class Declarations:
         """For a line of a declaration, the one function in which running it counts."""
         self._by_name: dict[str, list[_Declared]] = {}
         self._loads: dict[CodeType, dict[int, set[str]]] = {}
+        self._holders: dict[Function, set[tuple[str, int]]] = {}
         for file in filter(wanted.get, wanted):
             try:
                 tree = ast.parse(Path(file).read_bytes())
             except (OSError, SyntaxError, ValueError, RecursionError):
                 continue  # Then it cannot be imported either.
             self._read(file, tree)
+
+    def functions(self) -> set[Function]:
+        """The functions that hold the wanted lines. Empty unless tracing those is enough."""
+        held = {place for places in self._holders.values() for place in places}
+        is_enough = len(held) == sum(map(len, self._wanted.values())) and not self._by_name
+        return set(self._holders) if is_enough else set()
 
     def counts(self, file: str, frame: FrameType) -> bool:
         """Whether the line that `frame` runs is put to use, and not just declared."""
@@ -60,6 +69,9 @@ class Declarations:
         return [found[:2] for found in new if any(_inherits(kind, found) for kind in classes)]
 
     def _read(self, file: str, tree: ast.Module) -> None:
+        for name, function in functions_in(tree, ""):
+            for line in self._wanted[file].intersection(_lines(function)):
+                self._holders.setdefault((file, name), set()).add((file, line))
         for statement in tree.body:
             is_simple = not hasattr(statement, "body")
             if is_simple and any(isinstance(node, ast.Lambda) for node in ast.walk(statement)):

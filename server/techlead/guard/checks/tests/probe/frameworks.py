@@ -7,6 +7,7 @@ import importlib
 import importlib.util
 import inspect
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from typing import Any
 from .watch import Watcher, watcher
 
 _PLUGIN = f"{__package__}.pytest_plugin"
+_ABOUT_ASSERTIONS = re.compile(rb"AssertionError(, *match|\)? as )|Regex\(Assert|pytester|testdir")
 
 
 def main() -> None:
@@ -51,6 +53,8 @@ def watch_unittest(watch: Watcher) -> None:
             return run(case, result)
         if watch.orders.get("collect_only"):
             _collect(case, watch)
+            return result
+        if case.id() in watch.left_out:
             return result
         spy: Any = _Spy(result)
         watch.start(case.id())
@@ -135,6 +139,8 @@ def _run_pytest(watch: Watcher) -> None:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", watch.orders["django"]["settings"])
     options = ["-q", "--tb=no", "--maxfail=0", "--continue-on-collection-errors", "-p", _PLUGIN]
     options += watch.orders.get("pytest_options", [])
+    if watch.orders.get("is_terse") and not any(map(_reads_assertions, watch.orders["files"])):
+        options.append("--assert=plain")  # Rewriting them takes most of the time of collecting.
     # With no file named, pytest collects what the project's settings say.
     files = [file["path"] for file in watch.orders["files"] if not watch.orders.get("collect_only")]
     try:
@@ -148,6 +154,11 @@ def _run_pytest(watch: Watcher) -> None:
             files = rest
     except Exception as error:  # As from a plugin that loads the project's settings.
         watch.broken("pytest", error)
+
+
+def _reads_assertions(file: dict[str, Any]) -> bool:
+    """Whether its tests may depend on the messages that pytest gives to failed assertions."""
+    return bool(_ABOUT_ASSERTIONS.search(Path(file["path"]).read_bytes()))
 
 
 def _run_django(watch: Watcher) -> None:

@@ -18,14 +18,36 @@ unloadable_folders: list[str] = []
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_load_initial_conftests() -> Generator[None, Any, None]:
+def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, None]:
     """Report a conftest.py that cannot be imported. Pytest only prints that, and stops."""
+    if not _watch.orders.get("command") and not _watch.is_in_a_test:
+        # pytest-cov takes longer than many suites, for a report that nobody sees.
+        early_config.known_args_namespace.cov_source = []
     failure = (yield).excinfo
     if failure and not _watch.is_in_a_test:
         error = failure[1]
         name = str(getattr(error, "path", None) or "pytest's set-up")
         _watch.broken(name, error.__cause__ or error)
         unloadable_folders.append(str(Path(name).resolve().parent) + os.sep)
+
+
+def pytest_collectstart(collector: Any) -> None:
+    """A file with no test to run is not even imported.
+
+    It is still named to pytest, whose root folder, and so every id, depends on what is named.
+    """
+    if collector.nodeid in _watch.orders.get("files_left_out", ()) and not _watch.is_in_a_test:
+        collector.collect = list
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
+    dependence = _watch.dependence if fixturedef.scope != "function" else None
+    if dependence:
+        dependence.shared_fixtures += 1
+    yield
+    if dependence:
+        dependence.shared_fixtures -= 1
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
@@ -35,6 +57,8 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
     only = {file["path"]: file["only"] for file in _watch.orders["files"]}
 
     def is_chosen(item: Any) -> bool:
+        if item.nodeid in _watch.left_out:
+            return False
         if "tests" in _watch.orders:
             return item.nodeid in _watch.orders["tests"]
         names = only.get(os.path.realpath(getattr(item, "path", None) or item.fspath))

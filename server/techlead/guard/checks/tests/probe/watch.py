@@ -14,7 +14,9 @@ from types import FrameType
 from typing import Any
 
 from .declarations import Declarations
+from .dependence import Dependence
 from .spectrum import Spectrum
+from .tracing import Function, trace_only
 
 ORDERS = "TECHLEAD_PROBE_ORDERS"
 _CURRENT = "TECHLEAD_PROBE_TEST"
@@ -78,6 +80,16 @@ class Watcher:
             sys.path.append(orders["record"]["path"])
             module = importlib.import_module(orders["record"]["module"])
             self._recorder = module.start(orders["record"]["targets"])
+        self.left_out = frozenset(orders.get("left_out", ()))
+        """The tests that are not to run."""
+        functions = {(file, name) for file, name in orders.get("functions", ())}
+        self.dependence = Dependence(functions, orders["root"]) if functions else None
+        if orders.get("traces_few") and not self._spectrum:
+            functions |= self._declarations.functions()
+        self._traces_all = not functions
+        self._tracer = None
+        if not self._traces_all:
+            self._tracer = trace_only(functions, self._on_entry, self._trace_all)
         self._trace()
         atexit.register(self._leave)
 
@@ -93,6 +105,8 @@ class Watcher:
         self._current = os.environ[_CURRENT] = test
         self.emit("start", test=test)
         self._trace()
+        if self.dependence:
+            self.dependence.begin()
         if self._recorder is not None:
             self._recorder.begin(test)
 
@@ -106,6 +120,8 @@ class Watcher:
         if message:
             fields["message"] = message[:_LONGEST_REPORT]
         self.emit("result", test=self._current, status=status, **fields)
+        if self.dependence:
+            self.emit("depends", test=self._current, functions=self.dependence.end())
         self._current = None
         os.environ.pop(_CURRENT, None)
 
@@ -145,10 +161,30 @@ class Watcher:
         return self._real_names[name]
 
     def _trace(self) -> None:
-        if self._spectrum or any(self._wanted.values()):
-            on_call = self._spectrum.on_call if self._spectrum else self._on_call
+        if self._traces_all and (on_call := self._listener()):
             sys.settrace(on_call)
             threading.settrace(on_call)
+        elif self._tracer:
+            self._tracer.reset()
+
+    def _listener(self) -> Any:
+        """The trace function of whatever wants to see calls, if anything does."""
+        if self._spectrum:
+            return self._spectrum.on_call
+        return self._on_call if self._count else getattr(self._recorder, "on_call", None)
+
+    def _trace_all(self) -> None:
+        self._traces_all = True
+        if self.dependence:
+            self.dependence.give_up()
+        self._trace()
+
+    def _on_entry(self, frame: FrameType, function: Function) -> Any:
+        if self.dependence:
+            self.dependence.note(frame, function)
+        is_done = self._traces_all or 0 < self._count <= len(self._reached)
+        on_call = None if is_done else self._listener()
+        return on_call and on_call(frame, "call", None)
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         name = self._real_name(frame.f_code.co_filename)
@@ -180,5 +216,7 @@ class Watcher:
     def _leave(self) -> None:
         sys.settrace(None)
         self._flush()
+        if self.dependence:
+            self.emit("depends", functions=self.dependence.shared())
         if self._recorder is not None:
             self.emit("calls", calls=self._recorder.finish())

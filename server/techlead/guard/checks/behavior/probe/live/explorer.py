@@ -10,6 +10,7 @@ import sys
 from types import FrameType
 from typing import Any, Callable, Iterator
 
+from ..budget import FORK, Budget, charge
 from ..effects.boundaries import replace_boundaries
 from ..effects.database import Databases
 from ..effects.locks import watch_locks
@@ -108,15 +109,15 @@ class Explorer:
         EFFECTS.hints["compared"] = compared_values(sent)
         return run
 
-    def explore(self, test: str, inputs: int, due: float, luck: int) -> dict[str, Any]:
+    def explore(self, test: str, inputs: int, budget: Budget, luck: int) -> dict[str, Any]:
         self._generator.random.seed(luck)
         subject = LiveSubject(self.name, self._places, self._generator, Aims(self._orders))
         kind = _LiveSurvey if self._orders["surveys"] else _LiveSearch
         search = kind(self._orders, subject, *self._versions)
         search.tell, search.place = functools.partial(self._tell, test), test
-        found = search.run(inputs, due)
+        found = search.run(inputs, budget)
         told = {"found": found, "doubtful": search.doubtful, "rows": self._orders["rows"]}
-        return {"summary": search.summary(), **told}
+        return {"summary": search.summary(), "is_cut_short": search.is_cut_short, **told}
 
     def _tell(self, test: str, case: Node) -> str:
         changes = {change.name: render(change.items[0])[:200] for change in case.items[0].items}
@@ -184,6 +185,7 @@ class _LiveVersion(Version):
                 swap()
             return run_some(self._orders["executor"], *request[1:])
 
+        charge(FORK)
         answers, self._is_overdue = in_a_fork(answer, seconds)
         self._orders["open_files"].restore()
         return answers

@@ -11,6 +11,7 @@ import threading
 from types import FrameType
 from typing import Any
 
+from ..budget import PROCESS_SETUP, Budget, charge, work_done
 from ..clock import real_seconds
 from ..differ import add_goals
 from ..effects.database import watch_connections
@@ -21,10 +22,8 @@ from .forks import in_a_fork
 
 _INPUTS = 250
 """The variations of one call."""
-_CALLS = 5
-"""The calls of one function that are looked at in one test."""
-_LEAST_SECONDS = 0.4
-_GRACE_SECONDS = 20
+_LEAST_SECONDS = 0.15
+_GRACE_SECONDS = 30
 """For making a difference small, and confirming it."""
 
 
@@ -36,7 +35,8 @@ class Session:
         self._stops = {(os.path.realpath(file), line, name) for file, line, name in orders["stops"]}
         self._names = {name for _, _, name in self._stops}
         self._test = self._test_name = ""
-        self._tests_left, self._seconds_left = len(orders["tests"]), float(orders["seconds"])
+        self._tests_left, self._budget = len(orders["tests"]), Budget(orders["seconds"])
+        self._seconds_left, self._paused_at = self._budget.left, real_seconds()
         self._share = 0.0
         self._calls: collections.Counter[Any] = collections.Counter()
         self._explored: collections.Counter[Any] = collections.Counter()
@@ -44,6 +44,7 @@ class Session:
         self._paths: dict[Any, set[int]] = {}
         self._busy = threading.Lock()
         self._report: dict[str, Any] = {"live": [], "found": None, "doubtful": [], "why": ""}
+        self._report.update(is_cut_short=False, is_late=False)
         add_goals(self._orders, self._report)
         watch_connections()
         # Compiled here, the versions are inherited by every fork. Each of those reports a failure.
@@ -73,18 +74,21 @@ class Session:
         stop = (os.path.realpath(code.co_filename), code.co_firstlineno, code.co_name)
         # A generator is "called" again each time it resumes, further into its code.
         is_start = self._starts.setdefault(code, frame.f_lasti) == frame.f_lasti
-        is_over = self._report["found"] or self._seconds_left < 0 or not self._test
+        is_over = self._report["found"] or not self._test
         if is_over or not is_start or not (is_test or stop in self._stops):
             return
         self._calls[code] += 1
         if is_test:
             self._orders["borrowed"] = texts_beside(frame)
-        if self._calls[code] <= (1 if is_test else _CALLS) and self._busy.acquire(blocking=False):
-            started = real_seconds()
+        if self._seconds_left < 0 or self._calls[code] > (1 if is_test else self._orders["calls"]):
+            self._report["is_cut_short"] = True
+        elif self._busy.acquire(blocking=False):
+            self._budget.excuse(real_seconds() - self._paused_at)
             try:
                 self._stop_at(frame, is_test)
             finally:
-                self._seconds_left -= real_seconds() - started
+                self._seconds_left, self._paused_at = self._budget.left, real_seconds()
+                self._report["is_late"] = self._budget.is_late
                 self._busy.release()
 
     def _stop_at(self, frame: FrameType, is_test: bool) -> None:
@@ -104,24 +108,26 @@ class Session:
                 is_new = not run.path <= self._paths.get(code, set())
                 is_varied = is_first or (is_new and self._explored[self._test, code] < 2)
                 luck = len(self._report["live"])
-                found = explorer.explore(
-                    self._test, _INPUTS * is_varied, real_seconds() + seconds, luck
-                )
+                found = explorer.explore(self._test, _INPUTS * is_varied, Budget(seconds), luck)
                 return {**found, "path": sorted(run.path), "is_varied": is_varied}
             except Exception as error:
                 return {"why": in_words(error)}
 
-        # Within a trace function, nothing is traced unless it is called this way.
-        answer, _ = in_a_fork(
-            lambda pipe: sys.call_tracing(explore, (pipe,)), seconds + _GRACE_SECONDS
-        )
+        def explore_and_count(pipe: int) -> dict[str, Any]:
+            before = work_done()
+            # Within a trace function, nothing is traced unless it is called this way.
+            return {**sys.call_tracing(explore, (pipe,)), "work": work_done() - before}
+
+        answer, _ = in_a_fork(explore_and_count, seconds + _GRACE_SECONDS)
         report, answer = self._report, answer or {}
+        charge(PROCESS_SETUP + answer.get("work", 0))
         report["why"] = report["why"] or answer.get("why", "")
         if "summary" in answer:
             self._explored[self._test, code] += answer["is_varied"]
             self._paths.setdefault(code, set()).update(answer["path"])
             report["live"].append(answer["summary"])
             report["doubtful"] += filter(None, [answer["doubtful"]])
+            report["is_cut_short"] |= answer["is_cut_short"]
             report["found"] = answer["found"]
             report["rows"] = self._orders["rows"] = answer["rows"]
 
