@@ -3,6 +3,9 @@
 import pytest
 
 from techlead.core.folders import config_file
+from techlead.core.user_settings import ProfileSettings
+from techlead.llm.catalog import Listing
+from techlead.llm.profile import resolve_profile
 from tests.support.cli import RIGHT_AREA, fenced
 from tests.support.verdicts import SMALL_MODEL
 
@@ -35,3 +38,9 @@ def test_the_judge_setting_overrules_the_profile(project, endpoint):
     config_file().write_text('profile.judge = "warn"\n')
 
     assert "verdicts only warn" in project.run("doctor", "--json").check("judge")["detail"]
+
+
+@pytest.mark.parametrize(("name", "continues"), [("smollm2-1.7b", True), ("smollm3-3b", False)])
+def test_no_answer_is_begun_for_a_model_that_thinks_at_an_endpoint(name, continues):
+    listing = Listing(name, 8192, server="llama.cpp")
+    assert resolve_profile(listing, ProfileSettings()).continues == continues

@@ -52,6 +52,8 @@ async def examine_set_up(folder: Path, services: Services, gateway: Gateway) -> 
         checks.append(CheckResult("packages", "warned", missing))
     await attempt("model", _writer(services.models, gateway))
     if checks[-1].status == "passed":
+        if services.settings.base_url is None:
+            await attempt("device", _device(services.settings.role("writer").model))
         await attempt("judge", _judge(gateway))
     else:
         checks.append(CheckResult("judge", "skipped", "Not tried, because the model was not."))
@@ -110,6 +112,22 @@ async def _writer(models: Models, gateway: Gateway) -> CheckResult:
     profile, destination = await gateway.profile("writer"), models.describe()[1]
     detail = f"{profile.name} answers, with a window of {profile.window} tokens."
     return CheckResult("model", "passed", f"{detail} Code goes to {destination}.")
+
+
+async def _device(model: str | None) -> CheckResult:
+    from techlead.llm.embedded.runner import EmbeddedModel
+
+    placement = await EmbeddedModel(model).placement()
+    if placement is None:
+        detail = (
+            "The model's process has not said whether it uses a GPU. An older Tech Lead may have "
+            "started it: try again once it has been idle for `keep_warm` seconds."
+        )
+        return CheckResult("device", "skipped", detail)
+    runs = f"The model runs on {placement.device}"
+    if placement.shortfall:
+        return CheckResult("device", "warned", f"{runs}, since {placement.shortfall}.")
+    return CheckResult("device", "passed", f"{runs}.")
 
 
 async def _judge(gateway: Gateway) -> CheckResult:

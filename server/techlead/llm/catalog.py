@@ -48,6 +48,7 @@ class Listing:
     output_limit: int | None = None
     billions: float | None = None
     """Of parameters."""
+    is_embedded: bool = False
 
     @property
     def is_llama_cpp(self) -> bool:
@@ -116,7 +117,9 @@ async def look_up_embedded(connection: "Connection", model: str, window: int) ->
     if billions is None:
         for entry in _entries(await _optional_page(connection, "/models"), "data", "id").values():
             billions = await _stated_billions(connection, "", "llama.cpp", entry)
-    return Listing(model, window, server="llama.cpp", stated_window=window, billions=billions)
+    return Listing(
+        model, window, server="llama.cpp", stated_window=window, billions=billions, is_embedded=True
+    )
 
 
 def _only_model(names: list[str], address: Address) -> str:

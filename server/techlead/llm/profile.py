@@ -34,6 +34,12 @@ class ModelProfile:
 
     continues: bool = False
     """It goes on from an answer that has been begun for it, and from a plain text."""
+    line_end: str = ""
+    """What to put after the last whole line of a text that it is to go on from.
+
+    Tokenizers join a line break to the indentation after it, or to the punctuation before it.
+    A text that stops inside such a token makes the model lose the margin, or skip the body.
+    """
     is_slow: bool = False
     """Each token costs a wait, so it neither reads nor writes what it can be spared."""
     imitates: bool = False
@@ -86,12 +92,14 @@ def resolve_profile(listing: Listing, chosen: ProfileSettings) -> ModelProfile:
         profile = replace(profile, verdicts_block=False)
     # What was measured of it holds wherever it is served. Ollama puts a colon before the size.
     if known := CATALOG.get(listing.model.replace(":", "-")):
+        thinks = known.thinks_as_published and not listing.is_embedded
         profile = replace(
             profile,
             verdicts_block=known.verdicts_block,
             team_rules_block=known.team_rules_block,
-            # llama.cpp refuses a begun answer for a model that thinks, and none of these does.
-            continues=listing.is_llama_cpp,
+            # llama.cpp refuses a begun answer for a model that thinks.
+            continues=listing.is_llama_cpp and not thinks,
+            line_end="\n" if known.joins_line_breaks else "",
         )
     if chosen.reply_tokens:
         tokens = chosen.reply_tokens

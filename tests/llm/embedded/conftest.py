@@ -11,7 +11,7 @@ import pytest
 from gguf.vocab import bytes_to_unicode
 from safetensors.numpy import save
 
-from techlead.llm.embedded.catalog import FALLBACK
+from techlead.llm.embedded.catalog import FALLBACK, SMOKE_TEST
 from techlead.llm.embedded.conversion import convert
 from techlead.llm.embedded.runner import EmbeddedModel
 
@@ -74,7 +74,8 @@ def gguf_file(checkpoint, tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkpoint")
     for name, content in checkpoint.items():
         (folder / name).write_bytes(content)
-    convert(folder / "model.safetensors", folder / "tiny.gguf", "Q8_0", lambda done: None)
+    shards = [folder / "model.safetensors"]
+    convert(SMOKE_TEST.source, shards, folder / "tiny.gguf", lambda done: None)
     return folder / "tiny.gguf"
 
 

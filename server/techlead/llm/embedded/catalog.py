@@ -7,6 +7,7 @@ from typing import Literal
 from techlead.core import folders
 
 Quantization = Literal["Q4_0", "Q8_0"]
+Family = Literal["SmolLM2", "SmolLM3"]
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,15 @@ class Gguf:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """SmolLM2 weights in safetensors, which are converted after the download."""
+    """SmolLM weights in safetensors, which are converted after the download."""
 
+    family: Family
     quantization: Quantization
+    shards: tuple[str, ...] = ("model.safetensors",)
 
     @property
     def filenames(self) -> tuple[str, ...]:
-        return ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+        return ("config.json", "tokenizer.json", "tokenizer_config.json", *self.shards)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class CatalogModel:
     """Whether it may refuse a change as the judge. docs/embedded-model.md has the grounds."""
     team_rules_block: bool = True
     """Whether that goes for a team's own rules too."""
+    thinks_as_published: bool = False
+    """It thinks before it answers, except in the file that Tech Lead converts."""
+    joins_line_breaks: bool = False
+    """Its tokenizer makes one token of a line break and the punctuation before it."""
 
     @property
     def path(self) -> Path:
@@ -65,17 +72,28 @@ STEP_UP = CatalogModel(
 FALLBACK = CatalogModel(
     "smollm2-1.7b",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    Checkpoint("Q4_0"),
+    Checkpoint("SmolLM2", "Q4_0"),
     license="Apache-2.0",
     verdicts_block=True,
     team_rules_block=False,
 )
+SMOLLM3 = CatalogModel(
+    "smollm3-3b",
+    "HuggingFaceTB/SmolLM3-3B",
+    Checkpoint(
+        "SmolLM3", "Q4_0", ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
+    ),
+    license="Apache-2.0",
+    verdicts_block=False,
+    thinks_as_published=True,
+    joins_line_breaks=True,
+)
 SMOKE_TEST = CatalogModel(
     "smollm2-135m",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
-    Checkpoint("Q8_0"),
+    Checkpoint("SmolLM2", "Q8_0"),
     license="Apache-2.0",
     verdicts_block=False,
 )
 
-CATALOG = {model.name: model for model in (DEFAULT, STEP_UP, FALLBACK, SMOKE_TEST)}
+CATALOG = {model.name: model for model in (DEFAULT, STEP_UP, FALLBACK, SMOLLM3, SMOKE_TEST)}

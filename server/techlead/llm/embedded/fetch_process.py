@@ -64,13 +64,14 @@ class Fetch:
 
         # gguf finds the tokenizer's files by their usual names. The weights keep their own, so
         # that a kill from here on costs no new download.
-        *small_files, weights = source.filenames
-        for name in small_files:
+        shards = [files[name] for name in source.shards]
+        for name in files.keys() - source.shards:
             shutil.copyfile(files[name], self._staging / name)
         output, message = self._staging / "converted.gguf", f"Converting {self._model.name}"
         report = throttled(lambda done: self._progress(message, done))
-        convert(files[weights], output, source.quantization, report)
-        files[weights].unlink()
+        convert(source, shards, output, report)
+        for shard in shards:
+            shard.unlink()
         return output
 
     def _require_space(self, needed: int) -> None:

@@ -16,6 +16,7 @@ from techlead.core.host import Host, Progress
 from techlead.core.optional_parts import EMBEDDED_MODEL
 from techlead.llm.embedded import store
 from techlead.llm.embedded.catalog import DEFAULT, FALLBACK
+from techlead.llm.embedded.devices import Placement
 from techlead.llm.embedded.sharing import Card, card_path, take_lease
 
 IDLE_SECONDS = 600.0
@@ -35,6 +36,10 @@ class Served:
     api_key: str = field(repr=False)
     name: str
     window: int
+
+
+class _StartError(Exception):
+    """The model's process ended or hung before it was ready. The message is the cause."""
 
 
 class EmbeddedModel:
@@ -66,6 +71,14 @@ class EmbeddedModel:
         file, (card, lease) = await self._lease_in_turn(host)
         with contextlib.closing(lease):
             yield Served(f"{card.address}/v1", card.key, file.name, card.window)
+
+    async def placement(self) -> Placement | None:
+        """Where the model is running, if it is and has said so. Nothing is fetched or started."""
+        path = store.path_of(self._setting)
+        if path is None or not (lease := await take_lease(card := card_path(path))):
+            return None
+        with contextlib.closing(lease[1]):
+            return await asyncio.to_thread(Placement.read, card, lease[0].address)
 
     async def close(self) -> None:
         """Stop a download or a start. A model that is running stops by itself, once idle."""
@@ -106,13 +119,30 @@ class EmbeddedModel:
             ) from None
 
     async def _start(self, file: store.ModelFile, card: Path, host: Host) -> _Lease:
-        """Start the model's process, and take a lease on it.
+        """Start the model's process, on the CPU alone if need be, and take a lease on it."""
+        host.emit(Progress(f"Starting {file.name}"))
+        try:
+            return await self._try_start(file, card, None)
+        except _StartError as error:
+            # A broken driver can end the process before it has said that there is a GPU.
+            failure = str(error)
+        host.emit(Progress(f"Starting {file.name} on the CPU"))
+        try:
+            return await self._try_start(file, card, failure)
+        except _StartError as error:
+            is_ours = store.catalog_model(self._setting) is not None
+            remedy = "delete it to download it again" if is_ours else "choose another GGUF file"
+            raise ModelError(
+                f"Cannot run {file.path} ({error}): check that it fits in memory, or {remedy}."
+            ) from None
+
+    async def _try_start(self, file: store.ModelFile, card: Path, failure: str | None) -> _Lease:
+        """Start it once. After an earlier `failure`, the process leaves every GPU alone.
 
         If another Tech Lead is starting it too, our process gives way to theirs.
         """
-        host.emit(Progress(f"Starting {file.name}"))
         cause, log = f"not ready after {_START_SECONDS} s", card.with_suffix(".log")
-        process = self._spawn(file, card, log)
+        process = self._spawn(file, card, log, failure)
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_START_SECONDS):
@@ -122,24 +152,22 @@ class EmbeddedModel:
                         await asyncio.sleep(_POLL_SECONDS)
                         if code == 0:
                             await asyncio.sleep(1)
-                            process = self._spawn(file, card, log)
+                            process = self._spawn(file, card, log, failure)
                     output = await asyncio.to_thread(log.read_text, errors="replace")
                     logger.info("The embedded model's process ended after:\n%s", output[-4000:])
                     cause = cause_in(output, code)
-            is_ours = store.catalog_model(self._setting) is not None
-            remedy = "delete it to download it again" if is_ours else "choose another GGUF file"
-            raise ModelError(
-                f"Cannot run {file.path} ({cause}): check that it fits in memory, or {remedy}."
-            )
+            raise _StartError(cause)
         except BaseException:
             process.kill()
             process.wait()
             raise
 
-    def _spawn(self, file: store.ModelFile, card: Path, log: Path) -> subprocess.Popen[bytes]:
+    def _spawn(
+        self, file: store.ModelFile, card: Path, log: Path, failure: str | None
+    ) -> subprocess.Popen[bytes]:
         """Start the server process. Not through asyncio, which would end it with this program."""
         card.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        orders = {"path": str(file.path), "name": file.name, "card": str(card)}
+        orders = {"path": str(file.path), "name": file.name, "card": str(card), "failure": failure}
         limits = {"window": _LARGEST_WINDOW, "idle": self.idle_seconds}
         words, options = launch_options(f"{__package__}.server_process", outlives_us=True)
         with log.open("wb") as output:

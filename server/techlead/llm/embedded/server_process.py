@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
+from techlead.llm.embedded.devices import GPUS_HIDDEN, Placement, placement_in
 from techlead.llm.embedded.sharing import Card, LeaseServer
 
 # Enough to keep the writer's and the judge's prompts warm while they take turns.
 _PROMPT_CACHE_MIB = 1024
-_WARNINGS_AND_ERRORS = 2
+_WARNINGS_AND_ERRORS, _WHERE_LAYERS_GO = 2, 4
 _TOKENS_MATCHED, _TOKENS_GUESSED = 3, 4
 
 
@@ -27,9 +28,18 @@ def main() -> None:
         lock.acquire(blocking=False)
     except Timeout:
         return
-    server, leases = _serve(orders, key), LeaseServer(key)
+    if failure := orders.get("failure"):
+        os.environ.update(GPUS_HIDDEN)
+    gpus = {} if failure else _gpus()
+    server, leases = _serve(orders, key, on_gpu=bool(gpus)), LeaseServer(key)
     address = server.listening_address
-    Card(address, key, _window_at(address, key), leases.port).write(card)
+    window = _window_at(address, key)
+    if not gpus:
+        shortfall = f"it failed to start with GPUs allowed ({failure})" if failure else None
+        Placement("the CPU", shortfall).write(card, address)
+    elif placement := placement_in(_end_log(card.with_suffix(".log")), gpus):
+        placement.write(card, address)
+    Card(address, key, window, leases.port).write(card)
     try:
         leases.wait_until_idle(orders["idle"])
         card.unlink(missing_ok=True)
@@ -37,8 +47,29 @@ def main() -> None:
         os._exit(0)  # llama.cpp's threads would keep it alive.
 
 
-def _serve(orders: dict[str, Any], key: str) -> Any:
+def _gpus() -> dict[str, str]:
+    """The description of each GPU that this build of llama.cpp can use, by its name."""
     import xllamacpp  # type: ignore[import-untyped]
+
+    types = xllamacpp.ggml_backend_dev_type
+    return {
+        device["name"]: device["description"]
+        for device in xllamacpp.get_device_info()
+        if device["type"]
+        in (types.GGML_BACKEND_DEVICE_TYPE_GPU, types.GGML_BACKEND_DEVICE_TYPE_IGPU)
+    }
+
+
+def _end_log(log: Path) -> str:
+    """Return the log so far, and keep no more: at that level it grows with every request."""
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere.fileno(), stream.fileno())
+    return log.read_text(errors="replace")
+
+
+def _serve(orders: dict[str, Any], key: str, *, on_gpu: bool) -> Any:
+    import xllamacpp
 
     params = xllamacpp.CommonParams()
     params.model.path = orders["path"]
@@ -53,7 +84,15 @@ def _serve(orders: dict[str, Any], key: str) -> Any:
     params.n_ctx = orders["window"]
     params.n_parallel = 1
     params.cache_ram_mib = _PROMPT_CACHE_MIB
-    params.verbosity = _WARNINGS_AND_ERRORS
+    if on_gpu:
+        # llama.cpp fits the layers to the free memory only while `n_gpu_layers` is left unset.
+        params.fit_params = True
+        params.verbosity = _WHERE_LAYERS_GO
+    else:
+        # No layers is not enough: it would still send large batches to a GPU.
+        params.split_mode, params.main_gpu = xllamacpp.llama_split_mode.LLAMA_SPLIT_MODE_NONE, -1
+        params.n_gpu_layers = 0
+        params.verbosity = _WARNINGS_AND_ERRORS
     # An edit repeats much of its prompt. A processor checks a short guess at little cost.
     kinds, drafting = xllamacpp.common_speculative_type, params.speculative
     drafting.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]

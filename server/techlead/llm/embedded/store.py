@@ -32,6 +32,13 @@ def catalog_model(setting: str | None) -> CatalogModel | None:
     return FALLBACK if fallen_back else DEFAULT
 
 
+def path_of(setting: str | None) -> Path | None:
+    """The file that `setting` stands for, or None if it has yet to be downloaded."""
+    if model := catalog_model(setting):
+        return model.path if _exists(model.path) else None
+    return _own_file(setting or "").path
+
+
 async def obtain(setting: str | None, host: Host) -> ModelFile:
     model = catalog_model(setting)
     if model is None:
