@@ -2,6 +2,8 @@
 
 import pytest
 
+from techlead.agents.small_model.prefill import Prefill
+from techlead.syntax.outline import outline
 from tests.support.endpoint import Hang
 
 pytestmark = pytest.mark.behavior("off")
@@ -86,3 +88,10 @@ def test_no_answer_is_begun_with_an_instruction_or_at_another_server(run, endpoi
 def test_a_standard_function_is_imported_if_nothing_else_has_its_name(run, above, body, is_added):
     text = run("implement", above + HEAD, f"\n    {body}")
     assert text.startswith("from math import sqrt\n") == is_added
+
+
+@pytest.mark.parametrize("line_end", ["", "\n"])
+def test_a_begun_answer_ends_as_the_models_tokens_do(line_end):
+    stub = 'def last(items):\n    """The last item."""'
+    prefill = Prefill("body", outline(f"{stub}\n    ...\n"), True, frozenset(), line_end=line_end)
+    assert prefill.start == f"```python\n{stub}{line_end}"

@@ -39,6 +39,7 @@ class Prefill:
     words_in_file: frozenset[str]
     may_follow: tuple[str, ...] = _MAY_FOLLOW
     """What may begin a line at the margin, after a body, and still be part of the answer."""
+    line_end: str = ""
 
     @property
     def shown(self) -> str:
@@ -54,7 +55,7 @@ class Prefill:
 
     @property
     def start(self) -> str:
-        """What the answer begins with. It ends within a line, or the next would lose its margin."""
+        """What the answer begins with. It ends between two of the model's tokens."""
         function = self._function
         if not self.continues or self.part == "signature":
             return ""
@@ -68,7 +69,7 @@ class Prefill:
         """What comes before a new body."""
         function = self._function
         stop = function.docstring.span.stop if function.docstring else function.head.stop
-        return self.old.text(Span(0, stop)).rstrip()
+        return self.old.text(Span(0, stop)).rstrip() + self.line_end
 
     def finished(self, reply: Reply) -> Reply:
         if self.is_looping(reply.text):
@@ -169,4 +170,6 @@ def find_prefill(target: Target, intent: Intent, profile: ModelProfile) -> Prefi
     if (part == "body" and not profile.continues) or (part == "docstring" and function.docstring):
         return None
     code = "\n".join(line.code for line in target.file.lines)
-    return Prefill(part, old, profile.continues, frozenset(names_in(code)))
+    return Prefill(
+        part, old, profile.continues, frozenset(names_in(code)), line_end=profile.line_end
+    )
