@@ -13,6 +13,7 @@ from benchmarks import wait
 from benchmarks.answers import report as answers
 from benchmarks.answers.arms import ARMS
 from benchmarks.endpoints import add_arguments
+from benchmarks.small_bugs import report as small_bugs
 from benchmarks.speed import report as speed
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -54,7 +55,8 @@ def main() -> None:
     if rows := of_finished_arms(answers.rows_in(answers.results_file(model))):
         parts["answers"] = right_answers(rows, model)
         (DOCS / "images" / "answers.svg").write_text(answers.chart(rows))
-    parts |= {n: m.table() for n, m in (("speed", speed), ("wait", wait)) if m.RESULTS.exists()}
+    tables = {"speed": speed, "wait": wait, "small-bugs": small_bugs}
+    parts |= {name: source.table() for name, source in tables.items() if source.RESULTS.exists()}
     text = (page := DOCS / "benchmarks.md").read_text(encoding="utf-8")
     for name, part in parts.items():
         before, opening, rest = text.partition(f"<!-- measured: {name} -->\n")

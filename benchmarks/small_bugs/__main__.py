@@ -44,7 +44,9 @@ def flaws_of(bug: Bug) -> list[str]:
     with laid_out(bug) as folder:
         flaws = [] if folder.not_passing(tests.visible) else ["no visible test fails"]
         folder.write(bug.texts()[0])
-        flaws += [f"the reference fails {test}" for test in folder.not_passing(tests.all)]
+        # Cutting tests out of their files must break none of the others.
+        failed = {*folder.not_passing(tests.visible), *folder.not_passing(tests.all)}
+        flaws += [f"the reference fails {test}" for test in sorted(failed)]
     if isinstance(bug, WrittenBug):
         if len(tests.all) < len(bug.tests):
             flaws.append("a test fails with the reference, or does not reach the function")
