@@ -4,6 +4,7 @@ import ast
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from benchmarks.small_bugs.cases import Bug, RealBug
 
 _SCRIPT = Path(__file__).with_name("outcomes.py")
 _SECONDS = 900
+_FIXTURE = re.compile(r"(pytest\.)?fixture\b")
 
 
 @dataclass(frozen=True)
@@ -162,5 +164,5 @@ def _is_test(node: ast.stmt) -> bool:
     return (
         isinstance(node, FunctionNode)
         and node.name.startswith("test")
-        and not any("fixture" in ast.unparse(decorator) for decorator in node.decorator_list)
+        and not any(_FIXTURE.match(ast.unparse(decorator)) for decorator in node.decorator_list)
     )
