@@ -18,7 +18,16 @@ from rich.text import Text
 
 from techlead.core.answer import Answer, Step
 from techlead.core.document import Document
-from techlead.core.host import Event, Heard, Notice, UsingModel, WriteToDisk
+from techlead.core.host import (
+    CheckProgress,
+    Event,
+    Heard,
+    Notice,
+    Progress,
+    UsingModel,
+    WriteToDisk,
+)
+from techlead.core.live_checks import LiveChecks
 from techlead.core.proposal import Proposal
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
@@ -78,6 +87,7 @@ class Terminal:
         self._console = console(stderr=True)
         self._status: Status | None = None
         self._last_step = ""
+        self._checks = LiveChecks()
         self._running: set[int] = set()
         self._steps: set[tuple[int, Step]] = set()
 
@@ -114,9 +124,18 @@ class Terminal:
         if isinstance(event, Notice):
             self._print(event.message, "yellow" if event.warning else "")
             return
+        self._show_progress(event)
+
+    def _show_progress(self, event: Progress) -> None:
+        self._checks.note(event)
         share = "" if event.fraction is None else f" ({event.fraction:.0%})"
-        if self._status is not None:
-            self._status.update(_with_bar(plain(event.message + share), event.fraction))
+        if self._status is not None:  # It is erased at the end, which leaves only the table.
+            self._status.update(_with_bar(plain(self._checks.line + share), event.fraction))
+            return
+        if isinstance(event, CheckProgress):
+            if event.state != "running":
+                self._last_step = ""
+                self._print(f"Checking #{self._checks.number}: {event.name} {event.state}", "dim")
             return
         # In a log, a running count is worth one line, and a download one for each tenth.
         step = _NUMBERS.sub("", event.message) + str(int((event.fraction or 0) * 10))
@@ -144,6 +163,7 @@ class Terminal:
 
     @contextmanager
     def progress(self) -> Iterator[None]:
+        self._checks = LiveChecks()
         if not self._console.is_terminal:
             yield
             return
@@ -176,7 +196,7 @@ class Terminal:
 
     def ask(self, question: str) -> str:
         try:
-            return input(f"{question} ").strip()
+            return input(f"{plain(question)} ").strip()
         except EOFError:
             return ""
 

@@ -3,15 +3,19 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.errors import InputError
+from techlead.core.evidence import CheckStatus
 from techlead.core.proposal import Proposal
 from techlead.core.refinement import Refinement
 from techlead.core.review import Reviewed
 from techlead.core.tasks import Board
+
+CheckState = CheckStatus | Literal["running", "stopped"]
+"""A check is `stopped` if it was cancelled or interrupted, and so has no result."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,16 @@ class Progress:
 
     message: str
     fraction: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckProgress(Progress):
+    """A check has begun or ended. It is no verdict, since the change may yet be replaced."""
+
+    change: int
+    """Tells apart the changes that are being checked at the same time."""
+    name: str
+    state: CheckState
 
 
 @dataclass(frozen=True)

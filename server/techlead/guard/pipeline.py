@@ -9,7 +9,7 @@ from importlib import import_module
 from techlead.core.checks import CHECK_NAMES
 from techlead.core.errors import TechLeadError
 from techlead.core.evidence import CheckResult, Evidence, Interruption
-from techlead.core.host import Progress
+from techlead.guard.announcing import announced
 from techlead.guard.check import Check
 from techlead.guard.containment import logged_bug, run_contained
 from techlead.guard.coverage import with_coverage
@@ -121,6 +121,7 @@ async def _finished(result: CheckResult, submission: Submission) -> CheckResult:
         return replace(result, detail=detail, is_deferred=False).as_partial()
 
 
+@announced
 async def _run_check(
     check: Check, submission: Submission, known: CheckResult | None
 ) -> CheckResult:
@@ -137,7 +138,6 @@ async def _run_check(
     elif known:
         result = known
     else:
-        submission.context.host.emit(Progress(f"Checking: {check.name}"))
         result = replace(await run_contained(check.run, submission), name=check.name)
     if check.runs_code and intent.by_model and (result.findings or result.tally.failed):
         result = await _fit_for_a_model(result, submission)

@@ -19,6 +19,8 @@ class Capabilities:
     deletes_files: bool = False
     follows_freshness: bool = False
     """Whether it wants a proposal again when typing outdates it."""
+    mends_keys: bool = False
+    """Whether it can ask for an API key, and so wants `techlead/keyError`."""
     shows_documents: bool = False
     pulls: bool = False
     """Whether it is offered `textDocument/diagnostic`."""
@@ -55,6 +57,7 @@ def resolve_capabilities(params: types.InitializeParams, encoding: str | None) -
         creates_files=types.ResourceOperationKind.Create in (edits.resource_operations or ()),
         deletes_files=types.ResourceOperationKind.Delete in (edits.resource_operations or ()),
         follows_freshness=ours.get("proposals") is True and ours.get("freshness") is True,
+        mends_keys=ours.get("keyErrors") is True,
         # Helix 25.07 can, and does not say so.
         shows_documents=bool(window.show_document and window.show_document.support)
         or name == "helix",

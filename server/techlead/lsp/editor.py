@@ -9,7 +9,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from techlead.core.errors import InputError
+from techlead.core.errors import ApiKeyError, InputError
+from techlead.core.results import Result
 from techlead.lsp.capabilities import Capabilities
 from techlead.lsp.uris import path_of
 
@@ -25,6 +26,10 @@ def as_text(message: str) -> str:
     return _LINK.sub("] (", message)
 
 
+def needs_key(result: Result) -> bool:
+    return isinstance(result.error, ApiKeyError)
+
+
 class Editor:
     def __init__(self, server: LanguageServer) -> None:
         self.server = server
@@ -32,6 +37,13 @@ class Editor:
 
     def show(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, as_text(message)))
+
+    def show_failure(self, result: Result, message: str = "") -> None:
+        """Say why a run failed: with `message`, or else its reason."""
+        if self.capabilities.mends_keys and needs_key(result):
+            self.notify("techlead/keyError", {"message": message or result.reason})
+        else:
+            self.show(message or result.reason, types.MessageType.Error)
 
     def log(self, message: str) -> None:
         self.server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))

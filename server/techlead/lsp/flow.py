@@ -7,8 +7,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from lsprotocol import types
-
 from techlead.core.errors import TechLeadError
 from techlead.core.host import Host, Progress
 from techlead.core.results import ChangeResult, Result
@@ -142,7 +140,7 @@ def _continue_run(
         # It was cancelled, or could not be written: the change is as good as it was.
         run.result = shown = result.holding(result.proposal) if result.proposal else offer
         if result.status == "error" and session.editor.capabilities.proposals:
-            session.editor.show(result.reason, types.MessageType.Error)
+            session.editor.show_failure(result)
         elif result.status == "error":
             shown = replace(shown, status=result.status, reason=result.reason)
         present(session, run, shown)
@@ -192,6 +190,7 @@ def _start_job(
         if session.is_stopping:
             return
         run.job = run.activity = None
+        run.checks = {}
         host.reporter.end()
         show_settings_fault(session, result, run.uri)
         finish(result)

@@ -7,6 +7,7 @@ from pygls.exceptions import JsonRpcException
 
 from techlead.core.answer import Answer
 from techlead.core.host import Event, Heard, Notice, Progress, UsingModel
+from techlead.core.live_checks import LiveChecks
 from techlead.core.refinement import Refinement
 from techlead.core.results import ChangeResult
 from techlead.core.review import Reviewed
@@ -35,6 +36,7 @@ class Reporter:
         # A token may be used only once, and a change can be checked again much later.
         self._token = f"{run.id}/{run.jobs_started}" if run.jobs_started else run.id
         self._latest: Progress | None = None
+        self._checks = LiveChecks()
         self._creation: asyncio.Task[None] | None = None
         self._has_begun = False
         self._has_ended = False
@@ -65,17 +67,22 @@ class Reporter:
             editor.show(event.message, kind)
             editor.log(f"{self._run.title}: {event.message}")
             return
-        if isinstance(event, UsingModel) or self._has_ended or event == self._latest:
+        if not isinstance(event, UsingModel) and not self._has_ended:
+            self._checks.note(event)
+            self._show_progress(Progress(self._checks.line, event.fraction))
+
+    def _show_progress(self, event: Progress) -> None:
+        if event == self._latest:
             return
         self._latest = event
-        self._run.activity = event.message
+        self._run.activity, self._run.checks = self._checks.activity, self._checks.states
         self._session.send_status()
         if self._has_begun:
             report = types.WorkDoneProgressReport(
                 cancellable=True, message=as_text(event.message), percentage=_percentage(event)
             )
             self._bars.report(self._token, report)
-        elif editor.capabilities.progress and self._creation is None:
+        elif self._session.editor.capabilities.progress and self._creation is None:
             # In a task of its own, so that a slow editor does not hold up the run.
             self._creation = self._session.spawn(self._begin(event))
 

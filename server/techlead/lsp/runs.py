@@ -9,6 +9,7 @@ from pathlib import Path
 from techlead.core.answer import Answer
 from techlead.core.document import Document
 from techlead.core.errors import InputError
+from techlead.core.host import CheckState
 from techlead.core.proposal import Freshness, WaitingProposal, new_id
 from techlead.core.results import ChangeResult, Result
 
@@ -41,6 +42,8 @@ class Run:
     """What the agent has said and done so far."""
     activity: str | None = None
     """What it is doing now; None while it waits for the user."""
+    checks: dict[str, CheckState] = field(default_factory=dict)
+    """How far the checks of the change that it is checking now have come."""
     jobs_started: int = 0
     is_granting: bool = False
     """Whether its latest job asks for a grant, and checks again."""

@@ -60,6 +60,7 @@ class Session:
             return
         going = [
             {"run": run.id, "title": run.title, "message": run.activity}
+            | {"checks": [{"name": name, "status": state} for name, state in run.checks.items()]}
             | ({"listening": True} if run.activity == LISTENING else {})
             for run in self.runs
             if run.activity is not None
