@@ -1,4 +1,4 @@
-"""What release 3c7b14c stored still opens whole, and can be worked on. See stored/README.md."""
+"""What earlier releases stored still opens whole, and can be worked on. See stored/README.md."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from techlead.storage.conversations import Conversations
 from tests.compatibility.shapes import APPLIED, ERROR, TASKS
 from tests.support.cli import AREA, RIGHT_AREA, fenced
 from tests.support.task_script import EXPORT, REPORT, TEST, TaskScript
@@ -47,7 +48,7 @@ def accepted(expect):
     return [task["id"] for task in expect("tasks list", TASKS)["tasks"] if task["accepted"]]
 
 
-@pytest.mark.parametrize("name", ["edits", "tasks", "trust", "waiting"])
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in STORED.glob("*/files.json")))
 def test_it_reads_as_it_did(expect, restore, name):
     for command, printed in restore(name).items():
         expect(command, printed)
@@ -63,6 +64,24 @@ def test_a_conversation_goes_on(expect, restore, endpoint, flags, conversation, 
     expect(f"ask Sure? --free {flags}", {"conversation": conversation})
     assert remembered in str(endpoint.requests[-1])
     expect(f"conversations {conversation}", {"turns": [*turns, {"answer": "Yes."}]})
+
+
+def test_the_selected_conversation_goes_on_and_keeps_its_snippets(
+    expect, restore, project, endpoint
+):
+    restore("conversations_2")
+    [turn] = Conversations(project.root).turns("c57ec8")
+    assert [(target.code, target.symbol) for target in turn.targets] == [(RIGHT_AREA, "area")]
+    endpoint.script("Yes.")
+    expect("ask Sure? --free", {"conversation": "c57ec8"})  # The other is the latest.
+
+
+def test_a_waiting_change_is_remembered_by_its_own_conversation(expect, restore, project):
+    restore("waiting_in_conversation")
+    [asked_in] = Conversations(project.root).all()
+    Conversations(project.root).select(None)
+    expect("apply", {"applied": True})
+    expect(f"conversations {asked_in.id}", {"turns": [{"mode": "free"}, {"mode": "edit"}]})
 
 
 def test_undo_restores_the_bytes_latest_first(expect, restore, project):
@@ -128,6 +147,12 @@ def test_rejecting_a_task_fails_the_one_built_on_it(expect, restore):
     restore("tasks")
     statuses = {task["id"]: task["status"] for task in expect("tasks reject 2", TASKS)["tasks"]}
     assert (statuses[2], statuses[3]) == ("rejected", "failed")
+
+
+def test_a_retry_is_taken_back_with_the_earlier_change(expect, restore):
+    restore("tasks_2")
+    expect("tasks undo 2", {"status": "ok"})
+    assert "+from export import to_csv" in expect("tasks show 2", TASKS)["text"]
 
 
 def test_the_loop_goes_on(expect, restore, endpoint, monkeypatch):
