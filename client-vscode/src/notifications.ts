@@ -1,7 +1,7 @@
 /** Notifications, input boxes, and the escaping of untrusted text for VS Code's widgets. */
 
 import * as vscode from "vscode";
-import { asKeyFault } from "./settings";
+import { canSetKey, withoutKeyVariable } from "./settings";
 
 /**
  * Escapes text so that VS Code shows it literally.
@@ -26,13 +26,18 @@ export function notify(
     warning: vscode.window.showWarningMessage,
     error: vscode.window.showErrorMessage,
   }[level];
-  const keyFault = asKeyFault(text);
-  const all = keyFault
-    ? { "Set API key": () => vscode.commands.executeCommand("techlead.setApiKey"), ...buttons }
-    : buttons;
-  void show(plainText(keyFault ?? text), ...Object.keys(all)).then(
-    (label) => label && all[label]?.(),
-  );
+  void show(plainText(text), ...Object.keys(buttons)).then((label) => label && buttons[label]?.());
+}
+
+/** Reports a key that was refused or missing, with a button if that can mend it. */
+export function notifyOfKey(text: string): void {
+  if (canSetKey()) {
+    notify("error", withoutKeyVariable(text), {
+      "Set API key": () => vscode.commands.executeCommand("techlead.setApiKey"),
+    });
+  } else {
+    notify("error", text);
+  }
 }
 
 export function errorMessage(error: unknown): string {

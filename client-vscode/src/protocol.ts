@@ -70,6 +70,15 @@ export interface Idea {
   on_split: string;
 }
 
+/** The passing ideas that give the same result on the call that splits them. */
+export interface Side {
+  result: string;
+  ideas: string[];
+  votes: number;
+  /** The idea to choose if the user picks this result. */
+  best: string;
+}
+
 export interface Refinement {
   stage: "ideas" | "critique" | "resolution" | "done";
   expected_calls: number;
@@ -78,6 +87,9 @@ export interface Refinement {
   chosen: string | null;
   why: string;
   split: string;
+  sides: Side[];
+  /** A warning, unless most attempts do as the chosen idea does. */
+  dissent: string;
   notes: string[];
 }
 
@@ -89,6 +101,8 @@ export interface Proposal {
   reason: string;
   /** The reason, in short. */
   summary: string;
+  /** Whether it failed because the key was refused or missing. */
+  needsKey: boolean;
   /** What is wrong with the set-up that the checks ran in, with the remedy. */
   caveat: string;
   /** How much of the change a passing test or a comparison ran. */
@@ -152,12 +166,15 @@ export interface Turn {
   citations: { path: string; line: number; uri: string }[];
   snippets: Snippet[];
   notes: string[];
+  /** Whether it is an accepted change that the files no longer hold. */
+  undone: boolean;
 }
 
 export interface Answer extends Turn {
   run: string;
   status: Proposal["status"];
   reason: string;
+  needsKey: boolean;
   checks: Check[];
   usage: Proposal["usage"];
   refinement: Refinement | null;
@@ -223,10 +240,17 @@ export interface Models {
   needsKey: boolean;
 }
 
+/** A check of a run under way. It is no verdict, since the change may yet be replaced. */
+export interface LiveCheck {
+  name: string;
+  status: Check["status"] | "running";
+}
+
 export interface Run {
   run: string;
   title: string;
   message: string;
+  checks: LiveCheck[];
   listening?: true;
 }
 

@@ -51,13 +51,14 @@ export function secretName(url: string): string {
   return `apiKey:${url}`;
 }
 
-/**
- * If `message` is the server's about a wrong key, and Set API key would mend that: the message
- * without the variables that it names. A key in the environment overrules the editor's.
- */
-export function asKeyFault(message: string): string | undefined {
-  const text = message.replace(/(?<=set a valid API key) \([\w ]+\)/, "");
-  return text !== message && endpointUrl() && !process.env.TECHLEAD_API_KEY ? text : undefined;
+/** Whether Set API key would mend a wrong key. A key in the environment overrules the editor's. */
+export function canSetKey(): boolean {
+  return endpointUrl() !== "" && !process.env.TECHLEAD_API_KEY;
+}
+
+/** A message about a wrong key, for beside that button: without the variable that it names. */
+export function withoutKeyVariable(message: string): string {
+  return message.replace(/ \([A-Z_]+_KEY\b[\w ]*\)/, "");
 }
 
 export async function readServerSettings(

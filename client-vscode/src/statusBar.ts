@@ -1,22 +1,28 @@
-/** The status bar items: the model and its destination, the active runs, the waiting proposals. */
+/** The status bar items: the model and its destination, the runs and their checks, the proposals. */
 
 import * as vscode from "vscode";
+import { progressOf, resultsSoFar } from "./liveChecks";
 import { plainText } from "./notifications";
 import type { Proposals } from "./proposals/proposals";
+import type { Run } from "./protocol";
 import type { Server } from "./server/server";
 
 const MAX_LABEL_LENGTH = 60;
+const MAX_SUMMARY_LENGTH = 50;
+const CHECK_ICONS = { passed: "check", warned: "warning", failed: "error", skipped: "dash" };
 
 export function createStatusBar(server: Server, proposals: Proposals): vscode.Disposable {
   const model = createItem("model", "Tech Lead model", 100);
   const running = createItem("running", "Tech Lead runs", 101);
   const waiting = createItem("waiting", "Tech Lead changes", 102);
+  const checks = createItem("checks", "Tech Lead checks so far", 103);
   running.command = "techlead.cancel";
   waiting.command = "techlead.showChange";
 
   const update = () => {
     showModel(model, server);
     showRuns(running, server);
+    showChecks(checks, server);
     const count = proposals.waiting().length;
     waiting.text = `$(diff) ${count} to review`;
     waiting.tooltip = "Tech Lead: show a waiting change";
@@ -27,6 +33,7 @@ export function createStatusBar(server: Server, proposals: Proposals): vscode.Di
     model,
     running,
     waiting,
+    checks,
     server.onDidChange(update),
     proposals.onDidChange(update),
   );
@@ -75,14 +82,31 @@ function showRuns(item: vscode.StatusBarItem, { status }: Server): void {
     item.hide();
     return;
   }
-  const summary =
-    runs.length > 1 ? `${runs.length} runs` : `${label(first.title)} · ${label(first.message)}`;
+  const summary = runs.length > 1 ? `${runs.length} runs` : summaryOf(first);
   item.text = `$(loading~spin) ${summary} $(stop-circle) Cancel`;
   item.tooltip = [
-    ...runs.map(({ title, message }) => `${title}: ${message}`),
+    ...runs.map((run) => `${run.title}: ${progressOf(run)}`),
     "Click to cancel.",
   ].join("\n");
   item.show();
+}
+
+/** VS Code hides an item that does not fit, and Cancel with it, so the title gives way. */
+function summaryOf({ title, message, checks }: Run): string {
+  const hasRoom = checks.length === 0 && title.length + message.length <= MAX_SUMMARY_LENGTH;
+  return hasRoom ? `${label(title)} · ${label(message)}` : label(message);
+}
+
+function showChecks(item: vscode.StatusBarItem, { status }: Server): void {
+  const [run, another] = status?.runs ?? [];
+  const checks = run && !another ? run.checks : [];
+  const groups = Object.entries(CHECK_ICONS).flatMap(([result, icon]) => {
+    const names = checks.filter((check) => check.status === result).map(({ name }) => name);
+    return names.length ? [`$(${icon}) ${names.join(", ")}`] : [];
+  });
+  item.text = groups.join(" ");
+  item.tooltip = `So far: ${resultsSoFar(checks)}`;
+  item[groups.length > 0 ? "show" : "hide"]();
 }
 
 function label(text: string): string {

@@ -5,7 +5,7 @@ import { acceptability, type EvidenceState } from "../src/proposals/evidenceMess
 import { codeSpans, verdictOf } from "../src/proposals/verdict";
 import { differences } from "./differences";
 import { button, pluralize, element, host, CHECK_SYMBOLS } from "./elements";
-import { ideas } from "./ideas";
+import { ideas, sides } from "./ideas";
 
 function prose(message: string): (HTMLElement | string)[] {
   return codeSpans(message).map((part, index) => (index % 2 ? element("code", "", part) : part));
@@ -32,6 +32,15 @@ function actionButtons({ proposal, busy }: EvidenceState): HTMLElement {
     button("", proposal.inPlace ? "Close" : "Discard", { kind: "discard", run }),
     acceptable === "needsForce" ? button("quiet", "Accept anyway…", { kind: "accept", run }) : "",
   );
+}
+
+function checksSoFar({ checksSoFar: checks }: EvidenceState): HTMLElement | string {
+  const marks = checks.map(({ name, status }) =>
+    status === "running"
+      ? element("span", "skipped", `${name}…`)
+      : element("span", status, `${CHECK_SYMBOLS[status]} ${name} ${status}`),
+  );
+  return marks.length ? element("p", "marks so-far", element("span", "", "So far:"), ...marks) : "";
 }
 
 function counterexample({ run, counterexample: found }: Proposal): HTMLElement | string {
@@ -125,6 +134,8 @@ function render(state: EvidenceState): void {
       ? ""
       : element("p", "reason", ...prose(sentence)),
     proposal.caveat ? element("p", "caveat warned", ...prose(proposal.caveat)) : "",
+    checksSoFar(state),
+    proposal.refinement ? sides(state, proposal.refinement) : "",
     proposal.refinement ? ideas(state, proposal.refinement) : "",
     proposal.alert ? element("p", "alert warned", proposal.alert) : "",
     differences(state),

@@ -1,7 +1,8 @@
-/** Renders a refinement: its stages, and its ideas side by side. */
+/** Renders a refinement: its stages, its ideas side by side, and the results to pick from. */
 
 import type { Idea, Refinement } from "../src/protocol";
 import type { EvidenceState } from "../src/proposals/evidenceMessages";
+import { supportOf } from "../src/proposals/verdict";
 import { button, pluralize, element, checkBadges } from "./elements";
 
 const STAGES = ["ideas", "critique", "resolution"];
@@ -19,6 +20,34 @@ export function ideas(state: EvidenceState, refinement: Refinement): HTMLElement
     ...notes.map((note) => element("p", "warned", note)),
     element("div", "ideas", ...refinement.ideas.map((idea) => card(state, refinement, idea))),
   );
+}
+
+export function sides(
+  { proposal: { run }, busy }: EvidenceState,
+  { split, sides: all, chosen, dissent }: Refinement,
+): HTMLElement | string {
+  const rows = all.map((side) => {
+    const pick = button("", "Pick", { kind: "idea", run, idea: side.best, apply: false });
+    const choice = side.ideas.includes(chosen ?? "")
+      ? element("b", "", "this change")
+      : busy === undefined && pick;
+    return element(
+      "li",
+      "side",
+      element("code", "", side.result),
+      element("span", "skipped", supportOf(side)),
+      choice || "",
+    );
+  });
+  return rows.length
+    ? element(
+        "section",
+        "sides",
+        element("p", "", "The ideas disagree on ", element("code", "", split), ". Which is right?"),
+        element("ul", "", ...rows),
+        dissent ? element("p", "dissent warned", dissent) : "",
+      )
+    : "";
 }
 
 function card({ proposal, busy }: EvidenceState, refinement: Refinement, idea: Idea): HTMLElement {

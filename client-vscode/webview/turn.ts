@@ -40,8 +40,7 @@ export function turn(entry: Entry): HTMLElement {
 }
 
 function acceptedChange(change: Turn): HTMLElement {
-  const isUndone = change.answer.startsWith("This change was undone");
-  const summary = `${isUndone ? "Undone" : "Accepted"}: ${change.question}`;
+  const summary = `${change.undone ? "Undone" : "Accepted"}: ${change.question}`;
   return fold("change", "change", withCodeSpans(summary), ...markdown(change, false));
 }
 

@@ -4,6 +4,9 @@ import threading
 
 import pytest
 
+from techlead.agents.refine.candidates import Candidate
+from techlead.agents.refine.ranking import Groups
+from techlead.guard.checks.behavior.agreement import Agreement
 from tests.support.cli import fenced
 from tests.support.endpoint import HttpFault, Scripted
 
@@ -113,12 +116,30 @@ def test_the_largest_agreeing_group_beats_the_critic(refine, project):
     assert result["refinement"]["split"].startswith("larger(")
     assert ideas[SECOND]["on_split"] != ideas[MAX]["on_split"] == ideas[INDEXED]["on_split"]
     assert "although the critic preferred" in result["refinement"]["why"]
+    majority, minority = result["refinement"]["sides"]
+    assert (majority["votes"], majority["best"]) == (2, result["refinement"]["winner"])
+    assert minority["result"] == ideas[SECOND]["on_split"]
+    assert minority["ideas"] == [ideas[SECOND]["label"]]
+    assert result["refinement"]["dissent"] == ""
+
+
+def test_the_resolution_has_no_vote_to_lift_a_minority_with():
+    usual, odd = Candidate("1", "idea", None, votes=2), Candidate("2", "idea", None)
+    resolution = Candidate("resolution", "resolution", None)
+    groups = Groups.of([usual, odd, resolution], Agreement(((1, 2), (0,)), 300, None))
+    assert groups.sizes[resolution] < groups.sizes[usual]
 
 
 @pytest.mark.parametrize("best", [MAX, INDEXED])
 def test_among_equals_the_critic_decides(refine, project, best):
     refine([MAX, INDEXED, SORTED, WRONG], critic(best))
     assert project.read() == code(best)
+
+
+@pytest.mark.behavior("off")
+def test_with_no_critique_the_smallest_wins(refine, project):
+    refine([SORTED, MAX], "They all look fine.", "--ideas=2")
+    assert project.read() == code(MAX)
 
 
 @pytest.mark.behavior("off")
@@ -203,12 +224,18 @@ def test_a_number_of_ideas_out_of_range(project, endpoint, count):
 
 
 def test_the_table(refine, project, endpoint):
-    endpoint.script(fenced(code(MAX)), fenced(code(WRONG)))
+    endpoint.script(fenced(code(MAX)), fenced(code(SECOND)), fenced(code(WRONG)))
     endpoint.script_structured(critic(MAX, "[red]Terse."))
     result = project.run("refine", "app.py")
     assert "Expect about 5 model calls" in result.err
     for said in ("votes", "(won)", "[red]Terse.", "tests failed", "5 calls", f"+    return {MAX}"):
         assert said in result.out
+    heading, *sides, dissent, _ = result.out.splitlines()[-5:]
+    assert heading.startswith("The ideas disagree on larger(")
+    assert sum(side.endswith("(1 vote): this change") for side in sides) == 1
+    assert dissent.endswith(": 1 of 2 votes.")
+    assert "Checking #2: ruff passed" in result.err
+    assert "Checking" not in result.out
 
 
 @pytest.mark.behavior("off")

@@ -52,6 +52,24 @@ def test_yes_does_not_take_a_refused_change_and_its_text_is_only_text(project, e
     assert "\x1b]0;" not in screen
 
 
+def test_picking_a_result_proposes_the_idea_that_gives_it(project, endpoint):
+    project.settings('checks.types = "off"')
+    head = "def half(n: int) -> int:\n"
+    project.write("app.py", f"{head}    pass\n")
+    ideas = [f"{head}    return n // 2\n", f"{head}    return int(n / 2)\n"]
+    endpoint.script(*map(fenced, ideas))
+    endpoint.script_structured({"idea_1": [], "best": "1"})
+
+    code, screen = at_a_terminal("1\na\n", "refine", "app.py::half", "--ideas=1")
+
+    assert (code, project.read()) == (0, ideas[0]), screen
+    before, after = screen.split("[1] pick “returns -1”")
+    assert "No idea agrees with this change on half(-1)." in before
+    assert "returns -1 (1 vote): this change" in after
+    assert "No idea agrees" not in after
+    assert "Checking #" not in screen
+
+
 def test_ctrl_c_cancels(project, endpoint):
     endpoint.script(Hang())
     words = [*COMMAND, "fix", "app.py", "--apply", "--json"]

@@ -68,11 +68,11 @@ def test_refine_shows_its_stages_and_ideas(editor, model):
     file = editor.open("ideas.py", LARGER)
     bodies = ["max(a, b)", "(a, b)[a < b]", "b", "min(a, b)"]
     model.script(*(fenced(LARGER.replace("pass", f"return {body}")) for body in bodies))
-    criticizing = threading.Event()
+    judging, criticizing = threading.Event(), threading.Event()
 
     def judge_or_critic(body):
         if "idea_1" not in str(body["response_format"]):
-            return all_pass(body)
+            return Scripted(all_pass(body), hold=judging)
         ideas = body["messages"][-1]["content"].split("\nIdea ")[1:]
         flaw = {"quote": "return b", "problem": "It ignores a."}
         flaws = {f"idea_{idea[0]}": [flaw] if "return b\n" in idea else [] for idea in ideas}
@@ -86,8 +86,17 @@ def test_refine_shows_its_stages_and_ideas(editor, model):
     editor.review.open()
     editor.page.mouse.move(300, 600)
     evidence = editor.review.evidence
+    for view in (evidence.locator(".so-far"), editor.thread.body):
+        expect(view).to_contain_text("tests passed")
+    in_the_bar = editor.page.locator('[id="techlead.techlead.checks"]')
+    expect(in_the_bar).to_contain_text("ruff")
+    for item in (in_the_bar, editor.run_status):  # VS Code hides what does not fit.
+        expect(item).to_be_in_viewport(ratio=0.5)
+    editor.screenshot("checks-so-far")
+    judging.set()
     expect(evidence.locator(".stage.now")).to_have_text("critique")
     expect(evidence.locator(".idea")).to_have_count(3)
+    expect(evidence.locator(".so-far")).to_have_count(0)
     editor.screenshot("refining")
     criticizing.set()
     expect(evidence.locator(".why")).to_contain_text("won")
@@ -95,6 +104,14 @@ def test_refine_shows_its_stages_and_ideas(editor, model):
     expect(evidence.locator(".idea", has_text="It ignores a.")).to_contain_text("larger(")
     expect(editor.review.diff.locator(".line-insert").first).to_be_visible()
     editor.screenshot("refined")
+
+    evidence.get_by_role("button", name="Pick").click()
+    expect(editor.review.proposed).to_contain_text(shown_as("return b"))
+    expect(evidence.locator(".dissent")).to_contain_text("1 of 3 votes")
+    expect(editor.thread.verdict).to_have_text("Tested, with warnings")
+    editor.screenshot("picked")
+    editor.thread.press("Pick")
+    expect(editor.review.proposed).to_contain_text("max(a,")
 
     other = evidence.locator(".idea", has_text="(a, b)[a < b]")
     other.get_by_role("button", name="Diff").click()

@@ -91,7 +91,9 @@ def test_a_change_is_remembered_where_the_user_is(rich, app, endpoint):
     conversation(rich, uri, conversation=first)
     assert fix_and_read() == ["Is area right?", "Fix (area)"]
 
+    assert [turn["undone"] for turn in conversation(rich, uri)["turns"]] == [False, False]
     rich.type(uri, SOURCE)
+    assert [turn["undone"] for turn in conversation(rich, uri)["turns"]] == [False, True]
     ask(rich, endpoint, uri, "No.")
     assert "This change was undone" in str(endpoint.requests[-1])
 

@@ -69,6 +69,29 @@ def test_a_plain_client_can_see_the_other_ideas(plain, app, two_ideas):
     assert (len(plain.diagnostics()), plain.diagnostics()) == (1, [])
 
 
+def test_a_plain_client_picks_a_result_by_question_or_code_action(plain, app, endpoint):
+    (app.parent / "techlead.toml").write_text('checks.judge = "off"\nchecks.types = "off"\n')
+    head = "def half(n: int) -> int:\n"
+    floored, cut = f"{head}    return n // 2\n", f"{head}    return int(n / 2)\n"
+    endpoint.script(fenced(floored), fenced(cut))
+    endpoint.script_structured({"idea_1": [], "best": "1"})
+    uri = plain.open(app, f"{head}    pass\n")
+    plain.command("refine", uri=uri, range=span(0, 0), ideas=1)
+
+    message, _ = plain.choose("Pick: returns -1 (idea 1)")
+    assert message.startswith("No idea agrees with this change on half(-1).")
+    assert "idea 1 returns -1 (1 vote); this change returns 0" in message
+    message, _ = plain.choose(None)
+    assert "this change returns -1" in message
+
+    asked = {"textDocument": {"uri": uri}, "range": span(0, 0), "context": {"diagnostics": []}}
+    offered = {a["title"]: a["command"] for a in plain.request("textDocument/codeAction", asked)}
+    plain.request("workspace/executeCommand", offered["Tech Lead: Pick: half(-1) returns 0"])
+    plain.choose("Apply")
+    plain.apply_edit()
+    assert plain.texts[uri] == cut
+
+
 def test_cancelling_stops_every_idea(rich, app, endpoint):
     endpoint.script(Hang())
     run = rich.command("refine", uri=rich.open(app), range=span(RETURN_LINE, 4))

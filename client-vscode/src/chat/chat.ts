@@ -4,10 +4,11 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 import { type EditRequest, selectionIn } from "../actions";
 import { plainText, notify } from "../notifications";
+import { progressOf } from "../liveChecks";
 import { loadWebview } from "../webviewHtml";
 import type { Answer, Conversations, SnippetTarget, Turn } from "../protocol";
 import type { Server } from "../server/server";
-import { asKeyFault } from "../settings";
+import { canSetKey, withoutKeyVariable } from "../settings";
 import type { ChatMessage, ChatState } from "./chatMessages";
 import { isRunning, unsent, withStoredTurns } from "./entries";
 
@@ -304,7 +305,7 @@ export class Chat implements vscode.WebviewViewProvider {
 
   private render(): void {
     const running = this.entries.find(isRunning);
-    const activity = this.server.status?.runs.find(({ run }) => run === running?.run)?.message;
+    const going = this.server.status?.runs.find(({ run }) => run === running?.run);
     const file =
       this.attachment && vscode.workspace.asRelativePath(vscode.Uri.parse(this.attachment.uri));
     const state: ChatState = {
@@ -312,14 +313,15 @@ export class Chat implements vscode.WebviewViewProvider {
         if (!("run" in entry)) {
           return entry;
         }
-        const keyFault = entry.status === "error" ? asKeyFault(entry.reason) : undefined;
+        const needsKey = entry.needsKey && canSetKey();
+        const reason = needsKey ? withoutKeyVariable(entry.reason) : entry.reason;
         const hasFailed = ["error", "refused", "cancelled"].includes(entry.status);
         // A refused change is revised at the code.
         const canRetry = hasFailed && entry.mode !== "edit" && this.requests.has(entry.run);
-        return { ...entry, reason: keyFault ?? entry.reason, needsKey: !!keyFault, canRetry };
+        return { ...entry, reason, needsKey, canRetry };
       }),
       destination: (this.shownDestination = this.destination),
-      busy: running && (activity ?? "Working"),
+      busy: running && (going ? progressOf(going) : "Working"),
       attachment: this.attachment && `${file}:${this.attachment.range.start.line + 1}`,
       focusRequests: this.focusRequests,
     };

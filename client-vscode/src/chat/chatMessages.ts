@@ -2,7 +2,7 @@
 
 import type { Answer, SnippetTarget, Turn } from "../protocol";
 
-export type Entry = Turn | (Answer & { canRetry: boolean; needsKey: boolean });
+export type Entry = Turn | (Answer & { canRetry: boolean });
 
 export interface ChatState {
   /** The stored turns, and this window's own runs. */

@@ -44,6 +44,8 @@ export function unsent(question: string): Answer {
     citations: [],
     snippets: [],
     notes: [],
+    undone: false,
+    needsKey: false,
     checks: [],
     usage: { calls: 0, prompt_tokens: 0, completion_tokens: 0 },
     refinement: null,

@@ -1,11 +1,13 @@
 /** The messages between the extension and the evidence page. Both import this file. */
 
-import type { Proposal } from "../protocol";
+import type { LiveCheck, Proposal } from "../protocol";
 
 export interface EvidenceState {
   proposal: Proposal;
   /** The progress message of the run that is working on this proposal, if any. */
   busy: string | undefined;
+  /** How far that run's checks have come. */
+  checksSoFar: LiveCheck[];
 }
 
 export type EvidenceMessage =

@@ -1,7 +1,7 @@
 /** The proposals that await a decision. Each is shown at its code, and one may be open in full. */
 
 import * as vscode from "vscode";
-import { plainText, notify } from "../notifications";
+import { plainText, notify, notifyOfKey } from "../notifications";
 import type { Proposal } from "../protocol";
 import type { Server } from "../server/server";
 import type { EvidenceMessage, EvidenceState } from "./evidenceMessages";
@@ -215,7 +215,8 @@ export class Proposals {
   }
 
   private stateOf(proposal: Proposal): EvidenceState {
-    return { proposal, busy: this.activeRunFor(proposal.run)?.message };
+    const active = this.activeRunFor(proposal.run);
+    return { proposal, busy: active?.message, checksSoFar: active?.checks ?? [] };
   }
 }
 
@@ -235,9 +236,11 @@ function hasContent({ status, files, reply }: Proposal): boolean {
   return status !== "cancelled" && (files.length > 0 || (status === "refused" && reply !== ""));
 }
 
-function reportOutcome({ status, title, reason, explanation }: Proposal): void {
+function reportOutcome({ status, title, reason, explanation, needsKey }: Proposal): void {
   if (status === "cancelled") {
     vscode.window.setStatusBarMessage(plainText(`Cancelled ${title}`), 5000);
+  } else if (needsKey) {
+    notifyOfKey(`${title}. ${reason}`);
   } else {
     notify(
       status === "error" ? "error" : status === "refused" ? "warning" : "info",

@@ -1,13 +1,14 @@
 /** What a proposal's comment says, in Markdown. */
 
 import * as vscode from "vscode";
+import { resultsSoFar } from "../liveChecks";
 import type { Hunk, Proposal } from "../protocol";
 import { acceptability, type EvidenceState } from "./evidenceMessages";
-import { codeSpans, verdictOf } from "./verdict";
+import { codeSpans, supportOf, verdictOf } from "./verdict";
 
 const MOST_DIFF_LINES = 40;
 const MOST_FINDINGS = 3;
-const COMMANDS = ["accept", "revise", "discard", "showDiff", "cancel"] as const;
+const COMMANDS = ["accept", "revise", "discard", "showDiff", "cancel", "chooseIdea"] as const;
 /** A theme's own green and amber are too pale for text. White on these reads in any theme. */
 const BADGES = { passed: "#1a7334", warned: "#8f5f00", failed: "#b3261e", skipped: "#5f6368" };
 
@@ -21,12 +22,16 @@ export function threadText(
   const { title, tone, sentence } = verdictOf(proposal);
   const badge = `color:#ffffff;background-color:${BADGES[tone]};`;
   const said = proposal.counterexample && !proposal.outdated ? "It changes a result." : sentence;
+  const soFar = resultsSoFar(state.checksSoFar);
+  const warnings = [proposal.caveat, proposal.alert, proposal.refinement?.dissent ?? ""];
   // eslint-disable-next-line no-restricted-properties -- all foreign text passes `literal` or `codeBlock`
   const text = new vscode.MarkdownString(
     [
       `<span style="${badge}">&nbsp;<strong>${title}</strong>&nbsp;</span>&nbsp; ${prose(said)}`,
       choices(state).join(" &nbsp;·&nbsp; "),
-      ...[proposal.caveat, proposal.alert].filter(Boolean).map((s) => `$(warning) ${prose(s)}`),
+      ...(soFar ? [`So far: ${literal(soFar)}`] : []),
+      ...warnings.filter(Boolean).map((warning) => `$(warning) ${prose(warning)}`),
+      ...sides(state),
       ...(proposal.inPlace || proposal.status === "running" ? [] : changes(state, here, accepted)),
       ...(proposal.outdated && proposal.inPlace ? [] : evidence(proposal)),
     ].join("\n\n"),
@@ -51,6 +56,20 @@ function choices({ proposal, busy }: EvidenceState): string[] {
     link(more, "showDiff", { run }),
     acceptable === "needsForce" ? link("Accept anyway…", "accept", { run }) : "",
   ].filter(Boolean);
+}
+
+/** The call on which a refinement's ideas disagree, and the results to pick from. */
+function sides({ proposal: { run, refinement }, busy }: EvidenceState): string[] {
+  if (!refinement?.sides.length) {
+    return [];
+  }
+  const rows = refinement.sides.map((side) => {
+    const pick = busy === undefined ? link("Pick", "chooseIdea", { run, idea: side.best }) : "";
+    const choice = side.ideas.includes(refinement.chosen ?? "") ? "**this change**" : pick;
+    return `- <code>${literal(side.result)}</code> (${supportOf(side)}) &nbsp; ${choice}`;
+  });
+  const call = `<code>${literal(refinement.split)}</code>`;
+  return [`The ideas disagree on ${call}. Which is right?`, rows.join("\n")];
 }
 
 function changes({ proposal, busy }: EvidenceState, here: vscode.Uri, accepted: string[]): string[] {

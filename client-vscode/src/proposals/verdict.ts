@@ -1,6 +1,6 @@
 /** A proposal's verdict in a word or two, and one sentence. The extension and its pages share it. */
 
-import type { Check, Proposal } from "../protocol";
+import type { Check, Proposal, Side } from "../protocol";
 
 export interface Verdict {
   title: string;
@@ -12,6 +12,10 @@ export interface Verdict {
 /** The parts of a message. Those at odd places stood between backticks. */
 export function codeSpans(message: string): string[] {
   return message.split(/`([^`\n]+)`/);
+}
+
+export function supportOf({ votes }: Side): string {
+  return votes === 0 ? "only the resolution" : `${votes} vote${votes === 1 ? "" : "s"}`;
 }
 
 export function verdictOf(proposal: Proposal): Verdict {
@@ -37,7 +41,7 @@ export function verdictOf(proposal: Proposal): Verdict {
     const title = evidence === "partial" ? "Partly tested" : "Not tested";
     return { title, tone: "warned", sentence };
   }
-  return proposal.checks.some((check) => check.status === "warned")
+  return proposal.refinement?.dissent || proposal.checks.some((check) => check.status === "warned")
     ? { title: "Tested, with warnings", tone: "warned", sentence }
     : { title: "Tested", tone: "passed", sentence };
 }

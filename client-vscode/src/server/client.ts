@@ -12,7 +12,7 @@ import {
   ShowMessageRequest,
   type StaticFeature,
 } from "vscode-languageclient/node";
-import { notify } from "../notifications";
+import { notify, notifyOfKey } from "../notifications";
 import type { ServerSettings } from "../settings";
 
 export interface ClientOptions {
@@ -67,6 +67,9 @@ export function createClient({
       message,
     ),
   );
+  client.onNotification("techlead/keyError", ({ message }: { message: string }) =>
+    notifyOfKey(message),
+  );
   // A notification would fold a command's lines together, and cut it short.
   client.onRequest(ShowMessageRequest.type, async ({ message, actions = [] }) => {
     const [question = "", ...rest] = message.trim().split("\n\n");
@@ -115,7 +118,8 @@ function proposalsFeature(ownCommands: readonly string[]): StaticFeature {
   return {
     fillClientCapabilities(capabilities) {
       const showsRuff = vscode.extensions.getExtension("charliermarsh.ruff") !== undefined;
-      capabilities.experimental = { techlead: { proposals: true, freshness: true, showsRuff } };
+      const techlead = { proposals: true, freshness: true, keyErrors: true, showsRuff };
+      capabilities.experimental = { techlead };
     },
     // The library registers the server's commands, but only while it runs, and a second
     // registration throws. Those on menus must always exist, to report a missing server.

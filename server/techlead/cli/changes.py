@@ -144,6 +144,8 @@ def _choices(result: ChangeResult) -> dict[str, str]:
             choices["force"] = "take it anyway"
         choices["r"] = "revise"
     choices |= {label: f"see {title_of(label)}" for label in _other_ideas(result)}
+    if refinement := result.refinement:
+        choices |= {side.best: f"pick “{side.in_short}”" for side in refinement.other_sides}
     if result.counterexample and result.counterexample.test:
         choices["t"] = "keep the counterexample as a test"
     elif result.diff.rows and not result.counterexample and result.status == "ok":

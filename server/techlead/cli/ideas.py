@@ -1,10 +1,10 @@
-"""A refinement's ideas as a table."""
+"""A refinement's ideas as a table, and the results that they split into."""
 
 from rich.table import Table
 from rich.text import Text
 
 from techlead.cli.terminal import CHECK_STYLES, console, plain, say
-from techlead.core.refinement import Idea, Refinement
+from techlead.core.refinement import Idea, Refinement, title_of
 
 
 def show_ideas(refinement: Refinement) -> None:
@@ -28,6 +28,18 @@ def show_ideas(refinement: Refinement) -> None:
     for note in refinement.notes:
         say(note, "yellow")
     say(f"{refinement.why}\n", "bold")
+
+
+def show_sides(refinement: Refinement) -> None:
+    if not refinement.sides:
+        return
+    say(f"The ideas disagree on {refinement.split}:", "bold")
+    for side in refinement.sides:
+        is_proposed = refinement.chosen in side.ideas
+        whose = "this change" if is_proposed else title_of(side.best)
+        say(f"  {side.result} ({side.support}): {whose}", "bold" if is_proposed else "")
+    if refinement.dissent:
+        say(refinement.dissent, "bold yellow")
 
 
 def _checks(idea: Idea) -> Text:

@@ -11,7 +11,7 @@ from typing import Any
 from rich.table import Table
 
 from techlead.cli.answer import show_answer
-from techlead.cli.ideas import show_ideas
+from techlead.cli.ideas import show_ideas, show_sides
 from techlead.cli.terminal import CHECK_STYLES, console, plain, say
 from techlead.core.cells import place_in_cells
 from techlead.core.changes import FileChange
@@ -138,9 +138,12 @@ def show(ended: Result) -> None:
 
 def show_headline(result: ChangeResult) -> None:
     """Say how much of a change that passed was run. It is the last line, so that it is read."""
+    if result.refinement:
+        show_sides(result.refinement)
     if result.proposal and result.status == "ok":
         evidence = result.proposal.evidence
-        style = "bold green" if result.coverage == "full" and not evidence.alert else "bold yellow"
+        is_in_doubt = evidence.alert or (result.refinement and result.refinement.dissent)
+        style = "bold green" if result.coverage == "full" and not is_in_doubt else "bold yellow"
         say(f"{evidence.alert} {evidence.headline}".lstrip(), style)
 
 

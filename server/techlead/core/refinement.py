@@ -1,15 +1,17 @@
 """The ideas of a refinement, what was said of each, and why one won."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from techlead.core.changes import FileChange
 from techlead.core.evidence import CheckResult, Status
 from techlead.core.proposal import Proposal
+from techlead.core.wording import counted
 
 Stage = Literal["ideas", "critique", "resolution", "done"]
 Origin = Literal["idea", "repair", "resolution"]
+_LONGEST_CHOICE = 60
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,29 @@ class Idea:
 
 
 @dataclass(frozen=True)
+class Side:
+    """The passing ideas that give the same result on the call where the ideas disagree."""
+
+    result: str
+    """Such as "returns 3". It goes on to a further call if another side does the same on this."""
+    ideas: tuple[str, ...]
+    votes: int
+    """How many attempts came out as those ideas. The resolution has seen them, and has no vote."""
+    best: str
+    """The idea to propose if the user picks this result."""
+
+    @property
+    def support(self) -> str:
+        return counted(self.votes, "vote") if self.votes else "only the resolution"
+
+    @property
+    def in_short(self) -> str:
+        """Its result, at a length that suits a button."""
+        line = " ".join(self.result.split())
+        return line if len(line) <= _LONGEST_CHOICE else f"{line[: _LONGEST_CHOICE - 1]}…"
+
+
+@dataclass(frozen=True)
 class Refinement:
     """The state of a Refine run. It is also the event that tells the host of each update."""
 
@@ -66,6 +91,24 @@ class Refinement:
     """A call on which passing ideas disagree."""
     notes: tuple[str, ...] = ()
     """What went wrong on the way, and did not end the run."""
+    sides: tuple[Side, ...] = ()
+    """What they give on `split`, the most votes first."""
+
+    @property
+    def other_sides(self) -> list[Side]:
+        """The results that the user can pick instead of the chosen idea's."""
+        return [side for side in self.sides if self.chosen not in side.ideas]
+
+    @property
+    def dissent(self) -> str:
+        """A warning, unless most of the attempts that passed do as the chosen idea does."""
+        own = next((side for side in self.sides if self.chosen in side.ideas), None)
+        total = sum(side.votes for side in self.sides)
+        if own is None or own.votes * 2 > total:
+            return ""
+        if not own.votes:
+            return f"No idea agrees with this change on {self.split}."
+        return f"This change has no majority on {self.split}: {own.votes} of {total} votes."
 
     @property
     def alternatives(self) -> list[str]:
@@ -90,7 +133,9 @@ class Refinement:
             }
             for idea in self.ideas
         ]
-        return {**vars(self), "ideas": ideas, "notes": list(self.notes)}
+        sides = [{**asdict(side), "ideas": list(side.ideas)} for side in self.sides]
+        lists = {"ideas": ideas, "notes": list(self.notes), "sides": sides}
+        return {**vars(self), **lists, "dissent": self.dissent}
 
 
 def title_of(label: str) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from lsprotocol import types
-
 from techlead.core.answer import Answer
 from techlead.core.results import AgentResult, AnswerResult, ChangeResult, Result
 from techlead.lsp.coloring import colored
+from techlead.lsp.editor import needs_key
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
 
@@ -25,6 +24,7 @@ def turn_as_object(session: Session, answer: Answer, near: str) -> dict[str, obj
         **answer.as_object(),
         "citations": citations,
         "snippets": _snippets(session, answer, near),
+        "undone": answer.is_undone,
     }
 
 
@@ -65,7 +65,7 @@ def send_answer(session: Session, run: Run, ended: Result) -> None:
         text = as_document([result.answer], result)
         session.spawn(session.previews.show(f"answer-{run.id}", ".md", text))
     elif result.status != "cancelled" and run.is_a_question and not has_changes:
-        session.editor.show(result.reason, types.MessageType.Error)
+        session.editor.show_failure(result)
 
 
 def as_document(turns: Sequence[Answer], result: AgentResult | None = None) -> str:
@@ -90,6 +90,7 @@ def _notify(session: Session, run: Run, answer: Answer, result: AgentResult, sta
         "run": run.id,
         "status": status,
         "reason": result.reason,
+        "needsKey": needs_key(result),
         "checks": [check.as_object() for check in result.checks],
         "usage": asdict(result.usage),
         "refinement": result.refinement and result.refinement.as_object(),

@@ -7,6 +7,7 @@ from techlead.core.document import Span
 from techlead.core.evidence import Finding
 from techlead.core.proposal import CRITIQUE
 from techlead.core.results import ChangeResult
+from techlead.lsp.editor import needs_key
 from techlead.lsp.marks import Mark, MarkedText, bare_lines
 from techlead.lsp.runs import Run
 from techlead.lsp.session import Session
@@ -21,6 +22,7 @@ def proposal(session: Session, run: Run, result: ChangeResult) -> dict[str, obje
         "status": result.status,
         "reason": result.reason,
         "summary": _summary(result),
+        "needsKey": needs_key(result),
         "caveat": result.caveat,
         "evidence": result.coverage,
         "applied": run.applied,

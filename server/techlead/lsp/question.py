@@ -38,7 +38,11 @@ async def ask(session: Session, run: Run, result: ChangeResult) -> Choice | Othe
     message = _message(run, result)
     kind = _KINDS.get(result.status, types.MessageType.Info)
     labels = result.refinement.alternatives if result.refinement else []
-    ideas = {f"See {title_of(label)}": OtherIdea(label) for label in labels}
+    ideas = {
+        f"Pick: {side.in_short} ({title_of(side.best)})": OtherIdea(side.best)
+        for side in (result.refinement.other_sides if result.refinement else ())
+    }
+    ideas |= {f"See {title_of(label)}": OtherIdea(label) for label in labels}
     if not (choices := [*(choice.value for choice in _choices(run, result)), *ideas]):
         session.editor.show(message, kind)
         return None
@@ -76,12 +80,15 @@ def _message(run: Run, result: ChangeResult) -> str:
     verdict = " was refused" if result.status == "refused" else ""
     summary = result.proposal.evidence.summary if result.proposal else ""
     message = f"{run.title}{verdict}. {result.reason.removesuffix(summary).rstrip()}"
-    message = f"{result.caveat} {message}".lstrip()
+    dissent = result.refinement.dissent if result.refinement else ""
+    message = " ".join(filter(None, (result.caveat, dissent, message)))
     if (refinement := result.refinement) and refinement.chosen and result.status == "ok":
         is_the_winner = refinement.chosen == refinement.winner
         message += (
             f" {refinement.why}" if is_the_winner else f" This is {title_of(refinement.chosen)}."
         )
+    if refinement and refinement.sides:
+        message += f" {_split(refinement)}"
     if result.status == "ok" and result.diff.rows and not result.counterexample:
         rows = result.diff.lines[: min(len(result.diff.rows), _MOST_ROWS)]
         more = len(result.diff.rows) - len(rows)
@@ -107,8 +114,18 @@ def _diff(session: Session, run: Run, result: ChangeResult) -> str:
     return heading + "".join(diffs)
 
 
+def _split(refinement: Refinement) -> str:
+    results = (
+        f"{'this change' if refinement.chosen in side.ideas else title_of(side.best)} "
+        f"{side.result} ({side.support})"
+        for side in refinement.sides
+    )
+    return f"The ideas disagree on {refinement.split}: {'; '.join(results)}."
+
+
 def _ideas(refinement: Refinement) -> list[str]:
     rows = [refinement.why, *refinement.notes]
+    rows += [_split(refinement), refinement.dissent] if refinement.sides else []
     for idea in refinement.ideas:
         split = f" {refinement.split} {idea.on_split}." if idea.on_split else ""
         rows.append(f"{idea.title}, votes {idea.votes}: {idea.reason}{split}")

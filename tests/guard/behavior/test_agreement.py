@@ -1,3 +1,5 @@
+from techlead.agents.refine.candidates import Candidate
+from techlead.agents.refine.ranking import Groups
 from techlead.guard.checks.behavior.agreement import Split, find_agreement
 from tests.support.sandboxes import force_backend
 
@@ -15,6 +17,19 @@ async def test_the_largest_group_comes_first_with_an_input_that_splits_them(subm
     assert found.groups == ((1, 2), (0,))
     assert found.split == Split("half(-1)", ("returns 0", "returns -1", "returns -1"))
     assert found.inputs > 50
+
+
+async def test_groups_that_no_one_input_parts_get_a_further_one(submit):
+    both = "def low() -> int:\n    return {}\n\n\ndef high() -> int:\n    return {}\n"
+    versions = [submit(both.format(9, 9), both.format(*pair)) for pair in ((0, 1), (0, 2), (1, 2))]
+    found = await find_agreement(versions, most_splits=3)
+    groups = Groups.of([Candidate(label, "idea", attempt=None) for label in "123"], found)
+    assert groups.split == "low()"
+    assert list(groups.results.values()) == [
+        "returns 0, and high() returns 1",
+        "returns 0, and high() returns 2",
+        "returns 1",
+    ]
 
 
 async def test_ideas_that_agree_have_no_split(submit):

@@ -24,6 +24,8 @@ from techlead.syntax.indentation import dedent
 from techlead.syntax.outline import outline, walk
 from techlead.syntax.splice.selection import Spliced
 
+_MOST_SPLITS = 3
+
 
 async def refine_code(job: Job, ideas: int, fast: bool) -> ChangeResult:
     if not 1 <= ideas <= MAX_IDEAS:
@@ -107,7 +109,9 @@ class _Code:
         if job.project.mode_of("behavior") == "off":
             return None
         changes = (attempt.change for attempt in attempts if attempt.change)
-        return await find_agreement([submit(job, Spliced(change)) for change in changes])
+        return await find_agreement(
+            [submit(job, Spliced(change)) for change in changes], _MOST_SPLITS
+        )
 
     def conclude(self, candidate: Candidate, attempts: int) -> ChangeResult:
         proposal = self.job.proposal(replace(candidate.attempt, number=attempts))

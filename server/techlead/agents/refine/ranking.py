@@ -1,34 +1,56 @@
 """Choosing among passing candidates: by the checks, then by agreement, and last by opinion."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from techlead.agents.refine.candidates import Candidate
+from techlead.core.refinement import Side
 from techlead.guard.checks.behavior.agreement import Agreement
 
 
 @dataclass
 class Groups:
-    """How many attempts do the same as each candidate, itself included."""
+    """Which candidates do the same, and what they do on the call that splits them."""
 
     sizes: dict[Candidate, int] = field(default_factory=dict)
+    """The votes of each candidate's group. A resolution that stands alone counts as one."""
     split: str = ""
     results: dict[Candidate, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, candidates: Sequence[Candidate], agreement: Agreement | None) -> "Groups":
-        if agreement is None:
-            return cls()
+    def of(cls, candidates: Sequence[Candidate], agreement: Agreement) -> "Groups":
         sizes = {
-            candidates[index]: sum(candidates[other].votes for other in group)
+            candidates[index]: max(1, _votes(candidates[other] for other in group))
             for group in agreement.groups
             for index in group
         }
         if agreement.split is None:
             return cls(sizes)
-        return cls(
-            sizes, agreement.split.call, dict(zip(candidates, agreement.split.results, strict=True))
-        )
+        results = list(agreement.split.results)
+        for split in agreement.further:
+            pairs = list(zip(results, split.results, strict=True))
+            results = [
+                f"{told}, and {split.call} {more}"
+                if any(same == told and other != more for same, other in pairs)
+                else told
+                for told, more in pairs
+            ]
+        return cls(sizes, agreement.split.call, dict(zip(candidates, results, strict=True)))
+
+    def sides(self, winner: Candidate | None, favorite: str | None) -> tuple[Side, ...]:
+        """The results to pick from, each with the best candidate that gives it."""
+        by_result: dict[str, list[Candidate]] = {}
+        for candidate, result in self.results.items():
+            by_result.setdefault(result, []).append(candidate)
+
+        def best(members: list[Candidate]) -> Candidate:
+            return winner if winner and winner in members else best_of(members, self, favorite)[0]
+
+        sides = [
+            Side(result, tuple(own.label for own in members), _votes(members), best(members).label)
+            for result, members in by_result.items()
+        ]
+        return tuple(sorted(sides, key=lambda side: -side.votes))
 
 
 def best_of(
@@ -44,6 +66,7 @@ def best_of(
             "the critic chose it among those that did best",
         ),
         (lambda candidate: candidate.votes, "the most attempts came out as it"),
+        (lambda candidate: -_size(candidate), "it is the smallest change of those that did best"),
     ]
     for score, reason in criteria:
         top = max(map(score, candidates))
@@ -65,6 +88,20 @@ def closeness(candidate: Candidate) -> tuple[int, int, int]:
     statuses = [check.status for check in candidate.attempt.evidence.checks]
     reached = statuses.index("failed") if "failed" in statuses else -1
     return reached, candidate.tally.passed, -candidate.tally.failed
+
+
+def _votes(candidates: Iterable[Candidate]) -> int:
+    """The resolution has read the ideas, so it adds no weight to the side that it takes."""
+    return sum(candidate.votes for candidate in candidates if candidate.origin != "resolution")
+
+
+def _size(candidate: Candidate) -> int:
+    """The characters in the lines that it takes out and puts in."""
+    return sum(
+        len(hunk.old.cut(change.before.text)) + len(hunk.new.cut(change.after))
+        for change in candidate.attempt.changes
+        for hunk in change.hunks
+    )
 
 
 def _evidence_criteria(groups: Groups) -> list[tuple[Callable[[Candidate], int], str]]:

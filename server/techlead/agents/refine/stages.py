@@ -54,6 +54,7 @@ class Refiner:
         self._errors: list[TechLeadError] = []
         self._notes: list[str] = []
         self._groups = Groups()
+        self._favorite: str | None = None
 
     async def run(self) -> AgentResult:
         try:
@@ -71,7 +72,7 @@ class Refiner:
 
         self._enter("critique", "Comparing the ideas")
         await self._compare(passing)
-        favorite = await self._critique(passing)
+        favorite = self._favorite = await self._critique(passing)
         best, why = best_of(passing, self._groups, favorite)
         if favorite == ORIGINAL and not best.tally.mended:
             reason = "The critic prefers the original, so nothing was changed."
@@ -181,10 +182,9 @@ class Refiner:
         return is_in_doubt and duplicate.attempt.reply != reply
 
     async def _compare(self, candidates: Sequence[Candidate]) -> None:
-        if len(candidates) > 1:
-            agreement = await self._source.agreement(
-                [candidate.attempt for candidate in candidates]
-            )
+        """Group them by what they do. If they cannot be run, what was known before stays."""
+        attempts = [candidate.attempt for candidate in candidates]
+        if len(attempts) > 1 and (agreement := await self._source.agreement(attempts)):
             self._groups = Groups.of(candidates, agreement)
 
     async def _critique(self, passing: Sequence[Candidate]) -> str | None:
@@ -226,6 +226,8 @@ class Refiner:
             return self._won(best, why, "The resolution did not pass as a change.")
         if resolution not in passing:
             await self._compare([*passing, resolution])
+        if self._groups.sizes and resolution not in self._groups.sizes:
+            return self._won(best, why, "The resolution could not be compared with the ideas.")
         if reason := outranks(best, resolution, self._groups):
             return self._won(best, why, f"It stands against the resolution, because {reason}.")
         if resolution.origin == "resolution":
@@ -259,7 +261,8 @@ class Refiner:
     ) -> AgentResult:
         self._stage = "done"
         labels = [candidate.label if candidate else None for candidate in (winner, chosen)]
-        report = replace(self._report(), winner=labels[0], chosen=labels[1], why=why)
+        sides = self._groups.sides(winner, self._favorite)
+        report = replace(self._report(), winner=labels[0], chosen=labels[1], why=why, sides=sides)
         return replace(result, refinement=report)
 
     def _passing(self) -> list[Candidate]:

@@ -115,6 +115,10 @@ def _for_a_waiting_change(run: Run) -> Iterator[Offer]:
     if not is_refused:
         yield _QUICK_FIX, _command(f"Apply ({run.title})", "accept", run=run.id), []
     yield _QUICK_FIX, _command(f"Discard ({run.title})", "discard", run=run.id), []
+    if refinement := run.result and run.result.refinement:
+        for side in refinement.other_sides:
+            title = f"Pick: {refinement.split} {side.in_short}"
+            yield _QUICK_FIX, _command(title, "chooseIdea", run=run.id, idea=side.best), []
     rows = run.result.diff.rows[:_MOST_ROWS] if run.result and not is_refused else ()
     for number, row in enumerate(rows, 1):
         kind, told = f"{_SOURCE}.techlead.row", textwrap.shorten(row.text, 80, placeholder=" ...")

@@ -1,7 +1,5 @@
 """`techlead.do` and `techlead.stopListening`: typed and spoken commands."""
 
-from lsprotocol import types
-
 from techlead.core.command import DoRequest
 from techlead.core.extras import MissingExtraError
 from techlead.core.results import CommandResult
@@ -36,7 +34,7 @@ def do(session: Session, *given: object) -> dict[str, str]:
         elif isinstance(result.error, MissingExtraError):
             session.spawn(offer_to_install(session, result.error.extra))
         else:
-            session.editor.show(result.reason, types.MessageType.Error)
+            session.editor.show_failure(result)
 
     start_query(
         session,

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from techlead.core.errors import ApiKeyError
 from techlead.core.host import Host
 from techlead.core.results import ModelsResult
+from techlead.lsp.editor import needs_key
 from techlead.lsp.flow import start_query
 from techlead.lsp.handlers.arguments import Arguments
 from techlead.lsp.runs import Run
@@ -37,7 +37,7 @@ def models(session: Session, *given: object) -> dict[str, str]:
                 "status": result.status,
                 "reason": result.reason,
                 "models": list(result.models),
-                "needsKey": isinstance(result.error, ApiKeyError),
+                "needsKey": needs_key(result),
             }
             session.editor.notify("techlead/models", params)
         elif result.went_well:

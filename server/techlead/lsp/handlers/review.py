@@ -73,7 +73,7 @@ def explain(session: Session, *given: object) -> dict[str, str]:
         elif result.status == "ok":
             session.spawn(session.previews.show(f"{run.id}-explained", ".md", result.markdown))
         else:
-            session.editor.show(result.reason, types.MessageType.Error)
+            session.editor.show_failure(result)
 
     start_query(
         session,
@@ -123,8 +123,11 @@ def report_review(session: Session, run: Run, result: ReviewResult) -> None:
     kinds = types.MessageType
     unsaved = unsaved_settings(session, run.uri)
     is_partial = result.unreviewed or unsaved
-    kind = kinds.Error if result.error else kinds.Warning if is_partial else kinds.Info
-    session.editor.show(f"{unsaved} {_summary(session, run, result)}".lstrip(), kind)
+    message = f"{unsaved} {_summary(session, run, result)}".lstrip()
+    if result.error:
+        session.editor.show_failure(result, message)
+    else:
+        session.editor.show(message, kinds.Warning if is_partial else kinds.Info)
     for suspect in result.unproven:
         session.editor.log(f"Suspected at {suspect.path}:{suspect.line}: {suspect.message}")
     for file in result.unreviewed[_UNREVIEWED_NAMED:]:

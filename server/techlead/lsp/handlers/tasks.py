@@ -49,7 +49,7 @@ def tasks(session: Session, *given: object) -> dict[str, str]:
 
 def report_tasks(session: Session, run: Run, request: TaskRequest, result: TasksResult) -> None:
     if result.change and not result.change.applied:
-        session.editor.show(result.reason, types.MessageType.Error)
+        session.editor.show_failure(result.change, result.reason)
         return
     if result.change:
         result = replace(result, status="ok", reason="")  # The editor shows the change itself.
@@ -79,7 +79,7 @@ def report_tasks(session: Session, run: Run, request: TaskRequest, result: Tasks
     # A rich client says this itself, beside a button that takes it back.
     is_said = editor.capabilities.proposals and request.verb in ("reject", "retry")
     if result.status == "error":
-        editor.show(result.reason, types.MessageType.Error)
+        editor.show_failure(result)
     elif result.reason and request.verb not in _TO_READ and not is_said:
         kind = types.MessageType.Warning if result.status == "refused" else types.MessageType.Info
         editor.show(result.reason, kind)

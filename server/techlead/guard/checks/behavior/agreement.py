@@ -39,15 +39,19 @@ class Agreement:
     """The indexes of candidates that did the same on every input, the largest group first."""
     inputs: int
     split: Split | None
+    further: tuple[Split, ...] = ()
+    """Calls that tell apart groups which do the same on `split`."""
 
 
 class _Report(BaseModel):
     groups: list[tuple[int, ...]]
     inputs: int = 0
-    split: Split | None = None
+    splits: list[Split] = []
 
 
-async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
+async def find_agreement(
+    candidates: Sequence[Submission], most_splits: int = 1
+) -> Agreement | None:
     """Group the candidates by what they do, or None if they cannot be run.
 
     They are changes to the same text, which only serves as a source of inputs.
@@ -55,6 +59,7 @@ async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
     orders = await asyncio.to_thread(_orders, candidates)
     if orders is None:
         return None
+    orders["most_splits"] = most_splits
     versions = [candidate.new_files for candidate in candidates]
     try:
         report, _ = await run_probe(candidates[0], versions, orders, _Report)
@@ -62,10 +67,11 @@ async def find_agreement(candidates: Sequence[Submission]) -> Agreement | None:
         return None
     if sorted(index for group in report.groups for index in group) != list(range(len(candidates))):
         return None
-    if report.split and len(report.split.results) != len(candidates):
+    if any(len(split.results) != len(candidates) for split in report.splits):
         return None
     groups = sorted(report.groups, key=lambda group: (-len(group), group))
-    return Agreement(tuple(groups), report.inputs, report.split)
+    first = next(iter(report.splits), None)
+    return Agreement(tuple(groups), report.inputs, first, tuple(report.splits[1:]))
 
 
 def _plan(candidate: Submission) -> Plan | None:

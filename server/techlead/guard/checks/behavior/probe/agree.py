@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Iterator, Sequence
+from itertools import islice
+from typing import Any, Iterator, NamedTuple, Sequence
 
 from .compare import find_difference
 from .edits import shrink
@@ -16,6 +17,15 @@ _INPUTS = 300
 _WORK = 600_000
 
 
+class _Telling(NamedTuple):
+    """An input on which the versions differ."""
+
+    worth: tuple[int, bool]
+    sides: list[int]
+    subject: Subject
+    case: Node
+
+
 def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]:
     working = [version for version in versions if not version.loaded()]
     if not working or any(version.loaded().get("displaced") for version in versions):
@@ -23,7 +33,8 @@ def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]
     due = time.monotonic() + orders["seconds"]
     marks: list[tuple[int, ...]] = [(bool(version.loaded()),) for version in versions]
     inputs = stalls = 0
-    best: tuple[tuple[int, bool], Subject, Node] | None = None
+    best: tuple[int, bool] | None = None
+    telling: list[_Telling] = []
     for name in orders["targets"]:
         subject, work = Subject(orders, name, working), 0
         batches = subject.batches(_INPUTS) if subject.is_usable else ()
@@ -39,19 +50,31 @@ def group(orders: dict[str, Any], versions: Sequence[Version]) -> dict[str, Any]
             finer = [(*mark, side) for mark, side in zip(marks, sides)]
             worth = (len(set(sides)), all(run.how in ("returned", "yielded") for run in runs))
             is_news = len(set(finer)) > len(set(marks))
-            if is_news or (worth[0] > 1 and (best is None or worth > best[0])):
+            if is_news or (worth[0] > 1 and (best is None or worth > best)):
                 if not _is_steady(versions, case, runs):
                     stalls += 1
                     continue
                 marks = finer
-                if best is None or worth > best[0]:
-                    best = worth, subject, case
+                best = max(best or worth, worth)
+                telling.append(_Telling(worth, sides, subject, case))
             inputs += 1
     groups = [
         [i for i, other in enumerate(marks) if other == mark] for mark in dict.fromkeys(marks)
     ]
-    split = _split(versions, len(working), best[1], best[2]) if best else None
-    return {"groups": groups if inputs else [], "inputs": inputs, "split": split}
+    splits = [
+        _split(versions, len(working), found.subject, found.case)
+        for found in islice(_without_repeats(telling), orders.get("most_splits", 1))
+    ]
+    return {"groups": groups if inputs else [], "inputs": inputs, "splits": splits}
+
+
+def _without_repeats(telling: list[_Telling]) -> Iterator[_Telling]:
+    """The best input, and then each that parts versions which those before it left together."""
+    shown: list[list[int]] = []
+    for found in sorted(telling, key=lambda found: found.worth, reverse=True):
+        if len(set(zip(*shown, found.sides))) > len(set(zip(*shown))):
+            shown.append(found.sides)
+            yield found
 
 
 def _run_batch(versions: Sequence[Version], cases: list[Node]) -> Iterator[tuple[Node, list[Run]]]:
