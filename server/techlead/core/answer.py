@@ -65,6 +65,8 @@ class Answer:
     citations: tuple[Citation, ...] = ()
     notes: tuple[str, ...] = ()
     targets: tuple[SnippetTarget, ...] = ()
+    is_undone: bool = False
+    """It is a remembered change that the files no longer hold."""
 
     def as_object(self) -> dict[str, object]:
         """Its JSON form, which both front ends give."""

@@ -34,7 +34,7 @@ def as_of_now(turn: Answer, snapshot: Snapshot) -> Answer:
         for hunk in _HUNK.findall(diff)
     }
     said = _EDITED if len(states) > 1 else next(iter(states), _APPLIED)
-    return replace(turn, text=said + turn.text.removeprefix(_APPLIED))
+    return replace(turn, text=said + turn.text.removeprefix(_APPLIED), is_undone=said == _UNDONE)
 
 
 def _state(hunk: str, path: Path, snapshot: Snapshot) -> str:
