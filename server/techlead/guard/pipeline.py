@@ -39,8 +39,7 @@ async def _run_checks(submission: Submission, known: Sequence[CheckResult]) -> E
     started: dict[str, Awaitable[CheckResult]] = {}
 
     def run(check: Check) -> Awaitable[CheckResult]:
-        in_turn = replace(submission, turn=turns[check.name]) if check.runs_beside_others else None
-        return _run_check(check, in_turn or submission, reused.get(check.name))
+        return _run_check(check, submission, reused.get(check.name), turns[check.name])
 
     async with AsyncExitStack() as stack:
         for check in CHECKS.values():
@@ -123,7 +122,7 @@ async def _finished(result: CheckResult, submission: Submission) -> CheckResult:
 
 @announced
 async def _run_check(
-    check: Check, submission: Submission, known: CheckResult | None
+    check: Check, submission: Submission, known: CheckResult | None, turn: asyncio.Event
 ) -> CheckResult:
     intent, project = submission.intent, submission.project
     # Only this check can tell that the finding is gone, so no setting or skip gets past it.
@@ -138,7 +137,8 @@ async def _run_check(
     elif known:
         result = known
     else:
-        result = replace(await run_contained(check.run, submission), name=check.name)
+        given = submission if turn.is_set() else replace(submission, turn=turn)
+        result = replace(await run_contained(check.run, given), name=check.name)
     if check.runs_code and intent.by_model and (result.findings or result.tally.failed):
         result = await _fit_for_a_model(result, submission)
     if (is_the_point or check.must_complete) and result.is_incomplete:

@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from techlead.core.actions import ACTIONS
-from techlead.guard.intent import settle_intent
 from techlead.core.document import Document
 from techlead.core.project import load_project
 from techlead.guard.checks.tests import selection
 from techlead.guard.checks.tests.comparing import baseline
 from techlead.guard.checks.tests.suites import tests_for as find_tests
+from techlead.guard.intent import settle_intent
 from techlead.guard.submission import Submission
 from techlead.sandbox import open_sandbox
 from techlead.syntax.merge import whole_file_change
@@ -91,7 +91,9 @@ async def test_a_test_is_left_out_only_if_it_cannot_notice(tmp_path):
         kept = {test.partition("::test_")[2] for test in old.results.keys() - others}
         return kept if others else "all"
 
-    edited = {name: run_again(f"{name}():\n    return 1", f"{name}():\n    return 2") for name in NAMES}
+    edited = {
+        name: run_again(f"{name}():\n    return 1", f"{name}():\n    return 2") for name in NAMES
+    }
     assert edited == dict.fromkeys(NAMES, "all") | {
         "plain": {"plain", "process", "source"},
         "in_a_thread": {"thread", "process", "source"},
@@ -132,7 +134,9 @@ class Test(unittest.TestCase):
 
 
 @pytest.mark.parametrize(
-    "python", [sys.executable, pytest.param(NEWEST_PYTHON, marks=needs_newest_python)], ids=["own", "newest"]
+    "python",
+    [sys.executable, pytest.param(NEWEST_PYTHON, marks=needs_newest_python)],
+    ids=["own", "newest"],
 )
 def test_the_tests_that_run_again_show_what_was_reached(project, python):
     project.settings('checks.types = "off"')
