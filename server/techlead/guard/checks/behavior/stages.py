@@ -28,10 +28,10 @@ async def run_stages(submission: Submission, plan: Plan) -> tuple[Report, str]:
 
     Where behavior must stay, it ends at a difference. Otherwise it ends once all was reached.
     """
-    sandbox = await closed_sandbox(submission)
     orders = await asyncio.to_thread(comparison_orders, submission, plan)
-    where = sandbox.description
     await submission.wait_for_recordings()
+    sandbox = await closed_sandbox(submission)
+    where = sandbox.description
     if not sandbox.backend.has_own_network:
         await submission.wait_for_turn()  # Two runs of the tests could want the same port.
     search = await asyncio.to_thread(_Search, submission, plan, orders)

@@ -20,7 +20,7 @@ from .tracing import Function
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
 _STARTS_UNSEEN = ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver")
 """These modules start processes with no audit event."""
-_CACHE = re.compile(r"cache|memo(?!ry)|@\S*(singleton|lazy|reify|once)", re.IGNORECASE)
+_CACHE = re.compile(r"cache|CACHE|memo(?!ry)|MEMO(?!RY)|@\S*(Cache|singleton|lazy|reify|once)")
 _STACKS_READ = 20
 """For each function, in each test."""
 
