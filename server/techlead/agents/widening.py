@@ -10,6 +10,7 @@ from techlead.agents.edit.job import Job
 from techlead.agents.edit.prompt import build_prompt
 from techlead.agents.edit.writer import propose
 from techlead.agents.explanation import NEEDS_OTHER_FILES, needs_other_files
+from techlead.agents.fix.search.run import search_or_rewrite
 from techlead.core.errors import TechLeadError
 from techlead.core.evidence import Interruption
 from techlead.core.host import Progress
@@ -24,7 +25,7 @@ from techlead.syntax.outline import outline
 async def edit_selection(job: Job, turns: tuple[Turn, ...] = ()) -> ChangeResult:
     """Propose a change to the selection. `turns` are earlier answers with their follow-ups."""
     if job.test_file or not (await job.context.gateway.profile("writer")).edits_with_tools:
-        return ChangeResult.of(await propose(job, turns))
+        return ChangeResult.of(await (propose(job, turns) if turns else search_or_rewrite(job)))
     may_widen = job.intent.action.adds in (None, "body")
     prompt = await build_prompt(job)
     system, *rest = prompt.opening

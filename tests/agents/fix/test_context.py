@@ -29,9 +29,10 @@ def test_a_failure_that_is_reached_only_through_with_is_told_and_must_go(project
     result = project.run("fix", "books/ledger.py::Ledger.__exit__", "--json", *model)
     assert result.code == 1
     assert "test_kept` still fails" in result.json["reason"]
-    assert "assert [] == [100]" in prompt_of(endpoint)
-    assert "test_gross`" not in prompt_of(endpoint)
-    assert ("with ledger:" in prompt_of(endpoint)) == (not model)
+    rewrite = prompt_of(endpoint, -1)
+    assert "assert [] == [100]" in rewrite
+    assert "test_gross`" not in rewrite
+    assert ("with ledger:" in rewrite) == (not model)
 
 
 def test_with_an_instruction_a_failing_test_is_told_but_need_not_pass(project, endpoint):

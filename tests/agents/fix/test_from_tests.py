@@ -90,11 +90,11 @@ def test_a_test_file_that_cannot_be_imported_is_a_failure_too(project, endpoint)
     assert "cannot import name 'VAT'" in prompt_of(endpoint)
 
 
-def test_a_small_model_rewrites_the_likeliest_function(project, endpoint):
+def test_given_an_instruction_a_small_model_rewrites_the_likeliest_function(project, endpoint):
     project.write("tests/test_tax.py", UNITTEST)
     endpoint.script(fenced("def tax(net):\n    return net * 20 // 100\n"))
     name = "tests.test_tax.TaxTest.test_tax"
-    result = project.run("fix", "--test", name, "--json", "--model", SMALL_MODEL)
+    result = project.run("fix", "--test", name, "A fifth", "--json", "--model", SMALL_MODEL)
     assert (result.code, result.check("failure")["status"]) == (0, "passed")
     assert "2 != 20" in prompt_of(endpoint)
     assert "def share" not in prompt_of(endpoint)

@@ -6,16 +6,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from techlead.agents.failure.frames import Frame
 from techlead.agents.failure.reproducing import Spectrum
 from techlead.agents.related_code import Place, RelatedCode
 from techlead.core.document import Document, Span
 from techlead.core.tests_naming import belongs_to_tests
-from techlead.guard.checks.tests.running import Line
 from techlead.retrieval.words import spaced
 from techlead.syntax.outline import Statement, in_scope, names_in
 
+Key = TypeVar("Key")
 # What each sign adds to a score. Ochiai's coefficient adds up to 1.
 _IN_THE_TRACEBACK = 0.5
 _RAISED = 0.4
@@ -75,7 +76,8 @@ def rank_suspects(
 
 class _Signs:
     def __init__(self, spectrum: Spectrum, frames: Sequence[Frame], said: str, output: str) -> None:
-        self._ochiai, self._loading, self._frames = _ochiai(spectrum), spectrum.loading, frames
+        self._ochiai = ochiai(spectrum.failing, spectrum.passing)
+        self._loading, self._frames = spectrum.loading, frames
         self._names = {name.lower() for name in names_in(said)}
         self._titles = " ".join(re.findall(r"(?i)\btest\w*", said)).lower().replace("_", "")
         self._rejected = set(_REJECTED.findall(output))
@@ -100,12 +102,12 @@ class _Signs:
         return name in self._names or (len(bare) > 3 and bare in self._titles)
 
 
-def _ochiai(spectrum: Spectrum) -> dict[Line, float]:
+def ochiai(failed: Sequence[frozenset[Key]], passed: Sequence[frozenset[Key]]) -> dict[Key, float]:
     """Ochiai's coefficient: high where the failing tests go, and the passing ones do not."""
-    failing = Counter(line for lines in spectrum.failing for line in lines)
-    passing = Counter(line for lines in spectrum.passing for line in lines if line in failing)
+    failing = Counter(line for lines in failed for line in lines)
+    passing = Counter(line for lines in passed for line in lines if line in failing)
     return {
-        line: count / math.sqrt(len(spectrum.failing) * (count + passing[line]))
+        line: count / math.sqrt(len(failed) * (count + passing[line]))
         for line, count in failing.items()
     }
 

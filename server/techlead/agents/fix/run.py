@@ -13,6 +13,7 @@ from techlead.agents.failure.ranking import Suspect, rank_suspects
 from techlead.agents.failure.reproducing import NothingFailsError, Reproducer, open_runner
 from techlead.agents.fix.case import Case
 from techlead.agents.fix.from_traceback import case_of_traceback
+from techlead.agents.fix.search.run import search_or_rewrite
 from techlead.agents.inputs import check_instruction
 from techlead.agents.proposal import propose_changes
 from techlead.agents.related_code import RelatedCode
@@ -28,6 +29,7 @@ from techlead.llm.profile import ModelProfile
 from techlead.prompts import render
 from techlead.syntax.target import find_target
 
+_FUNCTIONS_SEARCHED = 6
 _LINES_THAT_ALL_FIT = 100
 """With no more than these under suspicion, a capable model is shown them all, unranked."""
 
@@ -114,7 +116,7 @@ async def _with_the_agent(
 async def _in_one_function(
     case: Case, suspects: list[Suspect], intent: Intent, context: RunContext
 ) -> ChangeResult:
-    """A small model cannot use tools, so it rewrites the likeliest function."""
+    """A small model cannot use tools, so the likeliest functions are searched for a fix."""
     suspect = next((own for own in suspects if own.name), next(iter(suspects), None))
     if suspect is None:
         raise InputError(
@@ -124,7 +126,12 @@ async def _in_one_function(
     context.host.emit(Progress(f"Fixing {suspect.name or suspect.document.path.name}"))
     target = await asyncio.to_thread(find_target, suspect.document, suspect.span)
     told = settle_intent(ACTIONS["fix"], intent.instructions).requests
-    proposal = await propose(Job(replace(intent, requests=told), context, target, None))
+    job = Job(replace(intent, requests=told), context, target, None)
+    functions = [own for own in suspects if own.name][:_FUNCTIONS_SEARCHED]
+    if case.new_test:  # A search would fit itself to what the model guessed.
+        proposal = await propose(job)
+    else:
+        proposal = await search_or_rewrite(job, [(own.document, own.span) for own in functions])
     if case.new_test and proposal.verdict[0] == "ok":
         whole = await propose_changes([*proposal.changes, case.new_test], intent, context)
         proposal = replace(whole, attempts=proposal.attempts, reply=proposal.reply)

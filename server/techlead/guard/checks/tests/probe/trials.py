@@ -1,28 +1,26 @@
 """Running new tests again and again: in other orders, each alone, and with each fault switched on.
 
 The project's test runner starts and collects once. Every trial is a fork of that process.
+Orders that name `units` are for the search for a fix, whose trials are in `trials_edits.py`.
 """
 
 from __future__ import annotations
 
 import builtins
 import contextlib
-import gc
-import json
 import os
-import select
-import signal
 import sys
 import unittest
-import warnings
 from importlib.machinery import SourceFileLoader
 from importlib.util import decode_source
 from pathlib import Path
 from time import monotonic
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Iterator, Sequence
 
 from . import frameworks
 from .mutation import BRANCH, SWITCH, marked
+from .trials_edits import survey, try_edits
+from .trials_forks import Forks, OutOfTimeError, Run, Trial, report
 from .watch import ORDERS, watcher
 
 _HASH_SEED = "1"
@@ -68,24 +66,29 @@ class _Marks:
 
 _marks = _Marks()
 _began = monotonic()
+_collected: list[Any] = []
 _suite_run = unittest.TestSuite.run
 
 
 def main() -> None:
     if not hasattr(os, "fork"):
-        _report(trouble="this system cannot fork a process")
+        report(trouble="this system cannot fork a process")
         return
-    if os.environ.get("PYTHONHASHSEED") != _HASH_SEED:
+    orders = watcher().orders
+    orders["pytest_options"] = ["-p", f"{__package__}.trials_plugin"]
+    if "units" in orders:
+        orders["pytest_options"].append("--assert=plain")  # Nobody reads why an edit fails.
+    elif os.environ.get("PYTHONHASHSEED") != _HASH_SEED:
         command = [sys.executable, sys.argv[0], __name__, os.environ[ORDERS]]
         os.execve(sys.executable, command, {**os.environ, "PYTHONHASHSEED": _HASH_SEED})
-    orders = watcher().orders
-    _marks.install(orders["source"], range(*orders["span"]))
-    orders["pytest_options"] = ["-p", f"{__package__}.trials_plugin"]
-    unittest.TestSuite.run = _try_suite  # type: ignore[method-assign,assignment]
+    else:
+        _marks.install(orders["source"], range(*orders["span"]))
+    unittest.TestSuite.run = _collect_suite  # type: ignore[method-assign,assignment]
     frameworks.main()
+    _try_collected()
 
 
-def _try_suite(suite: Any, result: Any) -> Any:
+def _collect_suite(suite: Any, result: Any) -> Any:
     def cases(test: Any) -> Iterator[Any]:
         if isinstance(test, unittest.TestSuite):
             for part in test:
@@ -93,37 +96,51 @@ def _try_suite(suite: Any, result: Any) -> Any:
         else:
             yield test
 
-    module = watcher().orders["files"][0]["module"]
-    run_trials(
-        [(case.id()[len(module) + 1 :], case) for case in cases(suite)],
-        lambda chosen: unittest.TestSuite(chosen).run(unittest.TestResult()),
-    )
+    _collected.extend(cases(suite))
+    if watcher().orders["django"]:  # It has one suite, and its database goes when this returns.
+        _try_collected()
     return result
 
 
-def run_trials(cases: Sequence[tuple[str, Any]], run: Callable[[list[Any]], object]) -> None:
+def _try_collected() -> None:
+    module = watcher().orders["files"][0]["module"]
+    cases = [(case.id()[len(module) + 1 :], case) for case in _collected]
+    _collected.clear()
+    if cases:
+        run_trials(cases, lambda chosen: unittest.TestSuite(chosen).run(unittest.TestResult()))
+
+
+def run_trials(cases: Sequence[tuple[str, Any]], run: Run) -> None:
     """`cases` are the runner's own, each with the name of its function, such as `Class.test_a`."""
     unittest.TestSuite.run = _suite_run  # type: ignore[method-assign]
+    orders = watcher().orders
+    forks = Forks(run, _began + orders["seconds"])
     try:
-        _Trials(cases, run).run_all()
-    except _OutOfTimeError:
-        _report(trouble="there was no time left")
+        if "units" not in orders:
+            _Trials(cases, forks).run_all()
+        elif "edits" in orders:
+            try_edits([case for _, case in cases], forks)
+        else:
+            survey([case for _, case in cases], forks)
+    except OutOfTimeError:
+        report(trouble="there was no time left")
 
 
-def _report(**facts: Any) -> None:
-    watcher().emit("calls", calls=[facts])
+class _WithFault(Trial):
+    def __init__(self, fault: int | None) -> None:
+        self._fault = fault
 
+    def prepare(self) -> None:
+        _marks.fault, _marks.reached = self._fault, set()
 
-class _OutOfTimeError(Exception):
-    pass
+    def observe(self) -> list[int]:
+        reached, _marks.reached = sorted(_marks.reached), set()
+        return reached
 
 
 class _Trials:
-    def __init__(
-        self, cases: Sequence[tuple[str, Any]], run: Callable[[list[Any]], object]
-    ) -> None:
-        self._cases, self._run, self._orders = cases, run, watcher().orders
-        self._deadline = _began + self._orders["seconds"]
+    def __init__(self, cases: Sequence[tuple[str, Any]], forks: Forks) -> None:
+        self._cases, self._forks, self._orders = cases, forks, watcher().orders
         self._reached: dict[str, set[int]] = {}
         self._seconds: dict[str, float] = {}
 
@@ -136,11 +153,11 @@ class _Trials:
         sound = [name for name in new if outcomes[name] == ["passed"]]
         existing = self._existing([name for name in self._orders["existing"] if name in known])
         reached = {name: sorted(self._reached.get(name, ())) for name in (*new, *existing)}
-        _report(marks=_marks.all, outcomes=outcomes, existing=existing, reached=reached)
+        report(marks=_marks.all, outcomes=outcomes, existing=existing, reached=reached)
         if self._orders["may_break_code"]:
             self._try_faults(sound, existing)
         else:
-            _report(trouble="code with faults is run only in a sandbox")
+            report(trouble="code with faults is run only in a sandbox")
 
     def _try_faults(self, sound: list[str], existing: list[str]) -> None:
         tests = [*sound, *existing]
@@ -151,22 +168,22 @@ class _Trials:
         # If time runs out, those that were tried are spread over the function.
         faults.sort(key=lambda fault: fault % stride)
         reserve = 2 * sum(self._seconds[name] for name in tests) + 1
-        self._deadline -= reserve
+        self._forks.deadline -= reserve
         tried = {}
-        with contextlib.suppress(_OutOfTimeError):
+        with contextlib.suppress(OutOfTimeError):
             for fault in faults[:_MOST_FAULTS]:
                 chosen = [name for name in tests if fault in reached[name]]
                 tried[fault] = self._trial(chosen, fault, enough=existing)
-        self._deadline += reserve
+        self._forks.deadline += reserve
         # A fault may have left a file behind, for which every later one would seem to be caught.
         control = self._trial(tests)
-        _report(tried=tried, spoiled=[name for name in control if control[name] != "passed"])
+        report(tried=tried, spoiled=[name for name in control if control[name] != "passed"])
 
     def _existing(self, candidates: list[str]) -> list[str]:
         """Those that run the code, and pass by themselves."""
         patience = _SECONDS_FOR_AN_EXISTING_TEST
         # Leave most of the time to the faults.
-        until = monotonic() + (self._deadline - monotonic()) / 4
+        until = monotonic() + (self._forks.deadline - monotonic()) / 4
         found: list[str] = []
         for name in candidates:
             if len(found) == _MOST_EXISTING_TESTS or monotonic() > until:
@@ -196,78 +213,15 @@ class _Trials:
             patience = _LEAST_PATIENCE + _SLOWDOWN * max(self._seconds[name] for name in names)
         statuses: dict[str, list[str]] = {}
         last = monotonic()
-        with contextlib.closing(self._in_a_fork(cases, fault, patience)) as results:
+        busy = [patience * _BUSY_SHARE if patience and fault is not None else 0] * len(cases)
+        results = self._forks.results([own for _, own in cases], _WithFault(fault), patience, busy)
+        with contextlib.closing(results):
             for index, status, reached in results:
                 name = cases[index][0]
                 statuses.setdefault(name, []).append(status)
                 if learns:
-                    self._reached.setdefault(name, set()).update(reached)
+                    self._reached.setdefault(name, set()).update(reached or ())
                     self._seconds[name] = monotonic() - last
                 if status == "failed" and name in enough:
                     break
         return {name: min(own, key=_WORST_FIRST.index) for name, own in statuses.items()}
-
-    def _in_a_fork(self, cases: list[Any], fault: int | None, patience: float | None) -> Any:
-        """Yields each case's index, its status, and the marks that it passed."""
-        inward, outward = os.pipe()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Python warns of forking a process that has threads.
-            child = os.fork()
-        if not child:
-            try:
-                busy = patience * _BUSY_SHARE if patience and fault is not None else 0
-                self._be_the_fork([case for _, case in cases], fault, busy, outward)
-            finally:
-                os._exit(0)
-        os.close(outward)
-        try:
-            done = 0
-            for event in self._events(inward, patience):
-                # Unittest passes over the cases of a class whose set-up has failed.
-                index = event.get("index", len(cases))
-                yield from ((missed, "failed", []) for missed in range(done, index))
-                if index == len(cases):
-                    return
-                yield index, event["status"], event["reached"]
-                done = index + 1
-            yield min(done, len(cases) - 1), "stopped", []
-        finally:
-            os.close(inward)
-            with contextlib.suppress(OSError):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
-
-    def _events(self, pipe: int, patience: float | None) -> Iterator[Any]:
-        """What a fork writes, until it ends or is silent for too long."""
-        rest = b""
-        while True:
-            left = self._deadline - monotonic()
-            if left <= 0 or not select.select([pipe], [], [], min(left, patience or left))[0]:
-                if left <= (patience or left):
-                    raise _OutOfTimeError
-                return
-            chunk = os.read(pipe, 1 << 16)
-            if not chunk:
-                return
-            *rows, rest = (rest + chunk).split(b"\n")
-            yield from map(json.loads, rows)
-
-    def _be_the_fork(self, cases: list[Any], fault: int | None, busy: float, pipe: int) -> None:
-        dumps, write = json.dumps, os.write  # Tests may patch these.
-        ids = [getattr(case, "nodeid", None) or case.id() for case in cases]
-
-        def emit(event: str, **fields: Any) -> None:
-            if event == "result" and fields["test"] in ids:
-                reached, _marks.reached = sorted(_marks.reached), set()
-                index = ids.index(fields["test"])
-                row = {"index": index, "status": fields["status"], "reached": reached}
-                write(pipe, f"{dumps(row)}\n".encode())
-                signal.setitimer(signal.ITIMER_PROF, busy)
-
-        if hasattr(gc, "freeze"):  # Collecting would touch, and so copy, every page.
-            gc.freeze()
-        watcher().emit = emit  # type: ignore[method-assign]
-        _marks.fault, _marks.reached = fault, set()
-        signal.setitimer(signal.ITIMER_PROF, busy)  # Its signal ends the process.
-        self._run(cases)
-        write(pipe, b"{}\n")

@@ -7,12 +7,19 @@ from typing import Any
 import pytest
 
 from .trials import run_trials
+from .trials_forks import on_error
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
     config.option.dist = "no"  # With xdist's workers, this process would collect nothing.
     config.option.tbstyle = "no"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(call: Any) -> None:
+    for end in on_error if call.excinfo else ():
+        end()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,130 @@
+"""Choosing among edits that pass, so that the fix is not merely fitted to the tests."""
+
+import ast
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from techlead.agents.fix.search.edits import Edit, tree_of
+from techlead.agents.fix.search.trials import Passing, Trials
+from techlead.agents.fix.search.units import names_read
+from techlead.context import RunContext
+from techlead.core.intent import Intent
+from techlead.guard.checks.behavior.agreement import find_agreement
+from techlead.guard.checks.tests.shortcuts import find_shortcuts
+from techlead.guard.submission import Submission
+
+_IF_A_LINE_FALLS_IDLE = 2.0
+_IF_A_NAME_FALLS_IDLE = 2.0
+_IF_AN_IDLE_NAME_IS_USED = -1.0
+_IF_FOUND_BOTH_WAYS = -2.0
+_FOR_EACH_TEST_LEFT_FAILING = 3.0
+_MOST_COST = 7.0
+"""An edit that is less likely than this passes by chance more often than not."""
+_MOST_COMPARED = 6
+_A_FURTHER_VOTE = 0.3
+_SURE_COST, _SURE_SHARE = 3.2, 0.75
+
+
+@dataclass(frozen=True)
+class Dispute:
+    """An input on which edits that pass the tests differ."""
+
+    call: str
+    results: dict[Edit, str]
+
+
+@dataclass(frozen=True)
+class Choice:
+    edits: tuple[Edit, ...] = ()
+    """The best first."""
+    share: float = 1
+    """How much of their likelihood is with those that do the same as the best."""
+    dispute: Dispute | None = None
+
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.edits) and self.edits[0].cost <= _SURE_COST and self.share >= _SURE_SHARE
+
+
+def plausible(passing: Sequence[Passing], trials: Trials, tests: str) -> list[Edit]:
+    """The distinct edits, by their cost, less those that special-case `tests` or gut the code."""
+    most = max((own.mended for own in passing), default=0)
+    found: dict[object, Edit] = {}
+    for own in passing:
+        if own.edit.tree is None or any(find_shortcuts(own.edit.change, tests)):
+            continue
+        left = (most - own.mended) * _FOR_EACH_TEST_LEFT_FAILING
+        edit = own.edit.costing(left + _for_idle_lines(own, trials) + _for_idle_names(own.edit))
+        if twin := found.get(edit.meaning):
+            is_both = twin.by_model != edit.by_model
+            cost = min(twin.cost, edit.cost) + _IF_FOUND_BOTH_WAYS * is_both
+            edit = replace(twin, cost=cost)
+        found[edit.meaning] = edit
+    kept = (edit for edit in found.values() if edit.cost <= _MOST_COST)
+    return sorted(kept, key=lambda edit: (edit.cost, len(edit.text)))
+
+
+async def choose(edits: Sequence[Edit], intent: Intent, context: RunContext) -> Choice:
+    """Put first the cheapest of those that most others agree with on generated inputs."""
+    compared = [own for own in edits if own.unit.document == edits[0].unit.document]
+    compared = compared[:_MOST_COMPARED]
+    agreement = None
+    if len(compared) > 1 and context.project.mode_of("behavior") != "off":
+        agreement = await find_agreement([Submission(e.change, intent, context) for e in compared])
+    if agreement is None:
+        return Choice(tuple(edits), _weight(edits[:1]) / _weight(edits) if edits else 1)
+    groups = [[compared[index] for index in sorted(group)] for group in agreement.groups]
+    groups.sort(key=_weight, reverse=True)
+    ordered = dict.fromkeys((*(edit for group in groups for edit in group), *edits))
+    split = agreement.split
+    results = dict(zip(compared, split.results, strict=True)) if split else {}
+    dispute = Dispute(split.call, results) if split else None
+    return Choice(tuple(ordered), _weight(groups[0]) / sum(map(_weight, groups)), dispute)
+
+
+def _weight(edits: Sequence[Edit]) -> float:
+    """Small edits that agree are often one edit in other words, so only one counts in full."""
+    return sum(
+        math.exp(-edit.cost) * (1 if edit.by_model or not number else _A_FURTHER_VOTE)
+        for number, edit in enumerate(edits)
+    )
+
+
+def _for_idle_lines(passing: Passing, trials: Trials) -> float:
+    """Lines that passing tests ran, and that no test runs any more, have been cut off."""
+    unit, new = passing.edit.unit, passing.edit.text.split("\n")
+    number = trials.units.index(unit)
+    ran = {unit.lines[row].strip() for test in trials.passing for row in test.lines[number]}
+    idle = {line.strip() for line in new} - {new[r].strip() for r in passing.ran if r < len(new)}
+    return _IF_A_LINE_FALLS_IDLE * len(ran & idle)
+
+
+def _for_idle_names(edit: Edit) -> float:
+    """A variable that nothing reads points to a fault, whether before the edit or after it."""
+    assert edit.tree is not None
+    variables = set(edit.unit.variables) if edit.unit.name else set()
+    before, after = variables & names_read(edit.unit.node), variables & names_read(edit.tree)
+    cost = _IF_A_NAME_FALLS_IDLE * len(before - after)
+    cost += _IF_AN_IDLE_NAME_IS_USED * bool(after - before)
+    old = tree_of(edit.unit.text)
+    return math.inf if old and _pointless(edit.tree) > _pointless(old) else cost
+
+
+def _pointless(tree: ast.AST) -> int:
+    """How many of its parts do nothing, as `x = x`, `x < x` and `if 0` do."""
+    count = 0
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.Assign([left], right)
+                | ast.Compare(left, _, [right])
+                | ast.BinOp(left, ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Mod(), right)
+            ):
+                count += ast.unparse(left) == ast.unparse(right)
+                count += isinstance(left, ast.Constant) and isinstance(right, ast.Constant)
+            case ast.If(ast.Constant()) | ast.IfExp(ast.Constant()):
+                count += 1
+            case ast.AugAssign(_, ast.Add() | ast.Sub(), ast.Constant(0)):
+                count += 1
+    return count

@@ -1,0 +1,56 @@
+"""Fix with a small model, as a search."""
+
+from tests.support.verdicts import SMALL_MODEL
+
+COUNTING = """\
+import functools
+
+
+class Clock:
+    def __init__(self):
+        self.__step = 1
+
+    @functools.cache
+    def ticks(self, left):
+        count = 0
+        while left > 1:
+            left -= self.__step
+            count += 1
+        return count
+"""
+
+
+def test_a_slip_is_mended_with_no_model_though_other_edits_hang(project, endpoint):
+    project.write("clock.py", COUNTING)
+    project.write(
+        "test_clock.py",
+        "from clock import Clock\n\n\ndef test_ticks():\n"
+        "    assert [Clock().ticks(left) for left in (0, 3)] == [0, 3]\n",
+    )
+    project.settings('checks.types = "off"\nchecks.tests = "off"')
+    endpoint.script("pass")
+    result = project.run("fix", "--apply", "--json", "--model", SMALL_MODEL)
+    assert result.code == 0
+    assert project.read("clock.py") == COUNTING.replace("left > 1", "left >= 1")
+    assert "No model wrote this edit" in result.check("failure")["detail"]
+    assert "The tests allow another fix too: " in result.check("failure")["detail"]
+
+
+def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoint):
+    project.write("words.py", "def initials(name):\n    return None  # To do.\n")
+    project.write(
+        "test_words.py",
+        "def test_initials():\n    from words import initials\n\n"
+        "    assert initials('Ada King') == 'AK'\n",
+    )
+    endpoint.pages["/v1/models"] = {"data": [{"id": SMALL_MODEL, "owned_by": "llamacpp"}]}
+    line = ' "".join(word[0] for word in name.split())  # To do.\n'
+    endpoint.script_continuations(" name\n", f"{line}\nprint(1)\n", " name\n")
+    result = project.run("fix", "words.py::initials", "--apply", "--json", "--model", SMALL_MODEL)
+    assert result.code == 0
+    assert project.read("words.py") == f"def initials(name):\n    return{line}"
+    assert "The model wrote the new code" in result.check("failure")["detail"]
+    prompts = {body["prompt"].removesuffix("\n    return") for body in endpoint.continued}
+    assert len(prompts) == 1
+    assert prompts.pop().endswith("== 'AK'\ndef initials(name):")
+    assert endpoint.requests == []
