@@ -55,7 +55,7 @@ def surveyed(text, failing=EVERY_ROW, passing=()):
         ("rows and rows[", "rows["),
         ("seen = sorted", "sorted"),
         ("                break\n", ""),
-        ("        return", "            return"),
+        ("        seen = sorted", "            seen = sorted"),
         ("seen=None):\n        if seen is None:\n            seen = []\n", "seen=[]):\n"),
     ],
 )

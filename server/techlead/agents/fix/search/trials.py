@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -93,13 +94,17 @@ class Trials:
         if not edits:
             return []
         edits = sorted(edits, key=lambda edit: edit.cost)
+        limits = {own.test: own.limit for own in self.passing}
+        # A test that fails early may take longer once it passes.
+        usual = median(limits.values()) if limits else 0
+        limits |= {own.test: max(own.limit, usual) for own in (*self.failing, *self.also_failing)}
         orders = {
             "edits": [
                 (self.units.index(edit.unit), edit.start, edit.stop, edit.new, edit.cost)
                 for edit in edits
             ],
             "failing": [own.test for own in self.failing],
-            "limits": {o.test: o.limit for o in (*self.failing, *self.passing, *self.also_failing)},
+            "limits": limits,
             "margin": _MARGIN,
             "most_passing": _MOST_PASSING_EDITS,
             "trying_seconds": seconds,

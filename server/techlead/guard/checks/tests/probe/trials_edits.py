@@ -6,30 +6,50 @@ import contextlib
 import sys
 import warnings
 from time import monotonic, process_time
-from types import CodeType
-from typing import Any
+from itertools import islice
+from typing import Any, Iterator
 
 from .spectrum import Spectrum
-from .trials_forks import Forks, Trial, id_of, report
+from .trials_forks import Forks, Run, Trial, id_of, report
 from .trials_swap import Swap, live_functions
 from .watch import watcher
 
 _BUSY_AT_FIRST, _PATIENCE_AT_FIRST = 2, 8
-_LEAST_BUSY, _SLOWDOWN = 0.06, 3
+_LEAST_BUSY, _SLOWDOWN = 0.03, 2
 """A test hangs once it computes for these seconds, plus this many times its traced time."""
 _BUSY_IF_IT_HUNG = 0.15
+_SLOWDOWN_OF_TRACING = 10
 _LEAST_PATIENCE, _PATIENCE_BY_BUSY = 1.5, 10
+_TRIED_ALONE, _SCREENED_AT_ONCE = 60, 50
+"""The likeliest edits each get a fork. The others must first pass a test in a shared one."""
 
 
 class _Edited(Trial):
     ends_at_an_error = True
 
-    def __init__(self, swap: Swap, text: str, code: CodeType) -> None:
-        self._edit = swap, text, code
+    def __init__(self, number: int, swap: Swap, text: str) -> None:
+        self.number, self.swap, self.text = number, swap, text
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", SyntaxWarning)
+            self.code = swap.compiled(text)
 
     def prepare(self) -> None:
-        swap, text, code = self._edit
-        swap.install(text, code)
+        self.swap.install(self.text, self.code)
+
+
+class _Screening(Trial):
+    """One test on many edits in one fork, which is several times as fast as a fork for each.
+
+    What a wrong edit leaves behind, as in a cache, can make a right one fail here.
+    """
+
+    def __init__(self, edits: list[_Edited]) -> None:
+        self._edits = edits
+
+    def run(self, run: Run, cases: list[Any]) -> None:
+        for edit, case in zip(self._edits, cases):
+            with edit.swap.installed(edit.text, edit.code):
+                run([case])
 
 
 class _Traced(Trial):
@@ -77,64 +97,81 @@ def survey(cases: list[Any], forks: Forks) -> None:
             report(test=id_of(case), status=status, lines=seen["lines"], limit=limit)
 
 
+def try_edits(cases: list[Any], forks: Forks) -> None:
+    orders, by_id = watcher().orders, {id_of(case): case for case in cases}
+    # A test's id may hold a random value, and then it is not found again.
+    if all(test in by_id for test in orders["failing"]):
+        for unit in orders["units"]:
+            for kind in ("must_pass", "may_pass"):
+                unit[kind] = [test for test in unit[kind] if test in by_id]
+        forks.deadline = min(forks.deadline, monotonic() + orders["trying_seconds"])
+        _EditTrials(by_id, forks).run()
+
+
 class _EditTrials:
-    def __init__(self, cases: list[Any], forks: Forks) -> None:
-        self._orders, self._forks = watcher().orders, forks
-        self._cases = {id_of(case): case for case in cases}
+    def __init__(self, cases: dict[str, Any], forks: Forks) -> None:
+        self._orders, self._cases, self._forks = watcher().orders, cases, forks
         functions = live_functions()
         self._swaps = [Swap(unit, functions) for unit in self._orders["units"]]
+        self._most_cost = float("inf")
 
     def run(self) -> None:
         """Try the edits in turn, until the rest cost much more than the first that passes."""
-        orders, most = self._orders, float("inf")
-        room = orders["most_passing"]
-        self._forks.deadline = min(self._forks.deadline, monotonic() + orders["trying_seconds"])
-        for number, (unit, start, stop, new, cost) in enumerate(orders["edits"]):
-            if cost > most or not room:
+        orders, room = self._orders, self._orders["most_passing"]
+        for edit in self._promising():
+            number, *_, cost = orders["edits"][edit.number]
+            unit = orders["units"][number]
+            if not self._all_pass(unit["must_pass"], edit):
+                report(edit=edit.number)
+                continue
+            mended = sum(self._all_pass([test], edit) for test in unit["may_pass"])
+            results = self._results(unit["must_pass"], _Traced(edit), _SLOWDOWN_OF_TRACING)
+            ran = {line for _, _, seen in results if seen for line in seen["lines"][number]}
+            report(edit=edit.number, passes=True, mended=mended, ran=sorted(ran))
+            self._most_cost, room = min(self._most_cost, cost + orders["margin"]), room - 1
+            if not room:
+                return
+
+    def _promising(self) -> Iterator[_Edited]:
+        edits = self._compiled()
+        yield from islice(edits, _TRIED_ALONE)
+        while batch := list(islice(edits, _SCREENED_AT_ONCE)):
+            yield from (edit for edit in batch if not edit.swap.can_be_undone)
+            yield from self._screened([edit for edit in batch if edit.swap.can_be_undone])
+
+    def _compiled(self) -> Iterator[_Edited]:
+        for number, (unit, start, stop, new, cost) in enumerate(self._orders["edits"]):
+            if cost > self._most_cost:
                 return
             swap = self._swaps[unit]
-            text = swap.text[:start] + new + swap.text[stop:]
             try:
-                with warnings.catch_warnings():
-                    warnings.simplefilter("error", SyntaxWarning)
-                    edited = _Edited(swap, text, swap.compiled(text))
+                edit = _Edited(number, swap, swap.text[:start] + new + swap.text[stop:])
             except (SyntaxError, ValueError):
                 continue
-            if not self._all_pass(orders["units"][unit]["must_pass"], edited):
-                report(edit=number)
-                continue
-            most, room = min(most, cost + orders["margin"]), room - 1
-            also = [
-                test for test in orders["units"][unit]["may_pass"] if self._all_pass([test], edited)
-            ]
-            report(edit=number, passes=True, mended=len(also), ran=self._lines_run(unit, edited))
+            yield edit
+
+    def _screened(self, edits: list[_Edited]) -> list[_Edited]:
+        passed = []
+        while edits:  # One that hangs ends the fork.
+            tests = self._orders["failing"][:1] * len(edits)
+            statuses = [status for _, status, _ in self._results(tests, _Screening(edits))]
+            for edit, status in zip(edits, statuses):
+                if status == "passed":
+                    passed.append(edit)
+                else:
+                    report(edit=edit.number)
+            edits = edits[len(statuses) :]
+        return passed
 
     def _all_pass(self, tests: list[str], trial: Trial) -> bool:
-        with contextlib.closing(self._results(tests, trial, 1)) as results:
+        with contextlib.closing(self._results(tests, trial)) as results:
             for index, status, _ in results:
                 if status != "passed":
                     tests.insert(0, tests.pop(index))  # It is likely to fail the next edit too.
                     return False
         return True
 
-    def _lines_run(self, unit: int, edited: Trial) -> list[int]:
-        results = self._results(self._orders["units"][unit]["must_pass"], _Traced(edited), 10)
-        return sorted({line for _, _, seen in results if seen for line in seen["lines"][unit]})
-
-    def _results(self, tests: list[str], trial: Trial, slack: int) -> Any:
+    def _results(self, tests: list[str], trial: Trial, slack: int = 1) -> Any:
         busy = [self._orders["limits"][test] * slack for test in tests]
         patience = _LEAST_PATIENCE + _PATIENCE_BY_BUSY * max(busy)
         return self._forks.results([self._cases[test] for test in tests], trial, patience, busy)
-
-    def leave_out_the_missing(self) -> bool:
-        """Whether the tests that failed were all found again. An id may hold a random value."""
-        for unit in self._orders["units"]:
-            for kind in ("must_pass", "may_pass"):
-                unit[kind] = [test for test in unit[kind] if test in self._cases]
-        return all(test in self._cases for test in self._orders["failing"])
-
-
-def try_edits(cases: list[Any], forks: Forks) -> None:
-    trials = _EditTrials(cases, forks)
-    if trials.leave_out_the_missing():
-        trials.run()

@@ -40,6 +40,9 @@ class Trial:
     def prepare(self) -> None:
         """Called in the fork, before the first test."""
 
+    def run(self, run: Run, cases: list[Any]) -> None:
+        run(cases)
+
     def observe(self) -> Any:
         """Called in the fork after each test. What it returns is sent back as JSON."""
 
@@ -111,8 +114,8 @@ class Forks:
 
         def emit(event: str, **fields: Any) -> None:
             nonlocal current
-            if event == "result" and fields["test"] in ids:
-                current = ids.index(fields["test"]) + 1
+            if event == "result" and fields["test"] in ids[current:]:
+                current = ids.index(fields["test"], current) + 1
                 send(current - 1, fields["status"])
                 signal.setitimer(signal.ITIMER_PROF, busy[current])
 
@@ -125,5 +128,5 @@ class Forks:
             signal.signal(signal.SIGPROF, lambda *_: end_as("stopped"))
         trial.prepare()
         signal.setitimer(signal.ITIMER_PROF, busy[0])  # Unhandled, its signal ends the process.
-        self._run(cases)
+        trial.run(self._run, cases)
         write(pipe, b"{}\n")

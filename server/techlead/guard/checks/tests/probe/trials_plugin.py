@@ -31,5 +31,7 @@ def pytest_runtestloop(session: Any) -> bool:
     def name(item: Any) -> str:
         return ".".join(item.nodeid.partition("[")[0].split("::")[1:])
 
+    for item in session.items:  # Describing a failure takes longer than most tests.
+        item.repr_failure = lambda *_, **__: ""
     run_trials([(name(item), item) for item in session.items], run)
     return True

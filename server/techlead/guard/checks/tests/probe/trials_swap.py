@@ -4,6 +4,7 @@ from __future__ import annotations
 import __future__
 
 import ast
+import contextlib
 import gc
 import os
 import sys
@@ -47,7 +48,7 @@ class Swap:
         return compile(self._in_place(text), self.path, "exec", flags, dont_inherit=True)
 
     def install(self, text: str, code: CodeType) -> None:
-        """`code` is `text`, compiled. This cannot be undone, so it is for a fork."""
+        """`code` is `text`, compiled. It is for a fork."""
         if not self._modules:
             self._install_on_import(text)
         elif not self._name:
@@ -57,6 +58,18 @@ class Swap:
             function.__code__ = new.get(key, function.__code__)
             if key[-1][0] == self._name and (function.__defaults__ or function.__kwdefaults__):
                 self._set_defaults(function, _defaults(self._in_place(text)))
+
+    @property
+    def can_be_undone(self) -> bool:
+        return bool(self._name and self._modules)
+
+    @contextlib.contextmanager
+    def installed(self, text: str, code: CodeType) -> Iterator[None]:
+        old = [(own, own.__code__, own.__defaults__, own.__kwdefaults__) for own, _ in self._live]
+        self.install(text, code)
+        yield
+        for own, was, plain, named in old:
+            own.__code__, own.__defaults__, own.__kwdefaults__ = was, plain, named
 
     def _in_place(self, text: str) -> str:
         """`text` on its own lines, and in its class, which private names and `super` depend on."""
