@@ -33,22 +33,21 @@ def test_a_slip_is_mended_with_no_model_though_other_edits_hang(project, endpoin
     assert result.code == 0
     assert project.read("clock.py") == COUNTING.replace("left > 1", "left >= 1")
     assert "No model wrote this edit" in result.check("failure")["detail"]
-    assert "The tests allow another fix too: " in result.check("failure")["detail"]
 
 
 def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoint):
-    project.write("words.py", "def initials(name):\n    return None  # To do.\n")
+    project.write("words.py", "def initials(name):\n    return None  # Upper case.\n")
     project.write(
         "test_words.py",
         "def test_initials():\n    from words import initials\n\n"
         "    assert initials('Ada King') == 'AK'\n",
     )
     endpoint.pages["/v1/models"] = {"data": [{"id": SMALL_MODEL, "owned_by": "llamacpp"}]}
-    line = ' "".join(word[0] for word in name.split())  # To do.\n'
-    endpoint.script_continuations(" name\n", f"{line}\nprint(1)\n", " name\n")
+    line = ' "".join(word[0] for word in name.split())'
+    endpoint.script_continuations(" name\n", f"{line}  # Done.\nprint(1)\n", " name\n")
     result = project.run("fix", "words.py::initials", "--apply", "--json", "--model", SMALL_MODEL)
     assert result.code == 0
-    assert project.read("words.py") == f"def initials(name):\n    return{line}"
+    assert project.read("words.py") == f"def initials(name):\n    return{line}  # Upper case.\n"
     assert "The model wrote the new code" in result.check("failure")["detail"]
     prompts = {body["prompt"].removesuffix("\n    return") for body in endpoint.continued}
     assert len(prompts) == 1

@@ -13,7 +13,7 @@ from techlead.agents.fix.search.trials import Observed, Passing
 from techlead.agents.fix.search.units import find_units
 from techlead.core.document import Document, Span
 
-RIGHT = '''\
+RIGHT = """\
 class Tally:
     def mean(self, rows, limit, seen=None):
         if seen is None:
@@ -26,7 +26,7 @@ class Tally:
             seen.append("é" + self.name.strip())
         seen = sorted(seen)
         return divmod(total, limit), (total + limit) / 2
-'''
+"""
 EVERY_ROW = frozenset(range(20))
 
 

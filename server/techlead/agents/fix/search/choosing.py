@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from techlead.agents.fix.search.edits import Edit, tree_of
-from techlead.agents.fix.search.trials import Passing, Trials
+from techlead.agents.fix.search.statements import LEAVES
+from techlead.agents.fix.search.trials import Observed, Passing, Trials
 from techlead.agents.fix.search.units import names_read
 from techlead.context import RunContext
 from techlead.core.intent import Intent
@@ -14,7 +15,7 @@ from techlead.guard.checks.behavior.agreement import find_agreement
 from techlead.guard.checks.tests.shortcuts import find_shortcuts
 from techlead.guard.submission import Submission
 
-_IF_A_LINE_FALLS_IDLE = 2.0
+_IF_A_LINE_FALLS_IDLE, _IF_ONLY_THE_FAILURE_RAN_IT = 2.0, 0.4
 _IF_A_NAME_FALLS_IDLE = 2.0
 _IF_AN_IDLE_NAME_IS_USED = -1.0
 _IF_FOUND_BOTH_WAYS = -2.0
@@ -95,9 +96,13 @@ def _for_idle_lines(passing: Passing, trials: Trials) -> float:
     """Lines that passing tests ran, and that no test runs any more, have been cut off."""
     unit, new = passing.edit.unit, passing.edit.text.split("\n")
     number = trials.units.index(unit)
-    ran = {unit.lines[row].strip() for test in trials.passing for row in test.lines[number]}
+
+    def run_by(tests: Sequence[Observed]) -> set[str]:
+        return {unit.lines[row].strip() for test in tests for row in test.lines[number]}
+
     idle = {line.strip() for line in new} - {new[r].strip() for r in passing.ran if r < len(new)}
-    return _IF_A_LINE_FALLS_IDLE * len(ran & idle)
+    cost = _IF_A_LINE_FALLS_IDLE * len(idle & run_by(trials.passing))
+    return cost or _IF_ONLY_THE_FAILURE_RAN_IT * bool(idle & run_by(trials.failing))
 
 
 def _for_idle_names(edit: Edit) -> float:
@@ -112,9 +117,11 @@ def _for_idle_names(edit: Edit) -> float:
 
 
 def _pointless(tree: ast.AST) -> int:
-    """How many of its parts do nothing, as `x = x`, `x < x` and `if 0` do."""
+    """How many of its parts do nothing, as `x = x`, `if 0` and a line after `return` do."""
     count = 0
     for node in ast.walk(tree):
+        for block in (value for _, value in ast.iter_fields(node) if isinstance(value, list)):
+            count += sum(isinstance(statement, LEAVES) for statement in block[:-1])
         match node:
             case (
                 ast.Assign([left], right)

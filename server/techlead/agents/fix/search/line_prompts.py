@@ -19,8 +19,12 @@ from techlead.syntax.fences import fence
 _MOST_TOKENS_A_LINE, _MOST_TOKENS_IN_A_CHAT = 48, 160
 _MOST_TOKENS_OF_CODE = 700
 _MOST_TOKENS_OF_A_CONSTRUCTOR = 100
+_FIRST_TEMPERATURE, _TEMPERATURE_IN_A_CHAT = 0.2, 1.0
+_TEMPERATURE = 1.6
+"""llama.cpp first drops the unlikely tokens. At 0.9, most samples were the same as the first."""
 _DOCSTRING_LINES = 12
 _HOLE = "<MISSING LINE>"
+_COMMENT = re.compile(r"""((?:[^"'#]|"[^"]*"|'[^']*')*?)( *#.*)""")
 _HEAD = re.compile(
     r"(?:async )?for .+? in\b|(?:return|if|elif|while|yield|raise)\b"
     r"|[\w.\[\], +-]+? [-+*/|&]*=(?!=)"
@@ -36,7 +40,7 @@ class LinePrompt:
     @property
     def old(self) -> str:
         """The first line of the statement, without its margin."""
-        return self.site.unit.lines[self.site.unit.row(self.site.node)].strip()
+        return without_comment(self.site.unit.lines[self.site.unit.row(self.site.node)].strip())[0]
 
     @property
     def start(self) -> str:
@@ -48,7 +52,7 @@ class LinePrompt:
     def fits(self) -> bool:
         return count_tokens(self._above) <= _MOST_TOKENS_OF_CODE
 
-    async def ask(self, gateway: Gateway, tests: Message, temperature: float) -> list[str]:
+    async def ask(self, gateway: Gateway, tests: Message, *, is_first: bool) -> list[str]:
         """The line that the model writes, and the next one if that opens a block."""
         unit, node = self.site.unit, self.site.node
         sources = (unit.document.path, *tests.sources)
@@ -61,7 +65,7 @@ class LinePrompt:
                 "writer",
                 [Message("user", asked, sources)],
                 max_tokens=_MOST_TOKENS_IN_A_CHAT,
-                temperature=temperature,
+                temperature=_FIRST_TEMPERATURE if is_first else _TEMPERATURE_IN_A_CHAT,
                 enough=lambda text: self._is_whole(self._new_in(text.rpartition("\n")[0])),
             )
             return self._new_in(reply.text)[:2]
@@ -73,7 +77,7 @@ class LinePrompt:
             "writer",
             Message("user", text, sources),
             max_tokens=_MOST_TOKENS_A_LINE,
-            temperature=temperature,
+            temperature=_FIRST_TEMPERATURE if is_first else _TEMPERATURE,
             enough=lambda more: self._is_whole(_code_in((self.start + more).rpartition("\n")[0])),
         )
         return _code_in(self.start + reply.text)[:2]
@@ -86,7 +90,7 @@ class LinePrompt:
 
     def _new_in(self, reply: str) -> list[str]:
         """The lines of a chat's reply, from the first that is code and is not retyped."""
-        known = {line.strip() for line in self.site.unit.lines} - {self.old}
+        known = set(_code_in(self.site.unit.text)) - {self.old}
         _, mark, fenced = reply.partition("```")
         code = fenced.partition("\n")[2].partition("```")[0] if mark else reply
         lines = [line.strip("`") for line in _code_in(code)]
@@ -120,8 +124,14 @@ def _class_of(unit: Unit) -> str:
 
 
 def _code_in(text: str) -> list[str]:
-    lines = (line.strip() for line in text.split("\n"))
-    return [line for line in lines if line and not line.startswith("#")]
+    lines = (without_comment(line.strip())[0] for line in text.split("\n"))
+    return [line for line in lines if line not in ("", "else:")]
+
+
+def without_comment(code: str) -> tuple[str, str]:
+    """`code`, and the comment that ends it, with the space before that."""
+    found = _COMMENT.fullmatch(code)
+    return (found[1], found[2]) if found else (code, "")
 
 
 def _is_prose(line: str) -> bool:

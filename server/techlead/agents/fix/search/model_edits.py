@@ -1,14 +1,16 @@
 """Edits from lines that the model writes, in rounds over the likeliest statements."""
 
 import ast
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from techlead.agents.fix.search.edits import Edit, grouped, operand
-from techlead.agents.fix.search.line_prompts import LinePrompt
+from techlead.agents.fix.search.line_prompts import LinePrompt, without_comment
 from techlead.agents.fix.search.lines import Site
+from techlead.agents.fix.search.small_edits import variations_of
 from techlead.agents.fix.search.units import Function
 from techlead.context import RunContext
 from techlead.core.host import Progress
@@ -17,11 +19,11 @@ from techlead.llm.messages import Message
 _MOST_LINES, _LINES_A_ROUND = 48, 12
 _SECONDS = 30
 """For all of the model's lines, from the end of the first, which may wait for it to load."""
-_FIRST_TEMPERATURE, _TEMPERATURE = 0.2, 0.9
 _CALLS_LEFT_FOR_THE_REST = 6
 _IF_ASKED, _IF_REPEATED, _IF_FREE = 0.5, 1.0, 0.4
 """What puts a prompt back. A line that the model writes just as it stands is likely to be right."""
 _COST = 2.0
+_MOST_VARIED = 2
 _IF_ELSEWHERE, _IF_JOINED = 1.5, 1.0
 
 
@@ -68,17 +70,25 @@ class ModelEdits:
             gateway.allow_more_calls(1)
             gateway.learn_secrets(prompt.site.unit.document.text)
             began = time.monotonic()
-            temperature = _TEMPERATURE if self._asked[prompt] else _FIRST_TEMPERATURE
-            lines = await prompt.ask(gateway, self._tests, temperature)
+            lines = await prompt.ask(gateway, self._tests, is_first=not self._asked[prompt])
             self._seconds += time.monotonic() - began if self.count else 0
             self._asked[prompt] += 1
-            if lines[:1] == [prompt.old]:
-                self._costs[prompt] += _IF_REPEATED
-                continue
-            for edit in self._edits(prompt.site, lines) if lines else ():
-                if edit.tree and (edit.unit, edit.text) not in self._seen:
-                    self._seen.add((edit.unit, edit.text))
-                    self.ready.append(edit)
+            is_new = lines and lines[0] != prompt.old
+            edits = await asyncio.to_thread(self._untried, prompt.site, lines) if is_new else []
+            self._costs[prompt] += 0 if edits else _IF_REPEATED
+            self.ready += edits
+
+    def _untried(self, site: Site, lines: list[str]) -> list[Edit]:
+        edits = [edit for edit in self._edits(site, lines) if edit.tree]
+        # The model often gets a line nearly right.
+        here = [edit for edit in edits if edit.start == site.unit.lines_of(site.node)[0]]
+        edits += (near for edit in here[:_MOST_VARIED] for near in variations_of(edit))
+        found = []
+        for edit in sorted(edits, key=lambda edit: edit.cost):
+            if (edit.unit, edit.text) not in self._seen:
+                self._seen.add((edit.unit, edit.text))
+                found.append(edit)
+        return found
 
     def _next_prompts(self) -> list[LinePrompt]:
         """The likeliest, some more than once, down each function so that the cache holds."""
@@ -94,10 +104,14 @@ class ModelEdits:
         unit, node, first = site.unit, site.node, lines[0]
         margin, (start, stop) = unit.indent_of(node), unit.lines_of(node)
         if body := getattr(node, "body", None):
-            stop = max(unit.lines_of(body[0])[0], start + len(unit.lines[unit.row(node)]))
-        unlikeness = 1 - SequenceMatcher(None, unit.text[start:stop].strip(), first).ratio()
-        cost = _COST + site.cost
-        yield Edit(unit, start, stop, f"{margin}{first}\n", cost + 2 * unlikeness, by_model=True)
+            rows = unit.lines[unit.row(node) : max(unit.row(body[0]), unit.row(node) + 1)]
+            while rows[-1].strip()[:1] in ("", "#"):
+                rows.pop()
+            stop = start + sum(map(len, rows))
+        old, comment = without_comment(unit.text[start:stop].strip())
+        unlikeness = 1 - SequenceMatcher(None, old, first).ratio()
+        cost, new = _COST + site.cost, f"{margin}{first}{comment}\n"
+        yield Edit(unit, start, stop, new, cost + 2 * unlikeness, by_model=True)
         word, _, condition = first.removesuffix(":").partition(" ")
         if isinstance(node, ast.If | ast.While) and word in ("if", "elif", "while"):
             old, new = operand(unit, node.test), grouped(condition)

@@ -9,7 +9,7 @@ from techlead.agents.fix.search.units import Function, Unit, assigned_by, names_
 from techlead.syntax.indentation import dedent, indent
 
 _LOOPS = ast.For | ast.While | ast.AsyncFor
-_LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue
+LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue
 _EMPTY_RESULTS = ("None", "0", "[]", '""', "False", "True", "0.0", "{}")
 
 
@@ -139,7 +139,7 @@ def _additions(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Ed
         for name in (own.id for own in ast.walk(loops[0].target) if isinstance(own, ast.Name)):
             yield adding(start, f"if not {name}:\n    continue", 4)
             yield adding(start, f"if {name} is None:\n    continue", 3.9)
-    if isinstance(node, _LEAVES):
+    if isinstance(node, LEAVES):
         return
     if node is block[-1] and parent is unit.node:
         yield from (adding(stop, f"return {name}", 2.2) for name in unit.variables)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 import sys
 import warnings
-from time import monotonic, process_time
 from itertools import islice
+from time import monotonic, process_time
 from typing import Any, Iterator
 
 from .spectrum import Spectrum
