@@ -1,5 +1,13 @@
 """Fix with a small model, as a search."""
 
+from pathlib import Path
+
+import pytest
+
+from techlead.agents.fix.search.line_prompts import LinePrompt
+from techlead.agents.fix.search.lines import Site
+from techlead.agents.fix.search.units import find_units
+from techlead.core.document import Document, Span
 from tests.support.verdicts import SMALL_MODEL
 
 COUNTING = """\
@@ -11,7 +19,7 @@ class Clock:
         self.__step = 1
 
     @functools.cache
-    def ticks(self, left):
+    def ticks(self, left: int):
         count = 0
         while left > 1:
             left -= self.__step
@@ -20,12 +28,11 @@ class Clock:
 """
 
 
-def test_a_slip_is_mended_with_no_model_though_other_edits_hang(project, endpoint):
+def test_a_slip_is_mended_though_other_edits_hang_and_a_rival_is_shown(project, endpoint):
     project.write("clock.py", COUNTING)
     project.write(
         "test_clock.py",
-        "from clock import Clock\n\n\ndef test_ticks():\n"
-        "    assert [Clock().ticks(left) for left in (0, 3)] == [0, 3]\n",
+        "from clock import Clock\n\n\ndef test_ticks():\n    assert Clock().ticks(3) == 3\n",
     )
     project.settings('checks.types = "off"\nchecks.tests = "off"')
     endpoint.script("pass")
@@ -33,6 +40,28 @@ def test_a_slip_is_mended_with_no_model_though_other_edits_hang(project, endpoin
     assert result.code == 0
     assert project.read("clock.py") == COUNTING.replace("left > 1", "left >= 1")
     assert "No model wrote this edit" in result.check("failure")["detail"]
+    assert "The tests allow another fix too: " in result.check("failure")["detail"]
+    assert "        <MISSING LINE>\n            left -= " in "".join(map(prompt, endpoint.requests))
+
+
+def prompt(request):
+    return request["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "if not name:\n    return ''",
+        "Here is the line:\n```python\nif not name:  # None.\n    return ''\n```\nIt guards.",
+        "```python\ndef first(name):\n    if not name:\n        return ''\n    return name[0]\n```",
+    ],
+    ids=["bare", "explained", "retyped"],
+)
+def test_a_guard_is_read_from_a_chat_reply(reply):
+    document = Document(Path("/app.py"), "def first(name):\n    return name[0]\n")
+    [unit] = find_units([(document, Span(0, 2))])
+    asked = LinePrompt(Site(unit, unit.node.body[0], 0), is_free=True)
+    assert asked.lines_in(reply)[:2] == ["if not name:", "return ''"]
 
 
 def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoint):
@@ -51,5 +80,5 @@ def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoi
     assert "The model wrote the new code" in result.check("failure")["detail"]
     prompts = {body["prompt"].removesuffix("\n    return") for body in endpoint.continued}
     assert len(prompts) == 1
-    assert prompts.pop().endswith("== 'AK'\ndef initials(name):")
+    assert prompts.pop().endswith("== 'AK'\n\ndef initials(name):")
     assert endpoint.requests == []

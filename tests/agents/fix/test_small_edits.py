@@ -27,14 +27,14 @@ class Tally:
         seen = sorted(seen)
         return divmod(total, limit), (total + limit) / 2
 """
-EVERY_ROW = frozenset(range(20))
+EVERY_ROW = frozenset(range(11))
 
 
 def surveyed(text, failing=EVERY_ROW, passing=()):
     units = find_units([(Document(Path("/app.py"), text), Span(0, 20))])
 
     def seen(rows):
-        return Observed(test="", status="", lines=[rows] * len(units), limit=1)
+        return Observed(test="", status="", lines=[rows], limit=1)
 
     tests = {"failing": [seen(failing)], "passing": [*map(seen, passing)], "also_failing": []}
     return SimpleNamespace(units=units, **tests)
@@ -90,7 +90,7 @@ def test_a_line_that_only_failing_tests_run_comes_first_and_one_they_do_not_run_
     ids=["sound", "singles out", "does nothing", "cuts lines off"],
 )
 def test_an_edit_that_only_gets_round_the_tests_is_dropped(old, new, ran, is_kept):
-    trials = surveyed(RIGHT, passing=[frozenset(range(11))])
+    trials = surveyed(RIGHT, passing=[EVERY_ROW])
     [unit] = trials.units
     start = unit.text.index(old)
     passing = Passing(Edit(unit, start, start + len(old), new, 3.5), 0, ran)

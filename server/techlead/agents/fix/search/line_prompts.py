@@ -66,9 +66,9 @@ class LinePrompt:
                 [Message("user", asked, sources)],
                 max_tokens=_MOST_TOKENS_IN_A_CHAT,
                 temperature=_FIRST_TEMPERATURE if is_first else _TEMPERATURE_IN_A_CHAT,
-                enough=lambda text: self._is_whole(self._new_in(text.rpartition("\n")[0])),
+                enough=lambda text: self._is_whole(self.lines_in(text.rpartition("\n")[0])),
             )
-            return self._new_in(reply.text)[:2]
+            return self.lines_in(reply.text)[:2]
         remarks = "".join(f"# {line}\n" for line in tests.content.splitlines())
         text = f"{render('fix_line_plain', tests=remarks)}\n{self._above}"
         # A text that ends in white space is cut into tokens that the model has seldom seen.
@@ -88,7 +88,7 @@ class LinePrompt:
         is_a_guard = self.is_free and lines[0].startswith("if ") and lines[0].endswith(":")
         return len(lines) > 1 or not is_a_guard or lines[0] == self.old
 
-    def _new_in(self, reply: str) -> list[str]:
+    def lines_in(self, reply: str) -> list[str]:
         """The lines of a chat's reply, from the first that is code and is not retyped."""
         known = set(_code_in(self.site.unit.text)) - {self.old}
         _, mark, fenced = reply.partition("```")
