@@ -86,8 +86,9 @@ def test_a_line_that_only_failing_tests_run_comes_first_and_one_they_do_not_run_
         ("<= limit", "== 417", EVERY_ROW, False),
         ("sorted(seen)", "seen", EVERY_ROW, False),
         ("<= limit", "< -limit", EVERY_ROW - {6, 7}, False),
+        ("return", "yield", frozenset(), False),
     ],
-    ids=["sound", "singles out", "does nothing", "cuts lines off"],
+    ids=["sound", "singles out", "does nothing", "cuts lines off", "never runs"],
 )
 def test_an_edit_that_only_gets_round_the_tests_is_dropped(old, new, ran, is_kept):
     trials = surveyed(RIGHT, passing=[EVERY_ROW])

@@ -20,11 +20,12 @@ _IF_A_NAME_FALLS_IDLE = 2.0
 _IF_AN_IDLE_NAME_IS_USED = -1.0
 _IF_FOUND_BOTH_WAYS = -2.0
 _FOR_EACH_TEST_LEFT_FAILING = 3.0
-_MOST_COST = 7.0
-"""An edit that is less likely than this passes by chance more often than not."""
+_IF_AN_ATTRIBUTE_FALLS_IDLE = 2.4
+_MOST_COST, _MOST_COST_BY_MODEL = 4.8, 7.0
+"""An edit that is less likely than this is taken to pass by chance."""
 _MOST_COMPARED = 6
 _A_FURTHER_VOTE = 0.3
-_SURE_COST, _SURE_SHARE = 3.2, 0.75
+_SURE_COST, _SURE_SHARE = 3.0, 0.75
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def plausible(passing: Sequence[Passing], trials: Trials, tests: str) -> list[Ed
             cost = min(twin.cost, edit.cost) + _IF_FOUND_BOTH_WAYS * is_both
             edit = replace(twin, cost=cost)
         found[edit.meaning] = edit
-    kept = (edit for edit in found.values() if edit.cost <= _MOST_COST)
+    kept = (
+        e for e in found.values() if e.cost <= (_MOST_COST_BY_MODEL if e.by_model else _MOST_COST)
+    )
     return sorted(kept, key=lambda edit: (edit.cost, len(edit.text)))
 
 
@@ -96,6 +99,8 @@ def _for_idle_lines(passing: Passing, trials: Trials) -> float:
     """Lines that passing tests ran, and that no test runs any more, have been cut off."""
     unit, new = passing.edit.unit, passing.edit.text.split("\n")
     number = trials.units.index(unit)
+    if unit.name and not passing.ran:  # As when a `yield` has made it a generator.
+        return math.inf
 
     def run_by(tests: Sequence[Observed]) -> set[str]:
         return {unit.lines[row].strip() for test in tests for row in test.lines[number]}
@@ -112,8 +117,22 @@ def _for_idle_names(edit: Edit) -> float:
     before, after = variables & names_read(edit.unit.node), variables & names_read(edit.tree)
     cost = _IF_A_NAME_FALLS_IDLE * len(before - after)
     cost += _IF_AN_IDLE_NAME_IS_USED * bool(after - before)
+    if _loses_an_attribute(edit.unit.node, edit.tree):
+        cost += _IF_AN_ATTRIBUTE_FALLS_IDLE
     old = tree_of(edit.unit.text)
     return math.inf if old and _pointless(edit.tree) > _pointless(old) else cost
+
+
+def _loses_an_attribute(old: ast.AST, new: ast.AST) -> bool:
+    """Whether one is no longer written, or is no longer read with no other read in its place."""
+
+    def attributes(tree: ast.AST, use: type) -> set[str]:
+        nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+        called = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        return {ast.unparse(n) for n in nodes if isinstance(n.ctx, use) and n not in called}
+
+    is_unwritten = not attributes(old, ast.Store) <= attributes(new, ast.Store)
+    return is_unwritten or attributes(new, ast.Load) < attributes(old, ast.Load)
 
 
 def _pointless(tree: ast.AST) -> int:
@@ -131,6 +150,8 @@ def _pointless(tree: ast.AST) -> int:
                 count += ast.unparse(left) == ast.unparse(right)
                 count += isinstance(left, ast.Constant) and isinstance(right, ast.Constant)
             case ast.If(ast.Constant()) | ast.IfExp(ast.Constant()):
+                count += 1
+            case ast.Expr(ast.Name() | ast.Attribute() | ast.Subscript() | ast.BinOp()):
                 count += 1
             case ast.AugAssign(_, ast.Add() | ast.Sub(), ast.Constant(0)):
                 count += 1

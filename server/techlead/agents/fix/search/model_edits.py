@@ -22,6 +22,7 @@ _SECONDS = 30
 _CALLS_LEFT_FOR_THE_REST = 6
 _IF_ASKED, _IF_REPEATED, _IF_FREE = 0.5, 1.0, 0.4
 """What puts a prompt back. A line that the model writes just as it stands is likely to be right."""
+_IF_AN_EDIT_PASSED = 1.0
 _COST = 2.0
 _MOST_VARIED = 2
 _IF_ELSEWHERE, _IF_JOINED = 1.5, 1.0
@@ -58,7 +59,7 @@ class ModelEdits:
         rows = {(edit.unit, edit.row) for edit in edits}
         for prompt in self._costs:
             unit = prompt.site.unit
-            self._costs[prompt] -= 2 * ((unit, unit.row(prompt.site.node)) in rows)
+            self._costs[prompt] -= _IF_AN_EDIT_PASSED * ((unit, unit.row(prompt.site.node)) in rows)
 
     async def write_a_round(self) -> None:
         gateway, self.ready = self._context.gateway, []

@@ -37,6 +37,10 @@ _OPTIONS = {
     "popitem move_to_end": ("last=False",),
     "match search fullmatch findall compile": ("re.IGNORECASE",),
 }
+_ERRORS = (
+    "ValueError TypeError KeyError IndexError AttributeError ZeroDivisionError OverflowError "
+    "OSError StopIteration ImportError"
+)
 _AROUND_ANY = ("abs", "list", "sorted", "int", "str", "float", "len", "set", "dict", "round")
 _AROUND_A_SEQUENCE = ("sorted", "reversed", "list", "set", "enumerate")
 _MOST_OTHER_NAMES = 12
@@ -58,7 +62,10 @@ def rewrites_of_names(unit: Unit, node: ast.expr) -> Iterator[Rewrite]:
             yield from _calls(unit, node)
         case ast.Tuple(parts) | ast.List(parts) if 1 < len(parts) < 5:
             yield from _swaps(unit, node, parts)
-    if is_a_value(unit, node) and not is_a_condition(unit, node):
+    if isinstance(unit.parents[node], ast.ExceptHandler):
+        caught = ", ".join(map(unit.source, node.elts if isinstance(node, ast.Tuple) else [node]))
+        yield from ((2.2, f"({caught}, {error})") for error in _ERRORS.split())
+    elif is_a_value(unit, node) and not is_a_condition(unit, node):
         yield from _missing_calls(unit, node)
 
 
@@ -150,6 +157,10 @@ def _missing_calls(unit: Unit, node: ast.expr) -> Iterator[Rewrite]:
     parent, text, whole = unit.parents[node], unit.source(node), operand(unit, node)
     if not isinstance(node, kinds) or text in ("self", "cls"):
         return
+    if isinstance(parent, ast.Attribute) and isinstance(
+        unit.parents.get(unit.parents[parent]), ast.Expr
+    ):
+        return  # The statement would alter a copy, and so do nothing.
     if node is getattr(parent, "iter", None):
         yield from ((2.8, f"{function}({text})") for function in _AROUND_A_SEQUENCE)
         yield from ((2.8, whole + end) for end in (".items()", ".values()", "[1:]", "[:-1]"))

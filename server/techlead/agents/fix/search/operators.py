@@ -172,8 +172,9 @@ def _constants(unit: Unit, node: ast.expr, value: object) -> Iterator[Rewrite]:
         yield from ((1.8, grouped(str(value + step))) for step in (1, -1))
         others = [own for own in unit.constants if isinstance(own, int | float)]
         yield from ((2.6, str(other)) for other in others)
-        scaled = value // 10 if isinstance(value, int) else round(value / 10, 12)
-        yield from ((3.4, grouped(str(other))) for other in (0, 1, -value, value * 10, scaled))
+        yield from ((3.4, grouped(str(other))) for other in (0, 1, -value))
+        if isinstance(value, float):  # Its point may have slipped.
+            yield from ((3.4, str(round(value * factor, 12))) for factor in (10, 0.1))
         if value in (0, 1):
             yield from ((3, other) for other in ("None", 'float("inf")', 'float("-inf")'))
             yield from ((3.4, f"{name}[0]") for name in unit.parameters)

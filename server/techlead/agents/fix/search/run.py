@@ -29,6 +29,8 @@ from techlead.syntax.indentation import dedent
 
 _SECONDS_FOR_SMALL_EDITS, _SECONDS_FOR_A_ROUND = 12, 5
 _TOKENS_OF_TESTS = 120
+_LINES_FOR_A_SECOND_OPINION = 12
+"""How many the model writes when an edit has passed, but may have done so by chance."""
 
 
 async def search_or_rewrite(job: Job, suspects: Sequence[Place] = ()) -> Proposal:
@@ -89,7 +91,7 @@ class _Search:
         brief = replace(tests, content=clipped(shown, _TOKENS_OF_TESTS))
         model = await asyncio.to_thread(ModelEdits, self._sites, brief, self._context)
         model.prefer(self._choice.edits)
-        while model.has_more:
+        while model.has_more and not self._is_enough(model.count):
             try:
                 await model.write_a_round()
             except TechLeadError:
@@ -98,13 +100,17 @@ class _Search:
                     raise
                 break
             await self._try(model.ready, _SECONDS_FOR_A_ROUND, tests)
-            if self._choice.edits:
-                break
         return self._choice
+
+    def _is_enough(self, lines_written: int) -> bool:
+        edits = self._choice.edits
+        is_backed = self._choice.is_sure or any(edit.by_model for edit in edits[:1])
+        return bool(edits) and (is_backed or lines_written >= _LINES_FOR_A_SECOND_OPINION)
 
     async def _try(self, edits: Sequence[Edit], seconds: float, tests: Message) -> None:
         emit, trials = self._context.host.emit, self._trials
-        emit(Progress(f"Trying {counted(len(edits), 'edit')} against the tests"))
+        if edits:
+            emit(Progress(f"Trying {counted(len(edits), 'edit')} against the tests"))
         if passing := await trials.passing_among(edits, seconds):
             self._passing += passing
             kept = await asyncio.to_thread(plausible, self._passing, trials, tests.content)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from functools import lru_cache
 
 from techlead.agents.fix.search.edits import Edit, Rewrite
 from techlead.agents.fix.search.operators import MEANT, SIGNS
@@ -10,6 +11,7 @@ from techlead.syntax.indentation import dedent, indent
 
 _LOOPS = ast.For | ast.While | ast.AsyncFor
 LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue
+_MOST_BORROWED = 20
 _EMPTY_RESULTS = ("None", "0", "[]", '""', "False", "True", "0.0", "{}")
 
 
@@ -134,11 +136,11 @@ def _additions(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Ed
     if parent is unit.node and all(isinstance(own, ast.Expr) for own in block[: block.index(node)]):
         for name in unit.parameters:
             for result in (*_EMPTY_RESULTS, name):
-                yield adding(start, f"if not {name}:\n    return {result}", 4.4)
+                yield adding(start, f"if not {name}:\n    return {result}", 3.8)
     if loops and node is loops[0].body[0] and isinstance(loops[0], ast.For):
         for name in (own.id for own in ast.walk(loops[0].target) if isinstance(own, ast.Name)):
-            yield adding(start, f"if not {name}:\n    continue", 4)
-            yield adding(start, f"if {name} is None:\n    continue", 3.9)
+            yield adding(start, f"if not {name}:\n    continue", 3.7)
+            yield adding(start, f"if {name} is None:\n    continue", 3.6)
     if isinstance(node, LEAVES):
         return
     if node is block[-1] and parent is unit.node:
@@ -147,11 +149,39 @@ def _additions(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Ed
         yield from (adding(stop, word, 2.8) for word in ("break", "continue"))
         tested = names_read(loops[0].test) if isinstance(loops[0], ast.While) else ()
         yield from (adding(stop, f"{name} {sign}= 1", 3.2) for name in tested for sign in "+-")
+        for name in _never_updated(unit, loops[0]):
+            others = (other for other in unit.variables if other != name)
+            yield from (adding(stop, f"{name} = {other}", 3.4) for other in others)
+            yield adding(stop, f"{name} += 1", 3.2)
+    for code in _of_other_methods(unit):
+        yield adding(stop, code, 3.4)
     # A statement that another branch has may have been forgotten in this one.
     for other in ast.walk(unit.node):
         is_plain = isinstance(other, ast.AugAssign) or assigned_by(other) or _is_a_call(other)
         if is_plain and other not in block and "\n" not in (code := unit.source(other)):
             yield adding(stop, code, 3.8 if node is block[-1] else 4.8)
+
+
+def _never_updated(unit: Unit, loop: ast.AST) -> list[str]:
+    """The variables that begin as a constant, and that the loop reads but leaves as they are."""
+    names = (own for own in ast.walk(loop) if isinstance(own, ast.Name))
+    fixed = names_read(loop) - {own.id for own in names if isinstance(own.ctx, ast.Store)}
+    assignments = (own for own in ast.walk(unit.node) if isinstance(own, ast.Assign))
+    constants = (assigned_by(own) for own in assignments if isinstance(own.value, ast.Constant))
+    return [name for name in constants if name in fixed]
+
+
+@lru_cache(maxsize=8)
+def _of_other_methods(unit: Unit) -> list[str]:
+    """The bookkeeping that the class does elsewhere, with names that this method has too."""
+    known, found = {*unit.variables, "self"}, []
+    for own in ast.walk(unit.owner) if unit.owner else ():
+        if isinstance(own, ast.Assign | ast.AugAssign) or _is_a_call(own):
+            assert isinstance(own, ast.stmt)
+            if own.lineno == own.end_lineno and {"self"} <= names_read(own) <= known:
+                line = unit.document.lines[own.lineno - 1].encode()
+                found.append(line[own.col_offset : own.end_col_offset].decode())
+    return [code for code in dict.fromkeys(found) if code not in unit.text][:_MOST_BORROWED]
 
 
 def _is_a_call(node: ast.AST) -> bool:
