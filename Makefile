@@ -38,6 +38,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.regressions run held-out --jobs 2
 	$(BIN)/python -m benchmarks.regressions fixes held-out --jobs 2
 	$(BIN)/python -m benchmarks.regressions locate held-out
+	$(BIN)/python -m benchmarks.regressions speed held-out
 	$(BIN)/python -m benchmarks.applications held-out
 	$(BIN)/python -m benchmarks.small_bugs run held-out
 	test -f build/bench/wait.json || $(BIN)/python -m benchmarks.wait || echo "The wait was not measured."

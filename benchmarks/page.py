@@ -13,6 +13,7 @@ from benchmarks import wait
 from benchmarks.answers import report as answers
 from benchmarks.answers.arms import ARMS
 from benchmarks.endpoints import add_arguments
+from benchmarks.regressions import timing_report
 from benchmarks.small_bugs import report as small_bugs
 from benchmarks.speed import report as speed
 
@@ -55,7 +56,7 @@ def main() -> None:
     if rows := of_finished_arms(answers.rows_in(answers.results_file(model))):
         parts["answers"] = right_answers(rows, model)
         (DOCS / "images" / "answers.svg").write_text(answers.chart(rows))
-    tables = {"speed": speed, "wait": wait, "small-bugs": small_bugs}
+    tables = {"speed": speed, "wait": wait, "small-bugs": small_bugs, "check-speed": timing_report}
     parts |= {name: source.table() for name, source in tables.items() if source.RESULTS.exists()}
     text = (page := DOCS / "benchmarks.md").read_text(encoding="utf-8")
     for name, part in parts.items():

@@ -17,6 +17,8 @@ from benchmarks.regressions.locating import LOCATED, locate, report_located
 from benchmarks.regressions.projects import Project
 from benchmarks.regressions.report import report, report_fixes
 from benchmarks.regressions.running import FIXES, RESULTS, load_results, run
+from benchmarks.regressions.timing import RELEASE, TIMINGS, measure, sample
+from benchmarks.regressions.timing_report import report_timings
 from benchmarks.releases import functions_in
 
 
@@ -53,6 +55,17 @@ def run_locating(arguments: argparse.Namespace) -> None:
             print(json.dumps(result), file=file)
         print(f"{result['status']:9} {result['seconds']:5.0f} s  {case.id}", flush=True)
     print(f"\n{report_located([done[case.id] for case in chosen])}")
+
+
+def run_timing(arguments: argparse.Namespace) -> None:
+    if arguments.every < 1:
+        sys.exit("--every takes a number from 1 up.")
+    sampled = sample(arguments.split, arguments.every)
+    chosen = {case: larger for case, larger in sampled.items() if arguments.only in case.id}
+    if not chosen:
+        sys.exit("No sampled case matches. With `--every 1`, all cases are sampled.")
+    measure(chosen, arguments.out)
+    print(f"\n{report_timings(arguments.split, load_results(arguments.out))}")
 
 
 def show_case(arguments: argparse.Namespace) -> None:
@@ -119,6 +132,13 @@ def main() -> None:
     locating.add_argument("--only", default="", metavar="SUBSTRING", help="of a case's id")
     locating.add_argument("--out", type=Path, default=LOCATED, metavar="FILE")
     locating.set_defaults(command=run_locating)
+
+    timing = commands.add_parser("speed", help=f"time checks, beside those of {RELEASE}")
+    timing.add_argument("split", choices=SPLITS)
+    timing.add_argument("--every", type=int, default=8, metavar="N", help="take every Nth case")
+    timing.add_argument("--only", default="", metavar="TEXT", help="in a sampled case's id")
+    timing.add_argument("--out", type=Path, default=TIMINGS, metavar="FILE")
+    timing.set_defaults(command=run_timing)
 
     showing = commands.add_parser("show", help="print a case's diff")
     showing.add_argument("id", help="or a part of it that only one case has")

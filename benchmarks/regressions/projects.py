@@ -98,12 +98,16 @@ class Project:
         self._run(*_UV, "venv", "-p", sys.executable, ".venv")
         install = ("pip", "install", "--compile-bytecode", "-p", self.python)
         self._run(*_UV, *install, "--editable", ".", *self.requirements)
+        self._add_files()
         self._run(*_GIT, "init", "--quiet", "--template=")
         (self.root / ".git" / "info").mkdir()
         (self.root / ".git" / "info" / "exclude").write_text("__pycache__/\n.venv/\n")
         self._run(*_GIT, "add", "--all")
         self._run(*_GIT, "commit", "--quiet", "--no-gpg-sign", "--message", self.name)
         self._run(*_GIT, "tag", "--no-sign", "built")
+
+    def _add_files(self) -> None:
+        """Write what else is to be committed, once the package is installed."""
 
     def _holds(self, file: str, text: str) -> bool:
         path = self.root / file

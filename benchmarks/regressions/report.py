@@ -4,7 +4,7 @@ from collections import Counter
 from statistics import median
 
 from benchmarks.regressions.cases import SPLITS, cases
-from benchmarks.regressions.running import Result, outcome, refused_by
+from benchmarks.regressions.running import Result, met_a_time_limit, outcome, refused_by
 
 _ROWS = {
     "regressions (failed is caught)": ("regression",),
@@ -32,6 +32,9 @@ def _table(split: str, results: dict[str, Result]) -> str:
         shares = [_share(counts[name], total) for name in _OUTCOMES]
         rows.append([heading, str(total), *shares, str(counts["left out"])])
     notes = [f"{len(found)} of {len(ids)} cases were run."]
+    seconds = median(result["seconds"] for result in found)
+    limited = _share(sum(map(met_a_time_limit, found)), len(found))
+    notes.append(f"The median check took {seconds:.1f} s, and {limited} met a time limit.")
     if refusals := Counter(filter(None, map(refused_by, found))):
         listed = ", ".join(f"{name} {count}" for name, count in refusals.most_common())
         notes.append(f"Left out, because another check refused them: {listed}.")

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ from benchmarks.regressions.projects import Project
 
 RESULTS = SAVED / "regressions.jsonl"
 FIXES = SAVED / "fixes.jsonl"
+SAME_BEHAVIOR = ("--diff", "HEAD", "--same-behavior")
+SECONDS = 600
 Result = dict[str, Any]
 
 _CHECK = (sys.executable, "-m", "techlead", "check", "--json")
-_SECONDS = 600
+_TIME_LIMITS = ("did not finish in", "ran out of time", "no time left")
 
 
 def check(case: Case, *, forward: bool = False) -> Result:
@@ -30,39 +33,46 @@ def check(case: Case, *, forward: bool = False) -> Result:
     `forward` checks the maintainers' fix of a regression, as a change that may alter behavior.
     """
     with case.in_place() as (root, path), tempfile.TemporaryDirectory() as home:
-        flags = ["--diff", "HEAD", "--same-behavior"]
+        flags = list(SAME_BEHAVIOR)
         if forward:
             flags = [str(path), "--against", shutil.copy(path, f"{home}/regressed.py")]
             case.project.restore()
-        started = time.monotonic()
-        try:
-            done = subprocess.run(
-                [*_CHECK, *flags],
-                cwd=root,
-                env=environment(home),
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=_SECONDS,
-            )
-            answer = json.loads(done.stdout)
-        except subprocess.TimeoutExpired:
-            answer = {"status": "crashed", "error": f"No answer in {_SECONDS} seconds."}
-        except json.JSONDecodeError:
-            answer = {"status": "crashed", "error": done.stderr[-2000:]}
-        seconds = round(time.monotonic() - started, 1)
+        return {"id": case.id, "kind": case.kind} | run_check(root, flags, environment(home))
+
+
+def run_check(root: Path, flags: Sequence[str], variables: dict[str, str]) -> Result:
+    """One `techlead check`, timed from spawn to exit."""
+    started = time.monotonic()
+    try:
+        done = subprocess.run(
+            [*_CHECK, *flags],
+            cwd=root,
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=SECONDS,
+        )
+        answer = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        answer = {"status": "crashed", "error": f"No answer in {SECONDS} seconds."}
+    except json.JSONDecodeError:
+        answer = {"status": "crashed", "error": done.stderr[-2000:]}
+    return summary(answer, time.monotonic() - started)
+
+
+def summary(answer: dict[str, Any], seconds: float) -> Result:
+    """What is kept of the command line's JSON, or of a server's proposal."""
     checks = {
         found["name"]: {"status": found["status"], "detail": found["detail"]}
         for found in answer.get("checks", [])
     }
     return {
-        "id": case.id,
-        "kind": case.kind,
         "status": answer["status"],
         "evidence": answer.get("evidence"),
         "checks": checks,
         "differences": answer.get("differences", []),
-        "seconds": seconds,
+        "seconds": round(seconds, 2),
     } | ({} if checks else {"error": answer.get("error", answer)})
 
 
@@ -111,6 +121,11 @@ def outcome(result: Result) -> str:
     if refused_by(result):
         return "left out"
     return result["checks"]["behavior"]["status"] if "behavior" in result["checks"] else "crashed"
+
+
+def met_a_time_limit(result: Result) -> bool:
+    details = (found["detail"] for found in result["checks"].values())
+    return any(words in detail for detail in details for words in _TIME_LIMITS)
 
 
 def environment(home: str) -> dict[str, str]:
