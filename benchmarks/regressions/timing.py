@@ -124,7 +124,8 @@ def _plain_suite(project: Project) -> Result:
             time.sleep(_SETTLING_SECONDS)
         start = time.monotonic()
         done = subprocess.run(
-            [project.python, "-m", "pytest", "-q"],
+            # One file of older tests that cannot be imported would keep all from running.
+            [project.python, "-m", "pytest", "-q", "--continue-on-collection-errors"],
             cwd=root,
             env=plain,
             stdin=subprocess.DEVNULL,

@@ -40,7 +40,7 @@ def check_in(client: LspClient, path: Path) -> Result:
 def warm_up(client: LspClient, root: Path) -> None:
     """Load the checks and start ty, on a new file that no test imports."""
     path = root / "warm_up.py"
-    path.write_text('"""A sum."""\n\nTOTAL = 1 + 1\n', encoding="utf-8")
+    path.write_text("def one() -> int:\n    return 1\n", encoding="utf-8")
     try:
         result = check_in(client, path)
     finally:
