@@ -25,7 +25,8 @@ from techlead.syntax.outline import outline
 async def edit_selection(job: Job, turns: tuple[Turn, ...] = ()) -> ChangeResult:
     """Propose a change to the selection. `turns` are earlier answers with their follow-ups."""
     if job.test_file or not (await job.context.gateway.profile("writer")).edits_with_tools:
-        return ChangeResult.of(await (propose(job, turns) if turns else search_or_rewrite(job)))
+        is_a_fix = job.intent.failure and not turns
+        return ChangeResult.of(await (search_or_rewrite(job) if is_a_fix else propose(job, turns)))
     may_widen = job.intent.action.adds in (None, "body")
     prompt = await build_prompt(job)
     system, *rest = prompt.opening

@@ -28,7 +28,8 @@ class Clock:
 """
 
 
-def test_a_slip_is_mended_though_other_edits_hang_and_a_rival_is_shown(project, endpoint):
+def test_a_slip_is_mended_past_hanging_edits_and_a_rival_is_shown(project, endpoint, monkeypatch):
+    monkeypatch.setattr("techlead.agents.fix.search.trials._MARGIN", 1)  # For speed.
     project.write("clock.py", COUNTING)
     project.write(
         "test_clock.py",
@@ -36,7 +37,9 @@ def test_a_slip_is_mended_though_other_edits_hang_and_a_rival_is_shown(project, 
     )
     project.settings('checks.types = "off"\nchecks.tests = "off"')
     endpoint.script("pass")
-    result = project.run("fix", "--apply", "--json", "--model", SMALL_MODEL)
+    result = project.run(
+        "fix", "--test", "test_clock.py", "--apply", "--json", "--model", SMALL_MODEL
+    )
     assert result.code == 0
     assert project.read("clock.py") == COUNTING.replace("left > 1", "left >= 1")
     assert "No model wrote this edit" in result.check("failure")["detail"]
@@ -77,7 +80,7 @@ def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoi
     result = project.run("fix", "words.py::initials", "--apply", "--json", "--model", SMALL_MODEL)
     assert result.code == 0
     assert project.read("words.py") == f"def initials(name):\n    return{line}  # Upper case.\n"
-    assert "The model wrote the new code" in result.check("failure")["detail"]
+    assert "rests on a model's line" in result.check("failure")["detail"]
     prompts = {body["prompt"].removesuffix("\n    return") for body in endpoint.continued}
     assert len(prompts) == 1
     assert prompts.pop().endswith("== 'AK'\n\ndef initials(name):")

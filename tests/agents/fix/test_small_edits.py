@@ -25,13 +25,17 @@ class Tally:
                 break
             seen.append("é" + self.name.strip())
         seen = sorted(seen)
+        self.forget(rows)
         return divmod(total, limit), (total + limit) / 2
+
+    def reset(self, rows):
+        self.forget(rows)
 """
-EVERY_ROW = frozenset(range(11))
+EVERY_ROW = frozenset(range(12))
 
 
 def surveyed(text, failing=EVERY_ROW, passing=()):
-    units = find_units([(Document(Path("/app.py"), text), Span(0, 20))])
+    units = find_units([(Document(Path("/app.py"), text), Span(0, 3))])
 
     def seen(rows):
         return Observed(test="", status="", lines=[rows], limit=1)
@@ -52,6 +56,7 @@ def surveyed(text, failing=EVERY_ROW, passing=()):
         ("(total + limit) / 2", "total + limit / 2"),
         ("total +=", "total ="),
         ("total = 0", "total = 1"),
+        ("        self.forget(rows)\n        return", "        return"),
         ("rows and rows[", "rows["),
         ("seen = sorted", "sorted"),
         ("                break\n", ""),
@@ -62,7 +67,7 @@ def surveyed(text, failing=EVERY_ROW, passing=()):
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_slip_is_undone_to_the_byte(right, wrong, newline):
     trials = surveyed(RIGHT.replace(right, wrong).replace("\n", newline))
-    wanted = "".join(RIGHT.partition("\n")[2].split())
+    wanted = "".join(RIGHT.partition("\n")[2].partition("\n\n")[0].split())
     ignored = str.maketrans("", "", "()")
     alike = (
         edit.without_needless_parentheses().change.after

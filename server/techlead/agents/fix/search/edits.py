@@ -43,6 +43,13 @@ class Edit:
     def row(self) -> int:
         return self.unit.text.count("\n", 0, self.start)
 
+    @property
+    def span(self) -> Span:
+        """The lines of the file that it touches. An addition of whole lines touches none."""
+        ended = self.unit.text[self.start : self.stop]
+        count = ended.count("\n") + bool(ended.rpartition("\n")[2])
+        return Span(self.row, self.row + count).moved(self.unit.span.start)
+
     @cached_property
     def tree(self) -> ast.AST | None:
         return tree_of(self.text)

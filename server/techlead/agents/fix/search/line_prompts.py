@@ -93,7 +93,7 @@ class LinePrompt:
         known = set(_code_in(self.site.unit.text)) - {self.old}
         _, mark, fenced = reply.partition("```")
         code = fenced.partition("\n")[2].partition("```")[0] if mark else reply
-        lines = [line.strip("`") for line in _code_in(code)]
+        lines = [line.strip("`") for line in _code_in(code) if _HOLE not in line]
         while lines and (lines[0] in known or (not mark and _is_prose(lines[0]))):
             del lines[0]
         return lines

@@ -3,7 +3,6 @@
 import ast
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
@@ -38,15 +37,13 @@ class ModelEdits:
             if prompt.fits
         }
         self._tests, self._context = tests, context
-        self._asked = Counter[LinePrompt]()
+        self._written: dict[Site, list[str]] = {}
+        self.count = 0
+        """How many lines have been asked for."""
         self._seen: set[tuple[object, str]] = set()
         self._seconds = 0.0
         self.ready: list[Edit] = []
         """The edits of the last round. They stay if it ends in an error."""
-
-    @property
-    def count(self) -> int:
-        return self._asked.total()
 
     @property
     def has_more(self) -> bool:
@@ -63,20 +60,29 @@ class ModelEdits:
 
     async def write_a_round(self) -> None:
         gateway, self.ready = self._context.gateway, []
+        repeating = set[LinePrompt]()
         for prompt in self._next_prompts():
             if not self.has_more:
                 return
+            if prompt in repeating:
+                continue
             where = prompt.site.unit.name
             self._context.host.emit(Progress(f"Writing lines for {where} ({self.count + 1})"))
             gateway.allow_more_calls(1)
             gateway.learn_secrets(prompt.site.unit.document.text)
             began = time.monotonic()
-            lines = await prompt.ask(gateway, self._tests, is_first=not self._asked[prompt])
+            # The likeliest line that begins so may have been written for the other prompt.
+            written = self._written.setdefault(prompt.site, [])
+            is_first = not any(line.startswith(prompt.start) for line in written)
+            lines = await prompt.ask(gateway, self._tests, is_first=is_first)
+            written += lines[:1] or [prompt.start]
             self._seconds += time.monotonic() - began if self.count else 0
-            self._asked[prompt] += 1
+            self.count += 1
             is_new = lines and lines[0] != prompt.old
             edits = await asyncio.to_thread(self._untried, prompt.site, lines) if is_new else []
-            self._costs[prompt] += 0 if edits else _IF_REPEATED
+            if not edits:
+                self._costs[prompt] += _IF_REPEATED
+                repeating.add(prompt)
             self.ready += edits
 
     def _untried(self, site: Site, lines: list[str]) -> list[Edit]:

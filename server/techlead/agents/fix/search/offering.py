@@ -47,7 +47,7 @@ async def offer(
 
 
 def _with_notes(check: CheckResult, edit: Edit, choice: Choice, tried: int) -> CheckResult:
-    how = "The model wrote the new code" if edit.by_model else "No model wrote this edit"
+    how = "The edit rests on a model's line" if edit.by_model else "No model wrote this edit"
     detail = f"{check.detail} {how}: a search found it among {counted(tried, 'edit')} tried."
     results = choice.dispute.results if choice.dispute else {}
     other = next((own for own in results.values() if own != results.get(edit, own)), None)
@@ -57,7 +57,7 @@ def _with_notes(check: CheckResult, edit: Edit, choice: Choice, tried: int) -> C
         f"The tests allow another fix too: {choice.dispute.call} {results[edit]} with this one, "
         f"and {other} with the other. Add a test for the right result."
     )
-    line = edit.unit.span.start + edit.row + 1
+    line = edit.span.start + 1
     finding = Finding(NAME, "warning", edit.unit.document.path, line, said)
     findings = (*check.findings, finding)
     return replace(check, status="warned", detail=f"{detail} {said}", findings=findings)

@@ -17,6 +17,7 @@ from techlead.agents.fix.search.small_edits import small_edits
 from techlead.agents.fix.search.trials import Passing, Trials
 from techlead.agents.fix.search.units import find_units
 from techlead.agents.related_code import Place, RelatedCode
+from techlead.core.document import Span
 from techlead.core.errors import TechLeadError
 from techlead.core.host import Progress
 from techlead.core.proposal import Proposal
@@ -26,6 +27,7 @@ from techlead.llm.messages import Message
 from techlead.llm.tokens import clipped
 from techlead.sandbox import open_sandbox
 from techlead.syntax.indentation import dedent
+from techlead.syntax.target import MAX_SELECTION_LINES
 
 _SECONDS_FOR_SMALL_EDITS, _SECONDS_FOR_A_ROUND = 12, 5
 _TOKENS_OF_TESTS = 120
@@ -40,7 +42,7 @@ async def search_or_rewrite(job: Job, suspects: Sequence[Place] = ()) -> Proposa
     sites = await asyncio.to_thread(rank_sites, trials, within) if trials else []
     if trials is None or not sites:
         return await propose(job)
-    choice = await _Search(job, trials, sites).run()
+    choice = await _Search(job, trials, sites, within).run()
     found = await offer(choice, trials.count, within, job.intent, job.context)
     # After so many tries, a second rewrite is seldom worth its wait.
     return found or await propose(job, gives_up=lambda attempt: not _is_a_slip(attempt))
@@ -65,6 +67,7 @@ async def _surveyed(job: Job, places: Sequence[Place]) -> Trials | None:
         return None
     places = [place for place in places if not belongs_to_tests(place[0].path, root)]
     units = await asyncio.to_thread(find_units, places)
+    units = [unit for unit in units if len(unit.span) <= MAX_SELECTION_LINES]
     sandbox = await open_sandbox(root, context.settings.python)
     # An edit may turn off the very test that keeps the code from deleting something.
     if not units or not sandbox.backend.protects_files:
@@ -76,8 +79,9 @@ async def _surveyed(job: Job, places: Sequence[Place]) -> Trials | None:
 
 
 class _Search:
-    def __init__(self, job: Job, trials: Trials, sites: list[Site]) -> None:
+    def __init__(self, job: Job, trials: Trials, sites: list[Site], within: Span | None) -> None:
         self._job, self._context, self._trials, self._sites = job, job.context, trials, sites
+        self._within = within
         self._passing: list[Passing] = []
         self._choice = Choice()
 
@@ -109,6 +113,7 @@ class _Search:
 
     async def _try(self, edits: Sequence[Edit], seconds: float, tests: Message) -> None:
         emit, trials = self._context.host.emit, self._trials
+        edits = [edit for edit in edits if not self._within or self._within.covers(edit.span)]
         if edits:
             emit(Progress(f"Trying {counted(len(edits), 'edit')} against the tests"))
         if passing := await trials.passing_among(edits, seconds):

@@ -45,7 +45,8 @@ class Swap:
 
     def compiled(self, text: str) -> CodeType:
         flags = __future__.annotations.compiler_flag
-        return compile(self._in_place(text), self.path, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(self._in_place(text), self.path, "exec", flags, dont_inherit=True)
+        return code
 
     def install(self, text: str, code: CodeType) -> None:
         """`code` is `text`, compiled. It is for a fork."""
