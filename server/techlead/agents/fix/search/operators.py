@@ -184,7 +184,12 @@ def _constants(unit: Unit, node: ast.expr, value: object) -> Iterator[Rewrite]:
         for other in (*unit.constants, "", " "):
             if isinstance(other, str) and quote in "'\"" and quote not in other:
                 likeness = SequenceMatcher(None, value, other).ratio()
-                yield 3.4 - likeness, f"{quote}{repr(other)[1:-1]}{quote}"
+                are_keys = value.isidentifier() and other.isidentifier()
+                is_of_a_kind = are_keys or max(len(value), len(other)) < 3 or likeness > 0.6
+                yield (
+                    (3.4 if is_of_a_kind else 5.4) - likeness,
+                    f"{quote}{repr(other)[1:-1]}{quote}",
+                )
 
 
 def _subscripts(unit: Unit, node: ast.Subscript) -> Iterator[Rewrite]:
