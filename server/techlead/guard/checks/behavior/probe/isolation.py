@@ -63,7 +63,6 @@ class Isolation:
         self._clock = Clock(epoch - _IMPORTED_AGO)
         os.urandom = random._urandom = self._bytes  # type: ignore[attr-defined]
         random.seed(0)
-        sys.dont_write_bytecode = True
         sys.addaudithook(self._audit)
 
     def remember(self, module: types.ModuleType) -> None:
@@ -96,6 +95,7 @@ class Isolation:
         The variant -n - 1 has the time of n, and other luck.
         """
         replace_boundaries()
+        sys.dont_write_bytecode = True  # Until now, imports left some for later workers.
         self._clock.now, self.blocked = self._epoch + max(variant, -variant - 1) * 100_003.7, ""
         self._restore()
         luck = variant % 1000
