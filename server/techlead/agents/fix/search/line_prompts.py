@@ -56,7 +56,8 @@ class LinePrompt:
         """The line that the model writes, and the next one if that opens a block."""
         unit, node = self.site.unit, self.site.node
         sources = (unit.document.path, *tests.sources)
-        if not (await gateway.profile("writer")).continues:
+        profile = await gateway.profile("writer")
+        if not profile.continues:
             row = unit.row(node)
             below = "".join(unit.lines[row + (not self.is_free) :][:20])
             code = fence(f"{self._above}{unit.indent_of(node)}{_HOLE}\n{below}")
@@ -73,6 +74,7 @@ class LinePrompt:
         text = f"{render('fix_line_plain', tests=remarks)}\n{self._above}"
         # A text that ends in white space is cut into tokens that the model has seldom seen.
         text = f"{text}{unit.indent_of(node)}{self.start}".rstrip()
+        text += "" if self.start else profile.line_end
         reply = await gateway.complete_text(
             "writer",
             Message("user", text, sources),
