@@ -101,3 +101,11 @@ def test_an_edit_that_only_gets_round_the_tests_is_dropped(old, new, ran, is_kep
     start = unit.text.index(old)
     passing = Passing(Edit(unit, start, start + len(old), new, 3.5), 0, ran)
     assert bool(plausible([passing], trials, "assert mean([417])")) == is_kept
+
+
+def test_an_edit_that_would_lose_a_comment_is_known():
+    [unit] = surveyed(RIGHT.replace("total = 0", "total = 0  # so far")).units
+    start = unit.text.index("total = 0")
+    stop = unit.text.index("\n", start)
+    assert Edit(unit, start, stop, "total = 1  # so far", 1).keeps_comments
+    assert not Edit(unit, start, stop, "total = '# so far'", 1).keeps_comments

@@ -21,7 +21,9 @@ from tests.support.sandboxes import write_files
 
 pytestmark = pytest.mark.behavior("off")
 
-NAMES = ("plain", "in_a_thread", "behind_a_cache", "behind_a_global", "in_a_fixture", "at_import")
+KEPT = ("behind_a_cache", "behind_a_global", "behind_a_singleton", "behind_a_closure")
+KEPT += ("in_a_fixture", "behind_a_fixture", "at_import")
+NAMES = ("plain", "in_a_thread", *KEPT)
 APP = "import functools\n" + "".join(f"\n\ndef {name}():\n    return 1\n" for name in NAMES)
 APP += """
 
@@ -30,11 +32,25 @@ def remembered():
     return behind_a_cache()
 
 
-def settings():
-    global _settings
-    _settings = globals().get("_settings") or behind_a_global()
+def configure():
+    global _value
+    _value = behind_a_global()
 
 
+class Lazy:
+    def __init__(self, load):
+        self._load, self._value = load, None
+
+    def get(self):
+        self._value = self._value or self._load()
+
+
+def once(function):
+    results = []
+    return lambda: results.append(function())
+
+
+settings, loaded = Lazy(behind_a_singleton), once(behind_a_closure)
 VALUE = at_import()
 """
 TESTS = """\
@@ -44,23 +60,29 @@ import app
 
 @pytest.fixture(scope="module")
 def shared():
-    return app.in_a_fixture()
+    app.in_a_fixture()
+    return app.Lazy(app.behind_a_fixture)
+
+@pytest.mark.parametrize("call", ["remembered()", "configure()", "settings.get()", "loaded()"])
+def test_first(call):
+    eval(f"app.{call}")
+
+def test_second(shared):
+    shared.get()
 
 def test_plain():
-    app.plain()
+    app.Lazy(app.plain).get()
 
 def test_thread():
     thread = threading.Thread(target=app.in_a_thread)
     thread.start()
     thread.join()
 
-def test_first(shared):
-    app.remembered(), app.settings()
-
 def test_process():
     subprocess.run([sys.executable, "-S", "-c", ""])
 
-def test_source():
+@pytest.mark.parametrize("time", [1, 2])
+def test_source(time):
     inspect.getsource(app)
 
 def test_nothing():
@@ -71,7 +93,7 @@ PLAIN = "def plain():\n    return 1\n"
 
 @pytest.fixture(autouse=True)
 def any_suite_is_large(monkeypatch):
-    monkeypatch.setattr(selection, "_FEW_TESTS", 0)
+    monkeypatch.setattr(selection, "_SECONDS_FOR_FEW", 0)
 
 
 async def test_a_test_is_left_out_only_if_it_cannot_notice(tmp_path):
@@ -87,7 +109,9 @@ async def test_a_test_is_left_out_only_if_it_cannot_notice(tmp_path):
     old = await baseline(tests, await open_sandbox(tmp_path, None), everything)
 
     def run_again(before, after):
-        others = selection.unaffected_tests(old, submit(APP.replace(before, after)))
+        others = selection.unaffected_tests(
+            old, selection.edited_functions(submit(APP.replace(before, after)))
+        )
         kept = {test.partition("::test_")[2] for test in old.results.keys() - others}
         return kept if others else "all"
 
@@ -95,8 +119,8 @@ async def test_a_test_is_left_out_only_if_it_cannot_notice(tmp_path):
         name: run_again(f"{name}():\n    return 1", f"{name}():\n    return 2") for name in NAMES
     }
     assert edited == dict.fromkeys(NAMES, "all") | {
-        "plain": {"plain", "process", "source"},
-        "in_a_thread": {"thread", "process", "source"},
+        "plain": {"plain", "process", "source[1]", "source[2]"},
+        "in_a_thread": {"thread", "process", "source[1]", "source[2]"},
     }
     helped = "import math\ndef _two():\n    return math.e\ndef plain():\n    return _two()\n"
     assert run_again(PLAIN, helped) == edited["plain"]
@@ -160,3 +184,17 @@ def test_a_test_that_needs_one_before_it_is_not_blamed_on_the_change(project):
     )
     result = project.check(PLAIN, PLAIN.replace("1", "2 - 1")).check("tests")
     assert (result["status"], result["detail"][:14]) == ("passed", "2 tests passed")
+
+
+def test_all_run_again_if_the_new_code_leaves_something_behind(project):
+    project.settings('checks.types = "off"')
+    old = "DEFAULTS = {}\n\n\ndef merged(more):\n    found = dict(DEFAULTS)\n"
+    old += "    found.update(more)\n    return found\n"
+    project.write(
+        "test_app.py",
+        "import app\n\ndef test_a():\n    assert app.merged({1: 2}) == {1: 2}\n\n"
+        "def test_b():\n    assert not app.DEFAULTS\n",
+    )
+    result = project.check(old, old.replace("dict(DEFAULTS)", "DEFAULTS")).check("tests")
+    assert result["status"] == "failed"
+    assert "test_b" in result["detail"]

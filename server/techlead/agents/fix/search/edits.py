@@ -3,12 +3,14 @@
 import ast
 import re
 import warnings
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from techlead.agents.fix.search.units import Unit
 from techlead.core.changes import FileChange, with_line_ends_of
 from techlead.core.document import Span, with_line_feeds
+from techlead.syntax.lexing import scan
 from techlead.syntax.parsing import PARSE_ERRORS, parse_python
 
 Rewrite = tuple[float, str]
@@ -49,6 +51,16 @@ class Edit:
         ended = self.unit.text[self.start : self.stop]
         count = ended.count("\n") + bool(ended.rpartition("\n")[2])
         return Span(self.row, self.row + count).moved(self.unit.span.start)
+
+    @property
+    def keeps_comments(self) -> bool:
+        if "#" not in self.unit.text[self.start : self.stop]:
+            return True
+        old, new = (
+            Counter(line.comment.strip() for line in scan(text))
+            for text in (self.unit.text, self.text)
+        )
+        return not (old - new).keys() - {""}
 
     @cached_property
     def tree(self) -> ast.AST | None:

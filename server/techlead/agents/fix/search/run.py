@@ -114,6 +114,7 @@ class _Search:
     async def _try(self, edits: Sequence[Edit], seconds: float, tests: Message) -> None:
         emit, trials = self._context.host.emit, self._trials
         edits = [edit for edit in edits if not self._within or self._within.covers(edit.span)]
+        edits = [edit for edit in edits if edit.keeps_comments]
         if edits:
             emit(Progress(f"Trying {counted(len(edits), 'edit')} against the tests"))
         if passing := await trials.passing_among(edits, seconds):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from techlead.core.tests_naming import is_test_file
 from techlead.guard.checks.tests.running import Report, Result
-from techlead.guard.checks.tests.selection import unaffected_tests
+from techlead.guard.checks.tests.selection import edited_functions, is_contained, unaffected_tests
 from techlead.guard.checks.tests.suites import EXAMPLE_SECONDS, Suite, Tests, Watched
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
@@ -70,8 +70,9 @@ async def compare(
     async with submission.cache.test_lock:
         old = await baseline(suite, sandbox, submission)
         if isinstance(suite, Tests):
-            others = await asyncio.to_thread(unaffected_tests, old, submission)
-            if others and (few := await _without(others, suite, old, sandbox, submission, watched)):
+            edited = await asyncio.to_thread(edited_functions, submission)
+            fewer = replace(suite, left_out=unaffected_tests(old, edited), edited=edited)
+            if fewer.left_out and (few := await _in_part(fewer, old, sandbox, submission, watched)):
                 return few
         return await _compare(suite, old, sandbox, submission, watched)
 
@@ -92,24 +93,20 @@ async def baseline(
     return report
 
 
-async def _without(
-    others: frozenset[str],
-    suite: Tests,
-    old: Report,
-    sandbox: Sandbox,
-    submission: Submission,
-    watched: Watched,
+async def _in_part(
+    suite: Tests, old: Report, sandbox: Sandbox, submission: Submission, watched: Watched
 ) -> Comparison | None:
-    """The comparison without the `others`. None if leaving them out may have altered a result."""
-    kept = {test: result for test, result in old.results.items() if test not in others}
-    files, needed = ({test.partition("::")[0] for test in tests} for tests in (others, kept))
-    suite = replace(suite, left_out=others, files_left_out=frozenset(files - needed))
+    """The comparison without the tests that `suite` leaves out. None if they are needed."""
+    kept = {test: result for test, result in old.results.items() if test not in suite.left_out}
     comparison = await _compare(suite, replace(old, results=kept), sandbox, submission, watched)
+    is_whole = kept.keys() <= comparison.new.results.keys()
+    if not comparison.broken and not (is_whole and is_contained(comparison.new, suite.edited)):
+        return None
     if comparison.mended:
         alone = (await baseline(suite, sandbox, submission, 1)).results
         if any(test not in alone or alone[test].is_pass for test in comparison.mended):
             return None
-    return None if comparison.flaky else replace(comparison, left_out=others)
+    return None if comparison.flaky else replace(comparison, left_out=suite.left_out)
 
 
 async def _compare(

@@ -1,10 +1,12 @@
 """Leaving out the tests that never enter the code that a change edits."""
 
 import ast
+import builtins
 import copy
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 from techlead.core.document import split_lines
 from techlead.core.tests_naming import belongs_to_tests
@@ -13,27 +15,39 @@ from techlead.guard.analysis.nodes import Function
 from techlead.guard.checks.tests.running import Report
 from techlead.guard.submission import Submission
 
-_FEW_TESTS, _QUICK_SECONDS = 30, 10
-"""So small a suite is run whole, since its start takes longer than its tests."""
+_QUICK_SECONDS = 2
+_FEW_TESTS, _SECONDS_FOR_FEW = 30, 10
+"""A suite that is so quick, or so small, is run whole. Leaving tests out would save little."""
 
 
-def unaffected_tests(old: Report, submission: Submission) -> frozenset[str]:
-    """The tests of `old` that would do just the same on the new code."""
-    is_small = len(old.results) <= _FEW_TESTS and old.seconds < _QUICK_SECONDS
-    if is_small or old.timed_out or None not in old.dependence or submission.old_data:
-        return frozenset()
-    functions = set()
+def edited_functions(submission: Submission) -> tuple[tuple[Path, str], ...]:
+    """The functions whose bodies were edited. Empty if anything else may have changed."""
+    functions = []
     for file in submission.analysis.files:
         is_code = file.path.suffix == ".py" and file.change.before.exists
         is_test = belongs_to_tests(file.path, submission.project.root)
         if not is_code or is_test or file.change.deletes or not (names := _edited_bodies(file)):
-            return frozenset()
-        functions |= {(file.path, name) for name in names}
-    if not functions <= old.traced or functions & old.dependence[None]:
+            return ()
+        functions += [(file.path, name) for name in sorted(names)]
+    return () if submission.old_data else tuple(functions)
+
+
+def unaffected_tests(old: Report, edited: Collection[tuple[Path, str]]) -> frozenset[str]:
+    """The tests of `old` that would do just the same after an edit to these functions."""
+    limit = _SECONDS_FOR_FEW if len(old.results) <= _FEW_TESTS else _QUICK_SECONDS
+    if old.seconds < limit or not is_contained(old, edited):
         return frozenset()
-    others = frozenset(t for t in old.results if not functions & old.dependence.get(t, functions))
+    entered = old.dependence
+    others = frozenset(t for t in old.results if t in entered and entered[t].isdisjoint(edited))
     # If no test enters it, it may run in a way that cannot be seen.
     return others if len(others) < len(old.results) else frozenset()
+
+
+def is_contained(run: Report, edited: Collection[tuple[Path, str]]) -> bool:
+    """Whether, in that run, these functions had no effect beyond the tests that entered them."""
+    shared = run.dependence.get(None)
+    is_known = shared is not None and bool(edited) and run.traced.issuperset(edited)
+    return is_known and not (shared or set()).intersection(edited)
 
 
 def _edited_bodies(file: FileAnalysis) -> set[str]:
@@ -66,7 +80,8 @@ def _is_harmless_addition(node: ast.stmt, old_text: str) -> bool:
         names = [alias.asname or alias.name.partition(".")[0] for alias in node.names]
     else:
         return False
-    return bool(names) and not any(re.search(rf"\b{name}\b", old_text) for name in names)
+    taken = (hasattr(builtins, name) or re.search(rf"\b{name}\b", old_text) for name in names)
+    return bool(names) and not any(taken)
 
 
 def _is_standard(node: ast.Import | ast.ImportFrom) -> bool:

@@ -16,7 +16,8 @@ from techlead.guard.checks.behavior.recording import functions_to_record, instal
 from techlead.guard.checks.tests.docstrings import MODULE, Docstring, docstrings_in
 from techlead.guard.checks.tests.other_files import changed_files, find_readers
 from techlead.guard.checks.tests.related import RelatedFile, find_related
-from techlead.guard.checks.tests.running import Report, run_probe, staged_name
+from techlead.guard.checks.tests.running import Function, Report, run_probe, staged_name
+from techlead.guard.checks.tests.selection import edited_functions
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox, Stage
 from techlead.syntax.outline import outline
@@ -103,8 +104,8 @@ class Tests:
     seconds: float
     left_out: frozenset[str] = frozenset()
     """The ids of tests that are not to run."""
-    files_left_out: frozenset[str] = frozenset()
-    """The files that have no other test, as those ids name them."""
+    edited: tuple[Function, ...] = ()
+    """With `left_out`, the functions that those tests did not enter."""
 
     async def run(
         self,
@@ -117,24 +118,26 @@ class Tests:
     ) -> Report:
         is_old = watched is None
         overlay = submission.old_files if is_old else submission.new_files
-        is_baseline = is_first and is_old and not self.command
-        records = is_first and is_old and submission.project.mode_of("behavior") != "off"
-        wanted = is_baseline or records
-        recorded = await asyncio.to_thread(functions_to_record, submission) if wanted else {}
-        functions = sorted((path, name) for path, names in recorded.items() for name in names)
-        traced = functions if is_baseline else []
+        is_baseline = is_first and is_old
+        records = is_baseline and submission.project.mode_of("behavior") != "off"
+        recorded = await asyncio.to_thread(functions_to_record, submission) if records else {}
+        edited = self.edited if is_first else ()
+        if is_baseline and not self.command:
+            edited = await asyncio.to_thread(edited_functions, submission)
         if records:
             submission.cache.replay_tests = self.replay
 
         def more(stage: Stage) -> dict[str, Any]:
+            calls = [(staged_name(stage, p), name) for p in recorded for name in recorded[p]]
             return {
-                "record": install_recorder(stage, recorded) if records and functions else None,
-                "functions": [(staged_name(stage, path), name) for path, name in traced],
+                "record": install_recorder(stage, recorded) if calls else None,
+                "recorded": [] if self.command else calls,
+                "edited": [(staged_name(stage, path), name) for path, name in edited],
                 "is_terse": is_first and (is_old or not _reports_failures(submission)),
             }
 
         report = await self.run_on(sandbox, overlay, more, watched or {}, seconds, is_first)
-        return replace(report, traced=frozenset(traced))
+        return replace(report, traced=frozenset(edited))
 
     async def replay(
         self,
@@ -184,7 +187,6 @@ class Tests:
                 ],
                 "traces_few": not self.command,
                 "left_out": sorted(self.left_out),
-                "files_left_out": sorted(self.files_left_out),
                 **more_orders(stage),
             }
 

@@ -1,52 +1,66 @@
 """Noting which tests may depend on which functions, so that the others need not run again.
 
 A test depends on a function that it enters. It may depend on any if it starts a process or reads
-their source. And every test may depend on a function whose result outlives the test that ran it.
+their source. And every test may depend on a function whose work outlives the test that ran it.
 """
 
 from __future__ import annotations
 
 import collections
-import contextlib
-import dis
+import linecache
 import re
 import sys
 from pathlib import Path
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
+from .lasting_state import LastingState
 from .tracing import Function
 
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork")
 _STARTS_UNSEEN = ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver")
 """These modules start processes with no audit event."""
-_CACHE = re.compile(r"cache|CACHE|memo(?!ry)|MEMO(?!RY)|@\S*(Cache|singleton|lazy|reify|once)")
-_STACKS_READ = 20
+_ASKED_ON_IMPORT = re.compile(r"(\S*/)?(uname|ldconfig|gcc|ld|objdump|file|git|lsb_release)$")
+"""Programs that libraries ask about the machine."""
+_STACKS_READ = 50
 """For each function, in each test."""
+_MOST_TESTS = 150
+"""Once so many have entered, watching their state costs more than leaving others out saves."""
 
 
 class Dependence:
     def __init__(self, functions: set[Function], root: str) -> None:
         self._functions, self._root = functions, root
-        self._names = {Path(file).name for file, _ in functions}
+        self._files = {file for file, _ in self._functions}
+        self._names = {Path(file).name for file in self._files}
         self._entered: collections.Counter[Function] = collections.Counter()
         self._shared: set[Function] = set()
-        self._keeps_results: dict[CodeType, bool] = {}
-        self._is_in_a_test = self._has_begun = self._is_reading = False
+        self._state: LastingState | None = None
+        self._tests_watched = 0
+        self._is_in_a_test = self._has_begun = False
         self.shared_fixtures = 0
         """How many fixtures that serve more than one test are being set up."""
+        self.shared_values: dict[str, Any] = {}
+        """What those fixtures gave, by their names."""
         sys.addaudithook(self._audit)
 
     def begin(self) -> None:
         self._is_in_a_test = self._has_begun = True
+        for file in self._files:
+            linecache.cache.pop(file, None)  # Or only the first test would be seen to read it.
 
     def note(self, frame: FrameType, function: Function) -> None:
+        if function not in self._functions or function in self._shared:
+            return
         self._entered[function] += 1
-        if function not in self._shared and (
-            self._serves_others
-            or (self._entered[function] <= _STACKS_READ and self._is_kept(frame))
-        ):
+        if self._serves_others or self._tests_watched > _MOST_TESTS:
             self._shared.add(function)
+        elif self._entered[function] <= _STACKS_READ:
+            if self._state is None:
+                self._state = LastingState(self._root)
+                self._state.add(list(self.shared_values.values()))
+                self._tests_watched += 1
+            self._state.add_stack(frame)
 
     def give_up(self) -> None:
         """From here on nothing is known, so every test may depend on every function."""
@@ -55,7 +69,10 @@ class Dependence:
     def end(self) -> list[Function]:
         """What the test that has just run may depend on."""
         entered, self._is_in_a_test = sorted(self._entered), False
+        if self._state and self._state.has_changed():
+            self._shared.update(entered)
         self._entered.clear()
+        self._state = None
         return entered
 
     def shared(self) -> list[Function]:
@@ -69,47 +86,15 @@ class Dependence:
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event in _STARTS:
-            # Libraries ask `uname` and the like as they are imported.
-            if self._is_in_a_test or event == "os.fork" or "py" in str(details[:2]):
+            if self._is_in_a_test or not (details and _ASKED_ON_IMPORT.match(str(details[0]))):
                 self._depend_on_all()
-        elif event == "open" and self._is_named(details[0]) and not self._is_reading:
+        elif event == "open" and str(details[0]).replace("\\", "/").split("/")[-1] in self._names:
             is_import = sys._getframe(1).f_code.co_name == "get_data"
             # After the tests, pytest reads lines to show with its warnings.
             if not is_import and (self._is_in_a_test or not self._has_begun):
                 self._depend_on_all()
 
-    def _is_named(self, path: object) -> bool:
-        return str(path).replace("\\", "/").rpartition("/")[2] in self._names
-
     def _depend_on_all(self) -> None:
         self._entered.update(dict.fromkeys(self._functions, 0))
         if self._serves_others:
             self.give_up()
-
-    def _is_kept(self, frame: FrameType | None) -> bool:
-        """Whether the project's code that led here may keep the result for later."""
-        while frame is not None:
-            code = frame.f_code
-            if code.co_filename.startswith(self._root):
-                if code not in self._keeps_results:
-                    self._keeps_results[code] = self._may_keep_results(code)
-                if self._keeps_results[code]:
-                    return True
-            frame = frame.f_back
-        return False
-
-    def _may_keep_results(self, code: CodeType) -> bool:
-        if code.co_name == "<module>":
-            return Path(code.co_filename).name != "manage.py"
-        names = () if code.co_name.startswith("test") else (*code.co_names, *code.co_freevars)
-        words = " ".join((*names, *self._decorators_of(code)))
-        return bool(_CACHE.search(words)) or dis.opmap["STORE_GLOBAL"] in code.co_code[::2]
-
-    def _decorators_of(self, code: CodeType) -> list[str]:
-        self._is_reading = True
-        lines = []
-        with contextlib.suppress(Exception):  # A test may have replaced `open`.
-            lines = Path(code.co_filename).read_text("utf-8", "replace").split("\n")
-        self._is_reading = False
-        head = lines[code.co_firstlineno - 1 :][:8]
-        return [line for line in head if line.lstrip().startswith("@")]

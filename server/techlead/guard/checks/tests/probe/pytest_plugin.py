@@ -31,23 +31,16 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
         unloadable_folders.append(str(Path(name).resolve().parent) + os.sep)
 
 
-def pytest_collectstart(collector: Any) -> None:
-    """A file with no test to run is not even imported.
-
-    It is still named to pytest, whose root folder, and so every id, depends on what is named.
-    """
-    if collector.nodeid in _watch.orders.get("files_left_out", ()) and not _watch.is_in_a_test:
-        collector.collect = list
-
-
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
     dependence = _watch.dependence if fixturedef.scope != "function" else None
     if dependence:
         dependence.shared_fixtures += 1
-    yield
+    outcome = yield
     if dependence:
         dependence.shared_fixtures -= 1
+        if not outcome.excinfo:
+            dependence.shared_values[fixturedef.argname] = outcome.get_result()
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:

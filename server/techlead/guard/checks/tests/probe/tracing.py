@@ -26,6 +26,8 @@ OnEntry = Callable[[FrameType, Function], Any]
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _ENTER = "_techlead_enter"
+_PROLOGUE = f"try: {_ENTER}({{!r}})\nexcept NameError: pass"
+"""The function may be sent to another process, which does not have that name."""
 _READS_BYTECODE = re.compile(rb"numba|jit\b|triton|taichi|torch|tensorflow|\bpony\b")
 """Libraries that compile functions again, and would stumble over the added statement."""
 _SPARE_TOOL = 4
@@ -87,7 +89,7 @@ class _Prologues:
         self._compiled: list[CodeType] = []
         self._has_suspended_frames = False
         vars(builtins)[_ENTER] = self._enter
-        sys.dont_write_bytecode = True  # Another process would not know that name.
+        sys.dont_write_bytecode = True
         loader: Any = importlib.machinery.SourceFileLoader
         as_it_was = loader.source_to_code
 
@@ -125,9 +127,10 @@ class _Prologues:
         for name, outer in list(functions_in(tree, "")):
             if (file, name) in self._functions:
                 for node in [node for node in ast.walk(outer) if isinstance(node, _DEFINITIONS)]:
-                    prologue = ast.parse(f"{_ENTER}({(file, name)!r})").body[0]
+                    prologue = ast.parse(_PROLOGUE.format((file, name))).body[0]
                     for part in ast.walk(prologue):
                         vars(part).update(lineno=node.lineno, end_lineno=node.lineno)
+                        vars(part).update(col_offset=0, end_col_offset=0)
                     node.body.insert(ast.get_docstring(node) is not None, prologue)
         return tree
 

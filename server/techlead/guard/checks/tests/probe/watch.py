@@ -82,12 +82,16 @@ class Watcher:
             self._recorder = module.start(orders["record"]["targets"])
         self.left_out = frozenset(orders.get("left_out", ()))
         """The tests that are not to run."""
-        functions = {(file, name) for file, name in orders.get("functions", ())}
-        self.dependence = Dependence(functions, orders["root"]) if functions else None
+        functions = {(file, name) for file, name in orders.get("recorded", ())}
+        edited = {(file, name) for file, name in orders.get("edited", ())}
+        self.dependence = Dependence(edited, orders["root"]) if edited else None
+        functions |= edited
         if orders.get("traces_few") and not self._spectrum:
             functions |= self._declarations.functions()
-        self._traces_all = not functions
+        self._traces_all = not functions or bool(self._count and not self._declarations.functions())
         self._tracer = None
+        if self._traces_all and self.dependence:
+            self.dependence.give_up()
         if not self._traces_all:
             self._tracer = trace_only(functions, self._on_entry, self._trace_all)
         self._trace()
