@@ -26,6 +26,12 @@ const OPTIONS: Option[] = [
     detail: "Better and slower, with a larger download.",
     choose: () => ({ baseUrl: "", model: "qwen2.5-coder-7b" }),
   },
+  {
+    label: "SmolLM3 embedded model",
+    description: "smollm3-3b",
+    detail: "Between those two in size, with a 6.2 GB download. As a judge, it only warns.",
+    choose: () => ({ baseUrl: "", model: "smollm3-3b" }),
+  },
   { label: "Your own GGUF file…", detail: "Runs on this machine.", choose: chooseFile },
   ...PROVIDERS.map(({ label, name, url }) => ({
     label: `${label}…`,
