@@ -61,6 +61,7 @@ DEFAULT = CatalogModel(
     Gguf("qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"),
     license="Apache-2.0",
     verdicts_block=True,
+    joins_line_breaks=True,
 )
 STEP_UP = CatalogModel(
     "qwen2.5-coder-7b",
@@ -68,6 +69,7 @@ STEP_UP = CatalogModel(
     Gguf("qwen2.5-coder-7b-instruct-q4_k_m.gguf"),
     license="Apache-2.0",
     verdicts_block=True,
+    joins_line_breaks=True,
 )
 FALLBACK = CatalogModel(
     "smollm2-1.7b",
