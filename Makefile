@@ -10,7 +10,7 @@ READY := .venv/.ready
 CLIENT := client-vscode
 CLIENT_READY := $(CLIENT)/node_modules/.package-lock.json
 
-.PHONY: demo test lint e2e vsix vscode docs constraints bench soak fuzz
+.PHONY: demo test lint lint-server lint-client e2e vsix vscode docs constraints bench soak fuzz
 
 demo: $(READY)
 	$(BIN)/techlead implement examples/shop.py::order_total
@@ -18,11 +18,15 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-lint: $(READY) $(CLIENT_READY)
+lint: lint-server lint-client
+
+lint-server: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-client: $(CLIENT_READY)
 	cd $(CLIENT) && npm run lint && npm run typecheck
 
 e2e: $(READY) vsix
