@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from techlead.core.user_settings import is_our_secret
-from techlead.sandbox import Stage
 from techlead.workspace.interpreter import search
+from tests.support.economies import economize
 from tests.support.model_processes import end_models
 
 # Property tests draw the same examples on every run, so that a failure can be repeated.
@@ -52,19 +52,9 @@ def no_other_pythons(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def plain_pytest(request, monkeypatch):
-    """Keep the plugins of this suite out of the pytest that a scratch project borrows from it.
-
-    Loading them is a third of each run. A project with an environment of its own is left alone.
-    """
-    make_variables = Stage._environment
-
-    def without_plugins(stage, *arguments, **keywords):
-        more = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"} if stage._sandbox.interpreter.is_own else {}
-        return make_variables(stage, *arguments, **keywords) | more
-
-    if not request.node.get_closest_marker("with_plugins"):
-        monkeypatch.setattr(Stage, "_environment", without_plugins)
+def economies(request, monkeypatch):
+    if not request.node.get_closest_marker("unabridged"):
+        economize(monkeypatch.setattr)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -51,6 +51,7 @@ def two_files(project):
     project.write("other.py", RIGHT_AREA)
 
 
+@pytest.mark.behavior("off")
 def test_the_other_files_are_still_checked(project, plant_bug, two_files):
     plant_bug("checks.ruff", "before_and_after", only="path=" + repr(project.root / "app.py"))
 
@@ -91,6 +92,7 @@ def test_a_bug_in_adding_up_what_ran_gives_not_tested(project, plant_bug):
     assert (result.json["evidence"], result.check("tests")["status"]) == ("none", "passed")
 
 
+@pytest.mark.behavior("off")
 def test_output_that_could_not_be_masked_is_dropped(project, plant_bug, endpoint):
     plant_bug("pipeline", "learn_from_output")
     project.write("test_app.py", TEST.replace("(2, 2) == 4", "(2, 3) == 5, 'private'"))

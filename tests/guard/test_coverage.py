@@ -61,6 +61,7 @@ def test_a_comparison_covers_what_the_tests_miss(project):
 
 
 @pytest.mark.parametrize("trouble", ["import not_installed_x\n", "import time\ntime.sleep(60)\n"])
+@pytest.mark.behavior("off")
 def test_a_related_test_file_that_cannot_run_is_no_pass(project, trouble):
     project.settings('checks.types = "off"\ntests.seconds = 8')
     project.write("test_app.py", POSITIVE)

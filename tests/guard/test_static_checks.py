@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.cli import AREA, RIGHT_AREA, fenced
 
+pytestmark = pytest.mark.behavior("off")
+
 TWO = f"{AREA}\n\ndef half(x):\n    return x / 2\n"
 CACHED = f"from functools import cache\n\n\n@cache\n{AREA}"
 STUB = 'def area(w, h):\n    """Area."""\n    # TODO: write this\n    raise NotImplementedError\n'
@@ -161,7 +163,7 @@ def test_a_fastapi_default_is_no_finding_unless_the_projects_ruff_says_so(
     attempt, project, default, ruff_settings, status
 ):
     project.write("pyproject.toml", ruff_settings or "[tool.other]\n")
-    off = "".join(f'checks.{name} = "off"\n' for name in ("types", "tests", "behavior"))
+    off = "".join(f'checks.{name} = "off"\n' for name in ("types", "tests"))
     check = attempt(ROUTE, f"def area(w, h={default}):\n    return w * h\n", settings=off).check(
         "ruff"
     )

@@ -57,10 +57,12 @@ class ForkedServer:
 
 def _serve(stdin: Connection, stdout: Connection, log: Path, variables: dict[str, str]) -> None:
     from techlead.cli.main import main
+    from tests.support.economies import economize
 
     with stdin, stdout, log.open("ab") as stderr:
         for number, stream in enumerate((stdin, stdout, stderr)):
             os.dup2(stream.fileno(), number)
     os.environ.clear()
     os.environ.update(variables)
+    economize(setattr)
     sys.exit(main(["serve"]))

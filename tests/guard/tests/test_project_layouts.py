@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.cli import fenced
 
+pytestmark = pytest.mark.behavior("off")
+
 F = "def f(x):\n    return x + 1\n"
 SAME, WRONG = F.replace("x + 1", "1 + x"), F.replace("1", "2")
 TEST = "from app import f\n\n\ndef test_f():\n    assert f(1) == 2\n"

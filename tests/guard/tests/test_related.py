@@ -70,7 +70,7 @@ def test_the_tests_of_a_caller_are_related(project):
     assert project.check(RIGHT_AREA, AREA).check("tests")["status"] == "failed"
 
 
-@pytest.mark.with_plugins
+@pytest.mark.unabridged
 def test_an_old_failure_does_not_count(project):
     project.write("test_app.py", f"{PYTEST}\n\ndef test_other():\n    assert area(1, 1) == 7\n")
     check = project.check(RIGHT_AREA, SWAPPED).check("tests")
@@ -78,6 +78,7 @@ def test_an_old_failure_does_not_count(project):
     assert "1 failed before too" in check["detail"]
 
 
+@pytest.mark.unabridged
 def test_a_flaky_test_does_not_count(project):
     """It asks a granted port whether to pass, and is told yes, no, and then always yes."""
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -76,6 +76,7 @@ def test_an_edit_to_an_installed_package_is_seen(project, runs):
     assert status(project) == "failed"
 
 
+@pytest.mark.unabridged
 def test_the_old_code_is_tested_while_the_model_writes(project, endpoint, runs, monkeypatch):
     for name, text in (FILES | {"app.py": RIGHT_AREA}).items():
         project.write(name, text)
