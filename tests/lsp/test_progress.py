@@ -50,4 +50,8 @@ def test_a_wrong_key_is_a_field_and_not_a_wording(connect, app, endpoint):
         client.command("review", uri=uri)
         told = client.take("techlead/keyError" if needs_key else "window/showMessage")
         assert told["params"]["message"].startswith("Review: app.py.")
+    endpoint.script(fenced(NEW_AREA))
+    endpoint.script_structured(fault)
+    fix(client, uri)
+    assert client.proposal()["needsKey"], "The key was refused only as the judge was asked."
     client.take_all()

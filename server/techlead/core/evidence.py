@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from techlead.core.differences import BehaviorDiff
-from techlead.core.errors import BudgetError, InputError, ModelError, TechLeadError
+from techlead.core.errors import ApiKeyError, BudgetError, InputError, ModelError, TechLeadError
 from techlead.core.grant import Grant
 
 Severity = Literal["error", "warning"]
@@ -117,17 +117,24 @@ class Interruption:
     """What stopped the checks half way."""
 
     message: str
-    cause: Literal["budget", "model", "input"]
+    cause: Literal["budget", "key", "model", "input"]
 
     @classmethod
     def by(cls, error: TechLeadError) -> "Interruption":
         if isinstance(error, BudgetError):
             return cls(str(error), "budget")
+        if isinstance(error, ApiKeyError):
+            return cls(str(error), "key")
         return cls(str(error), "model" if isinstance(error, ModelError) else "input")
 
     @property
     def error(self) -> TechLeadError:
-        kinds = {"budget": BudgetError, "model": ModelError, "input": InputError}
+        kinds = {
+            "budget": BudgetError,
+            "key": ApiKeyError,
+            "model": ModelError,
+            "input": InputError,
+        }
         return kinds[self.cause](self.message)
 
 

@@ -6,6 +6,7 @@ import json
 import logging
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,7 +62,10 @@ async def run_probe(
         (folder / "orders.json").write_text(json.dumps(orders), encoding="utf-8")
         command = ["python", script, folder / "orders.json", stage.scratch / "behavior.json"]
         limits = Limits(seconds=_LIMIT_SECONDS)
-        finished = await stage.run_or_reuse(list(map(str, command)), limits, "behavior.json")
+        # Only a comparison says whether the clock cut it short.
+        is_repeatable = orders["job"] == "compare"
+        run = partial(stage.run_or_reuse, report="behavior.json") if is_repeatable else stage.run
+        finished = await run(list(map(str, command)), limits)
         if finished.timed_out:
             raise NotRunError(f"The comparison did not finish in {_LIMIT_SECONDS} s.")
         try:
