@@ -77,3 +77,9 @@ def test_a_risky_edit_is_named(gaps, old, new, edit):
 )
 def test_a_plain_refactoring_is_not(gaps, old, new):
     assert gaps(old, new) == []
+
+
+def test_a_coroutine_that_becomes_a_plain_function_is_named(submit):
+    submission = submit("async def f(a):\n    return a\n", "def f(a):\n    return a\n")
+    plan = plan_comparison(submission.analysis.of(submission.change))
+    assert unobserved_edits(plan) == ["no input showed the effect of dropping `async`"]

@@ -41,6 +41,8 @@ def risky_moves(plan: Plan) -> Iterator[str]:
         if name in plan.old.functions and name in plan.new.functions:
             old, new = plan.old.functions[name], plan.new.functions[name]
             before, after = (list(_steps(side.body, _Place())) for side in (old, new))
+            if type(old) is not type(new):
+                yield f"{'adding' if isinstance(new, ast.AsyncFunctionDef) else 'dropping'} `async`"
             yield from _across_blocks(before, after)
             yield from _across_handlers(_caught_in(old) & _caught_in(new), before, after)
             yield from _out_of_finally(old, new, before, after)

@@ -8,6 +8,7 @@ from typing import Any
 from .budget import Budget
 from .declarations import compare_declarations
 from .goals import Goal, instrument
+from .guess import UnsettledError
 from .search import Search
 from .subject import Subject
 from .suggested import Suggestions
@@ -75,8 +76,7 @@ def _search_each(
         report["is_cut_short"] |= left <= 0
         try:
             if left > 0:
-                kind = Suggestions if name == Suggestions.name else Subject
-                subject = kind(orders, name, (old, new))
+                subject = _subject(orders, name, (old, new), is_a_caller=shares[index] < 1)
                 search = (Survey if orders["surveys"] else Search)(orders, subject, old, new)
                 budget = Budget(left * max(shares[index] / sum(shares[index:]), 0.2))
                 if subject.is_usable:
@@ -85,6 +85,8 @@ def _search_each(
                 report["is_cut_short"] |= search.is_cut_short
                 report["is_late"] |= search.is_cut_short and budget.is_late and name in changed
                 report["doubtful"] += filter(None, [search.doubtful])
+        except UnsettledError:
+            summary["why"], report["is_cut_short"] = "its types take too long to guess", True
         except Exception as error:
             # A fault in the probe costs this function alone.
             summary["why"] = f"the comparison failed with {type(error).__name__}: {error}"[:200]
@@ -93,3 +95,12 @@ def _search_each(
         if found:
             return found
     return None
+
+
+def _subject(
+    orders: dict[str, Any], name: str, versions: tuple[Version, Version], *, is_a_caller: bool
+) -> Any:
+    if name == Suggestions.name:
+        return Suggestions(orders, name, versions)
+    # A caller with a dozen untyped parameters could cost more than all the rest.
+    return Subject(orders, name, versions, Budget(orders["patience"]) if is_a_caller else None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Sequence
 
+from .budget import Budget
 from .generate import Generator
 from .shapes import ANYTHING, UNKNOWN, decided
 from .values import Node, kind_of, places, put, walk
@@ -15,7 +16,17 @@ _GUESSES = 12
 _STEPS = 3000
 
 
-def settle(steps: Node, receiver: str, versions: Sequence[Version], generator: Generator) -> Node:
+class UnsettledError(Exception):
+    """The budget ran out before the types were chosen."""
+
+
+def settle(
+    steps: Node,
+    receiver: str,
+    versions: Sequence[Version],
+    generator: Generator,
+    budget: Budget | None,
+) -> Node:
     """The shapes in `steps`, with one alternative left of each guess.
 
     Only one is kept because code often takes a type that it was never meant for, by luck, and a
@@ -34,6 +45,8 @@ def settle(steps: Node, receiver: str, versions: Sequence[Version], generator: G
             chosen, clean = put(steps, path, option), False
             # Two parameters may have to be of one type, so the other guesses also try to follow.
             for shape in dict.fromkeys((decided(chosen), decided(chosen, option.kind))):
+                if budget and budget.is_spent:
+                    raise UnsettledError
                 score, clean = _try(shape, receiver, versions, generator)
                 if score > most + 1:
                     best, most = option, score

@@ -6,6 +6,7 @@ import keyword as keywords
 import re
 from typing import Any, Iterator, Sequence
 
+from .budget import Budget
 from .edits import mutate
 from .generate import Generator
 from .guess import settle
@@ -34,8 +35,17 @@ _ANY_ITERABLE = re.compile(r"(\w+_)?(iterables?|iterator)\d?")
 
 
 class Subject:
-    def __init__(self, orders: dict[str, Any], name: str, versions: Sequence[Version]) -> None:
-        """The first of `versions` gives the signatures. All have a say in guessing types."""
+    def __init__(
+        self,
+        orders: dict[str, Any],
+        name: str,
+        versions: Sequence[Version],
+        budget: Budget | None = None,
+    ) -> None:
+        """The first of `versions` gives the signatures.
+
+        All have a say in guessing types, which raises `UnsettledError` beyond `budget`.
+        """
         self._module, self._known, self._version = orders["module"], orders["known"], versions[0]
         known = self._known[name]
         self.name = name
@@ -67,7 +77,7 @@ class Subject:
         self._makers = [maker for maker in self._makers if maker != UNKNOWN]
         self.is_usable = bool(self._makers if self._receiver else self._ways)
         if self.is_usable:
-            self._settle(versions)
+            self._settle(versions, budget)
 
     def batches(self, count: int) -> Iterator[list[Node]]:
         """About `count` different inputs, examples first. `note` must hear what each did."""
@@ -250,10 +260,10 @@ class Subject:
         items += [keyword(key, read(source)) for key, source in named.items()]
         return Node("call", shape.name, tuple(items))
 
-    def _settle(self, versions: Sequence[Version]) -> None:
+    def _settle(self, versions: Sequence[Version], budget: Budget | None) -> None:
         def settled(steps: list[Node]) -> list[Node]:
             shape = Node("chain", "", tuple(steps))
-            return list(settle(shape, self._receiver, versions, self.generator).items)
+            return list(settle(shape, self._receiver, versions, self.generator, budget).items)
 
         if self._then and self._ways and not self._receiver:
             self._ways = [of("chain", self._ways[0], self._then)]

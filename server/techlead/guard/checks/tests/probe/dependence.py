@@ -24,7 +24,7 @@ _ASKED_ON_IMPORT = re.compile(r"(\S*/)?(uname|ldconfig|gcc|ld|objdump|file|git|l
 """Programs that libraries ask about the machine."""
 _STACKS_READ = 50
 """For each function, in each test."""
-_MOST_TESTS = 150
+_MOST_TESTS = 80
 """Once so many have entered, watching their state costs more than leaving others out saves."""
 
 

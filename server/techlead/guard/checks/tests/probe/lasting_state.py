@@ -26,6 +26,7 @@ class LastingState:
     def __init__(self, root: str) -> None:
         self._root = root
         self._saved: dict[int, tuple[Any, list[Any]]] = {}
+        self._classes: dict[int, bool] = {}
 
     def add_stack(self, frame: FrameType | None) -> None:
         """Add the project's modules that led to `frame`, and those that their code names."""
@@ -45,7 +46,7 @@ class LastingState:
             if type(value) not in _ATOMS and id(value) not in self._saved:
                 parts = self._parts_of(value)
                 self._saved[id(value)] = value, parts
-                pending += parts[:_MOST_OBJECTS]
+                pending += [part for part in parts[:_MOST_OBJECTS] if type(part) not in _ATOMS]
                 room -= bool(parts)
 
     def has_changed(self) -> bool:
@@ -82,8 +83,10 @@ class LastingState:
         return parts
 
     def _has_our_class(self, kind: type) -> bool:
-        home = vars(kind).get("__module__")
-        return type(home) is str and self._is_ours(sys.modules.get(home))
+        if id(kind) not in self._classes:  # A metaclass may have made it unhashable.
+            home = vars(kind).get("__module__")
+            self._classes[id(kind)] = type(home) is str and self._is_ours(sys.modules.get(home))
+        return self._classes[id(kind)]
 
 
 def _variables(names: Any) -> list[Any]:
