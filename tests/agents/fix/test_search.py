@@ -81,7 +81,7 @@ def test_the_model_writes_one_line_without_seeing_the_faulty_one(project, endpoi
     assert result.code == 0
     assert project.read("words.py") == f"def initials(name):\n    return{line}  # Upper case.\n"
     assert "rests on a model's line" in result.check("failure")["detail"]
-    prompts = {body["prompt"].removesuffix("\n    return") for body in endpoint.continued}
+    prompts = {body["prompt"].removesuffix("    return") for body in endpoint.continued}
     assert len(prompts) == 1
-    assert prompts.pop().endswith("== 'AK'\n\ndef initials(name):")
+    assert prompts.pop().endswith("== 'AK'\n\ndef initials(name):\n")
     assert endpoint.requests == []
