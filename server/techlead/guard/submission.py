@@ -9,7 +9,7 @@ from typing import Any
 
 from techlead.context import RunContext
 from techlead.core.changes import FileChange, with_moves_as_edits
-from techlead.core.document import Span
+from techlead.core.document import Document, Span
 from techlead.core.evidence import Finding, Severity
 from techlead.core.intent import Intent
 from techlead.core.project import Project
@@ -64,6 +64,13 @@ class Submission:
         default_factory=dict, repr=False, compare=False
     )
     """A field, so that copies made by `replace` analyze no file again."""
+
+    @classmethod
+    def unchanged(
+        cls, document: Document, span: Span, intent: Intent, context: RunContext
+    ) -> "Submission":
+        """The place of a change, with nothing changed yet."""
+        return cls(FileChange(document, document.text, span, span), intent, context)
 
     @property
     def project(self) -> Project:

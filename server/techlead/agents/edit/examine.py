@@ -53,7 +53,7 @@ def submit(job: Job, spliced: Spliced) -> Submission:
 def as_it_is(job: Job) -> Submission:
     """The place of the change, with nothing changed."""
     document, span = job.destination, Span(0, 0) if job.test_file else job.target.span
-    return Submission(FileChange(document, document.text, span, span), job.intent, job.context)
+    return Submission.unchanged(document, span, job.intent, job.context)
 
 
 def fingerprint(job: Job, reply: Reply) -> str:

@@ -4,7 +4,6 @@ import asyncio
 
 from techlead.agents.failure.reproducing import Reproducer
 from techlead.context import RunContext
-from techlead.core.changes import FileChange
 from techlead.core.failure import Failure, NamedTest
 from techlead.core.host import Progress
 from techlead.core.intent import Intent
@@ -35,7 +34,7 @@ async def failures_in(
     except NoSandboxError:
         return None, []  # The checks will say so.
     context.host.emit(Progress("Running the tests"))
-    as_it_is = Submission(FileChange(document, document.text, span, span), intent, context)
+    as_it_is = Submission.unchanged(document, span, intent, context)
     return await _tests(target, as_it_is, sandbox), await _examples(target, as_it_is, sandbox)
 
 

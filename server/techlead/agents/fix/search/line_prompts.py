@@ -15,6 +15,7 @@ from techlead.llm.messages import Message
 from techlead.llm.tokens import count_tokens
 from techlead.prompts import render
 from techlead.syntax.fences import fence
+from techlead.syntax.lexing import scan
 
 _MOST_TOKENS_A_LINE, _MOST_TOKENS_IN_A_CHAT = 48, 160
 _MOST_TOKENS_OF_CODE = 700
@@ -24,7 +25,6 @@ _TEMPERATURE = 1.6
 """llama.cpp first drops the unlikely tokens. At 0.9, most samples were the same as the first."""
 _DOCSTRING_LINES = 12
 _HOLE = "<MISSING LINE>"
-_COMMENT = re.compile(r"""((?:[^"'#]|"[^"]*"|'[^']*')*?)( *#.*)""")
 _HEAD = re.compile(
     r"(?:async )?for .+? in\b|(?:return|if|elif|while|yield|raise)\b"
     r"|[\w.\[\], +-]+? [-+*/|&]*=(?!=)"
@@ -132,8 +132,9 @@ def _code_in(text: str) -> list[str]:
 
 def without_comment(code: str) -> tuple[str, str]:
     """`code`, and the comment that ends it, with the space before that."""
-    found = _COMMENT.fullmatch(code)
-    return (found[1], found[2]) if found else (code, "")
+    comment = scan(code)[-1].comment if code else ""
+    bare = code.removesuffix(comment).rstrip(" ") if comment else code
+    return bare, code[len(bare) :]
 
 
 def _is_prose(line: str) -> bool:

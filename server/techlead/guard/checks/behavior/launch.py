@@ -90,6 +90,15 @@ async def closed_sandbox(submission: Submission) -> Sandbox:
     return sandbox.closed()
 
 
+async def wait_until_free_to_run(submission: Submission) -> Sandbox:
+    """Wait for the inputs that the tests record, and where a run is less confined, for its turn."""
+    await submission.wait_for_recordings()
+    sandbox = await closed_sandbox(submission)
+    if not sandbox.backend.has_own_network:
+        await submission.wait_for_turn()  # Two runs could also want the same port.
+    return sandbox
+
+
 def placed_orders(
     submission: Submission, versions: Sequence[Mapping[Path, str | None]], stage: Stage
 ) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.nodes import Function
 from techlead.guard.analysis.symbols import CONSTRUCTORS, Symbols, is_private
 from techlead.guard.checks.behavior.knowledge import input_hints
-from techlead.guard.checks.behavior.launch import SEARCH_SECONDS, run_probe
+from techlead.guard.checks.behavior.launch import SEARCH_SECONDS, run_probe, wait_until_free_to_run
 from techlead.guard.checks.behavior.orders import MOST_FUNCTIONS, about_the_code, marked_inputs
 from techlead.guard.checks.behavior.report import Difference, Report
 from techlead.guard.checks.behavior.uses import parameters
@@ -82,5 +82,6 @@ async def _run(
             **own,
         }
 
+    await wait_until_free_to_run(submission)
     given = await asyncio.to_thread(orders)
     return (await run_probe(submission, [submission.new_files], given, Report))[0]

@@ -11,7 +11,7 @@ from typing import Any
 from techlead.guard.checks.behavior.conclusion import conclude, gaps_in
 from techlead.guard.checks.behavior.depth import DEEP, QUICK, Depth
 from techlead.guard.checks.behavior.knowledge import with_recorded_calls
-from techlead.guard.checks.behavior.launch import NotRunError, closed_sandbox, run_probe
+from techlead.guard.checks.behavior.launch import NotRunError, run_probe, wait_until_free_to_run
 from techlead.guard.checks.behavior.live import compare_live, is_reached_by_tests
 from techlead.guard.checks.behavior.orders import comparison_orders
 from techlead.guard.checks.behavior.plan import Plan
@@ -29,11 +29,7 @@ async def run_stages(submission: Submission, plan: Plan) -> tuple[Report, str]:
     Where behavior must stay, it ends at a difference. Otherwise it ends once all was reached.
     """
     orders = await asyncio.to_thread(comparison_orders, submission, plan)
-    await submission.wait_for_recordings()
-    sandbox = await closed_sandbox(submission)
-    where = sandbox.description
-    if not sandbox.backend.has_own_network:
-        await submission.wait_for_turn()  # Two runs of the tests could want the same port.
+    where = (await wait_until_free_to_run(submission)).description
     search = await asyncio.to_thread(_Search, submission, plan, orders)
     report = await search.run(QUICK)
     await submission.wait_for_turn()

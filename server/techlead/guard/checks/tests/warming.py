@@ -16,11 +16,13 @@ from techlead.syntax.merge import whole_file_change
 async def warm_tests(as_it_is: Submission) -> None:
     """The check meets any trouble again, and runs them anew if the change reaches further."""
     context = as_it_is.context
+    if context.settings.base_url is None:
+        return  # The embedded model needs every core.
     with contextlib.suppress(NoSandboxError, TechLeadError):
         if submission := await asyncio.to_thread(_with_edited_body, as_it_is):
             [file] = submission.analysis.files
             tests = await tests_for(submission, {file.path: file})
-            # A small model most likely runs on this machine, and needs every core.
+            # A small model most likely runs on this machine too.
             if tests and not (await context.gateway.profile("writer")).is_slow:
                 sandbox = await open_sandbox(context.project.root, context.settings.python)
                 if sandbox.is_sealed:
