@@ -45,6 +45,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.regressions speed held-out
 	$(BIN)/python -m benchmarks.applications held-out
 	$(BIN)/python -m benchmarks.small_bugs run held-out
+	$(BIN)/python -m benchmarks.small_bugs run held-out --release 3c7b14c
 	test -f build/bench/wait.json || $(BIN)/python -m benchmarks.wait || echo "The wait was not measured."
 	$(BIN)/python -m benchmarks.page
 

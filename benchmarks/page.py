@@ -52,7 +52,7 @@ def right_answers(rows: list[answers.Row], model: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_arguments(parser)
-    model, parts = parser.parse_args().model, {"hardware": hardware()}
+    model, parts = parser.parse_args().model, {}
     if rows := of_finished_arms(answers.rows_in(answers.results_file(model))):
         parts["answers"] = right_answers(rows, model)
         (DOCS / "images" / "answers.svg").write_text(answers.chart(rows))
@@ -61,7 +61,7 @@ def main() -> None:
     text = (page := DOCS / "benchmarks.md").read_text(encoding="utf-8")
     for name, part in parts.items():
         before, opening, rest = text.partition(f"<!-- measured: {name} -->\n")
-        text = f"{before}{opening}{part}\n{rest[rest.index('<!-- end -->') :]}"
+        text = f"{before}{opening}{part}\n\n{hardware()}\n{rest[rest.index('<!-- end -->') :]}"
     page.write_text(text, encoding="utf-8")
 
 

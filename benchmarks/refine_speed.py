@@ -7,7 +7,9 @@ with every check, is real. This says nothing about the quality of answers.
 import argparse
 import asyncio
 import itertools
+import os
 import re
+import shutil
 import statistics
 import tempfile
 import time
@@ -16,6 +18,7 @@ from typing import Any
 
 from techlead.cli.terminal import Terminal
 from techlead.core.actions import REFINE
+from techlead.core.folders import cache_folder
 from techlead.core.host import Event
 from techlead.core.request import EditRequest
 from techlead.core.user_settings import UserSettings
@@ -55,6 +58,7 @@ async def measure(url: str, file: Path) -> dict[int, list[float]]:
     engine, times = Engine(UserSettings(base_url=url)), {1: [], 3: []}
     try:
         for ideas in (1, *[1, 3] * ROUNDS):
+            shutil.rmtree(cache_folder() / "runs", ignore_errors=True)  # The bodies repeat.
             started = time.perf_counter()
             result = await engine.refine(EditRequest(file, None, REFINE), Quiet(), ideas)
             times[ideas].append(time.perf_counter() - started)
@@ -69,6 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=2, help="how long each call takes")
     with ScriptedEndpoint() as endpoint, tempfile.TemporaryDirectory() as folder:
+        os.environ["TECHLEAD_HOME"] = str(Path(folder, ".home"))
         script(endpoint, parser.parse_args().seconds)
         (file := Path(folder, "app.py")).write_text(STUB)
         times = asyncio.run(measure(endpoint.url, file))

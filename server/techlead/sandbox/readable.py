@@ -20,8 +20,10 @@ _IN_ETC = """alternatives ld.so.cache ld.so.conf ld.so.conf.d localtime timezone
 # Not the whole prefix, which may be ~/.local or even the home folder.
 _IN_PREFIX = """bin lib lib64 lib_pypy include pyvenv.cfg ssl share/zoneinfo Python Python3
     Resources"""
+PACKAGES_OTHER_FOLDERS = ("share", "etc", "src")
+"""Where, in an environment, packages put data, and pip puts an editable checkout."""
 # conda keeps an environment's variables, often keys, in conda-meta/state and etc/conda.
-_ALSO_IN_ENVIRONMENT = "share etc src conda-meta/history"
+_ALSO_IN_ENVIRONMENT = " ".join((*PACKAGES_OTHER_FOLDERS, "conda-meta/history"))
 
 
 def home_folder() -> Path:

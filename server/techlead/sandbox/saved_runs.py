@@ -18,9 +18,9 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from techlead.core.folders import cache_folder
 from techlead.sandbox.limits import Finished
-from techlead.sandbox.readable import interpreter_links, real
+from techlead.sandbox.readable import PACKAGES_OTHER_FOLDERS, interpreter_links, real
 from techlead.workspace.atomic import write_atomically
-from techlead.workspace.interpreter import Interpreter
+from techlead.workspace.interpreter import Interpreter, is_environment
 from techlead.workspace.interpreter.installation import site_folders, text_of
 from techlead.workspace.walk import walk
 
@@ -152,4 +152,6 @@ def _package_folders(interpreter: Interpreter) -> list[Path]:
     config = text_of(interpreter.prefix / "pyvenv.cfg").replace(" ", "").lower()
     bases = interpreter_links(interpreter) if "include-system-site-packages=true" in config else ()
     sites = (site for one in (interpreter, *map(Interpreter, bases)) for site in site_folders(one))
-    return list(dict.fromkeys((interpreter.path.parent, *sites)))
+    names = PACKAGES_OTHER_FOLDERS if is_environment(interpreter.prefix) else ()
+    others = filter(Path.is_dir, (interpreter.prefix / name for name in names))
+    return list(dict.fromkeys((interpreter.path.parent, *sites, *others)))

@@ -35,7 +35,8 @@ def test_a_slip_is_mended_past_hanging_edits_and_a_rival_is_shown(project, endpo
         "test_clock.py",
         "from clock import Clock\n\n\ndef test_ticks():\n    assert Clock().ticks(3) == 3\n",
     )
-    project.settings('checks.types = "off"\nchecks.tests = "off"')
+    off = 'checks.types = "off"\nchecks.tests = "off"\nignore = ["python-only", "zen"]'
+    project.settings(off, judge="block")
     endpoint.script("pass")
     result = project.run(
         "fix", "--test", "test_clock.py", "--apply", "--json", "--model", SMALL_MODEL
@@ -44,6 +45,8 @@ def test_a_slip_is_mended_past_hanging_edits_and_a_rival_is_shown(project, endpo
     assert project.read("clock.py") == COUNTING.replace("left > 1", "left >= 1")
     assert "No model wrote this edit" in result.check("failure")["detail"]
     assert "The tests allow another fix too: " in result.check("failure")["detail"]
+    assert result.json["differences"]
+    assert endpoint.labelled == []
     assert "        <MISSING LINE>\n            left -= " in "".join(map(prompt, endpoint.requests))
 
 

@@ -1,11 +1,15 @@
 """A change that is meant to alter behavior gets a behavior diff, which is held to its request."""
 
+from unittest.mock import AsyncMock
+
 import pytest
 
 from techlead.agents.tasks.documents import described
 from techlead.core.tasks import ROWS_FOLLOW, Task
+from techlead.guard.checks.behavior.report import Report
 from tests.support.cli import fenced
 from tests.support.endpoint import HttpFault
+from tests.support.sandboxes import BACKEND_NAMES, force_backend
 from tests.support.shipping import FEE, NEVER_FREE, RAISED, REQUEST
 from tests.support.verdicts import SMALL_MODEL, all_pass, unasked
 
@@ -158,6 +162,20 @@ def test_new_code_gets_examples_that_count_as_no_test(project):
 
     assert {(before, after) for _, before, after in rows(result)} == {("", "'-'"), ("", "'+'")}
     assert (result.json["evidence"], result.check("behavior")["status"]) == ("none", "skipped")
+
+
+@pytest.mark.skipif("Landlock" not in BACKEND_NAMES, reason="needs Landlock")
+def test_outside_bubblewrap_new_code_waits_for_the_earlier_checks(project, monkeypatch):
+    force_backend(monkeypatch, "Landlock")
+    probe = AsyncMock(return_value=(Report(), ""))
+    monkeypatch.setattr("techlead.guard.checks.behavior.sampling.run_probe", probe)
+    project.settings("")
+    added = "\n\ndef shout(text: str) -> str:\n    return text.shout()\n"
+
+    result = project.check(FEE, FEE + added)
+
+    assert result.check("types")["status"] == "failed"
+    probe.assert_not_called()
 
 
 def test_a_difference_on_the_tests_own_objects_is_a_row(project):

@@ -66,9 +66,13 @@ def test_an_edit_to_any_file_of_the_project_is_seen(project, runs):
         project.write(name, text)
 
 
-def test_an_edit_to_an_installed_package_is_seen(project, runs):
-    module = make_environment(project.root / ".venv") / "sizes.py"
+@pytest.mark.parametrize("is_editable", [False, True])
+def test_an_edit_to_an_installed_package_is_seen(project, runs, is_editable):
+    site = make_environment(project.root / ".venv")
+    module = (project.root / ".venv" / "src" if is_editable else site) / "sizes.py"
+    module.parent.mkdir(exist_ok=True)
     module.write_text("WIDTH = 1\n")
+    (site / "sizes.pth").write_text(str(module.parent))
     test = "def test_area():\n    assert area(WIDTH, 3) == WIDTH * 3\n"
     project.write("test_app.py", f"from app import area\nfrom sizes import WIDTH\n\n\n{test}")
     assert (status(project), status(project), runs) == ("passed", "passed", [True, False])

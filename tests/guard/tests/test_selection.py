@@ -21,16 +21,11 @@ from tests.support.sandboxes import write_files
 
 pytestmark = pytest.mark.behavior("off")
 
-KEPT = ("behind_a_cache", "behind_a_global", "behind_a_singleton", "behind_a_closure")
-KEPT += ("in_a_fixture", "behind_a_fixture", "at_import")
+KEPT = ("behind_a_global", "in_a_fixture", "behind_a_fixture", "in_a_teardown", "at_import")
+KEPT += ("after_a_global_was_set",)
 NAMES = ("plain", "in_a_thread", *KEPT)
 APP = "import functools\n" + "".join(f"\n\ndef {name}():\n    return 1\n" for name in NAMES)
 APP += """
-
-@functools.lru_cache
-def remembered():
-    return behind_a_cache()
-
 
 def configure():
     global _value
@@ -45,12 +40,6 @@ class Lazy:
         self._value = self._value or self._load()
 
 
-def once(function):
-    results = []
-    return lambda: results.append(function())
-
-
-settings, loaded = Lazy(behind_a_singleton), once(behind_a_closure)
 VALUE = at_import()
 """
 TESTS = """\
@@ -61,13 +50,10 @@ import app
 @pytest.fixture(scope="module")
 def shared():
     app.in_a_fixture()
-    return app.Lazy(app.behind_a_fixture)
+    yield app.Lazy(app.behind_a_fixture)
+    app.in_a_teardown()
 
-@pytest.mark.parametrize("call", ["remembered()", "configure()", "settings.get()", "loaded()"])
-def test_first(call):
-    eval(f"app.{call}")
-
-def test_second(shared):
+def test_fixture(shared):
     shared.get()
 
 def test_plain():
@@ -87,6 +73,12 @@ def test_source(time):
 
 def test_nothing():
     pass
+
+def test_configure():
+    app.configure()
+
+def test_later():
+    app.after_a_global_was_set()
 """
 PLAIN = "def plain():\n    return 1\n"
 
@@ -135,6 +127,8 @@ async def test_a_test_is_left_out_only_if_it_cannot_notice(tmp_path):
         "VALUE = 2\ndef plain():\n    return 2\n",
     ):
         assert run_again(PLAIN, new) == "all", new
+    write_files(tmp_path, {"report.py": "from app import *\n"})
+    assert run_again(PLAIN, helped) == "all"
 
 
 SIZES = """\
@@ -198,3 +192,15 @@ def test_all_run_again_if_the_new_code_leaves_something_behind(project):
     result = project.check(old, old.replace("dict(DEFAULTS)", "DEFAULTS")).check("tests")
     assert result["status"] == "failed"
     assert "test_b" in result["detail"]
+
+
+def test_all_run_again_if_a_worker_outlives_its_test(project):
+    project.settings('checks.types = "off"')
+    project.write(
+        "test_app.py",
+        "import multiprocessing, app\npools = []\n\n"
+        "def test_a():\n    pools.append(multiprocessing.get_context('fork').Pool(1))\n\n"
+        "def test_b():\n    assert pools[0].apply(app.plain) == 1\n",
+    )
+    result = project.check(PLAIN, PLAIN.replace("1", "2")).check("tests")
+    assert result["status"] == "failed"

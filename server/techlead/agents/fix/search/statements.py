@@ -8,6 +8,7 @@ from techlead.agents.fix.search.edits import Edit, Rewrite
 from techlead.agents.fix.search.operators import MEANT, SIGNS
 from techlead.agents.fix.search.units import Function, Unit, assigned_by, names_read
 from techlead.syntax.indentation import dedent, indent
+from techlead.syntax.lexing import Kind, scan
 
 _LOOPS = ast.For | ast.While | ast.AsyncFor
 LEAVES = ast.Return | ast.Raise | ast.Break | ast.Continue
@@ -93,13 +94,14 @@ def _mutable_defaults(unit: Unit) -> Iterator[Edit]:
 
 def _moves(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Edit]:
     (start, stop), parent, index = unit.lines_of(node), unit.parents[node], block.index(node)
-    text = unit.text[start:stop]
+    text, top = unit.text[start:stop], _above_comments(unit, start)
 
     def moved(to: int, beside: ast.AST, cost: float) -> Edit:
-        new = indent(dedent(text), unit.indent_of(beside))
+        new = indent(dedent(unit.text[top:stop]), unit.indent_of(beside))
         if to <= start:
-            return Edit(unit, to, stop, new + unit.text[to:start], cost)
-        return Edit(unit, start, to, unit.text[stop:to] + new, cost)
+            to = _above_comments(unit, to)
+            return Edit(unit, to, stop, new + unit.text[to:top], cost)
+        return Edit(unit, top, to, unit.text[stop:to] + new, cost)
 
     if len(block) > 1:
         yield Edit(unit, start, stop, "", 4.4)
@@ -124,6 +126,15 @@ def _moves(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Edit]:
         names = f"{unit.source(node.targets[0])}, {unit.source(below.targets[0])}"
         both = f"{names} = {unit.source(node.value)}, {unit.source(below.value)}\n"
         yield Edit(unit, start, unit.lines_of(below)[1], unit.indent_of(node) + both, 2.6)
+
+
+def _above_comments(unit: Unit, start: int) -> int:
+    """Where the comments begin that stand just above the line at `start`."""
+    for line in reversed(scan(unit.text[:start])):
+        if line.kind is not Kind.COMMENT:
+            break
+        start -= len(line.text) + 1
+    return start
 
 
 def _additions(unit: Unit, node: ast.stmt, block: list[ast.stmt]) -> Iterator[Edit]:

@@ -31,6 +31,8 @@ class Comparison:
     """Failed before, and pass only since they expect something else. Ids have no parameters."""
     left_out: frozenset[str] = frozenset()
     """Ran on the old code alone, where they never entered the code that changed."""
+    is_narrowed: bool = False
+    """Only some of the related files' tests ran at all."""
 
     def set_aside(self, tests: Iterable[str]) -> None:
         """Count these broken tests as flaky."""
@@ -122,7 +124,8 @@ async def _compare(
     new = await suite.run(sandbox, submission, watched, seconds, is_first=True)
     if new.timed_out and old.seconds * _SLOWER_IF_TRACED > seconds:
         new = replace(await suite.run(sandbox, submission, {}, seconds), lines=new.lines)
-    comparison = Comparison(old, new, _broken(old, new))
+    is_narrowed = isinstance(suite, Tests) and any(file.only for file in suite.files)
+    comparison = Comparison(old, new, _broken(old, new), is_narrowed=is_narrowed)
     if any(map(_is_from_garbage, old.results.values())):
         comparison.set_aside(t for t, now in comparison.broken.items() if _is_from_garbage(now))
     for number in range(1, _REPEATS + 1):

@@ -85,6 +85,14 @@ def find_suite(
     return {path: text.count("def test") for path in tests if (text := _text(path, files))}
 
 
+def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None]) -> bool:
+    """Whether a file of the project may take all the public names of `source`."""
+    stem = re.escape(module_stem(source))
+    module = rf"(?:\b{stem}|\.)" if source.name == "__init__.py" else rf"\b{stem}"
+    statement = re.compile(rf"{module}\s+import\s*\*")
+    return any(statement.search(_text(path, files)) for path in {*find_python_files(root), *files})
+
+
 def _in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
     """Without those that the project's own run leaves out, such as its examples' tests."""
     folders = configured_test_folders(root)

@@ -12,6 +12,7 @@ from techlead.core.document import split_lines
 from techlead.core.tests_naming import belongs_to_tests
 from techlead.guard.analysis.change import FileAnalysis
 from techlead.guard.analysis.nodes import Function
+from techlead.guard.checks.tests.related import is_star_imported
 from techlead.guard.checks.tests.running import Report
 from techlead.guard.submission import Submission
 
@@ -22,11 +23,13 @@ _FEW_TESTS, _SECONDS_FOR_FEW = 30, 10
 
 def edited_functions(submission: Submission) -> tuple[tuple[Path, str], ...]:
     """The functions whose bodies were edited. Empty if anything else may have changed."""
-    functions = []
+    functions, root = [], submission.project.root
     for file in submission.analysis.files:
         is_code = file.path.suffix == ".py" and file.change.before.exists
-        is_test = belongs_to_tests(file.path, submission.project.root)
+        is_test = belongs_to_tests(file.path, root)
         if not is_code or is_test or file.change.deletes or not (names := _edited_bodies(file)):
+            return ()
+        if _adds_an_import(file) and is_star_imported(file.path, root, submission.new_files):
             return ()
         functions += [(file.path, name) for name in sorted(names)]
     return () if submission.old_data else tuple(functions)
@@ -68,6 +71,14 @@ def _edited_bodies(file: FileAnalysis) -> set[str]:
         if isinstance(was, Function) and ast.dump(was) != ast.dump(now):
             edited.add(name)
     return edited
+
+
+def _adds_an_import(file: FileAnalysis) -> bool:
+    old, new = (
+        sum(isinstance(node, ast.Import | ast.ImportFrom) for node in source.tree.body)
+        for source in (file.old, file.new)
+    )
+    return new > old
 
 
 def _is_harmless_addition(node: ast.stmt, old_text: str) -> bool:

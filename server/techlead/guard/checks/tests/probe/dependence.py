@@ -1,17 +1,19 @@
 """Noting which tests may depend on which functions, so that the others need not run again.
 
 A test depends on a function that it enters. It may depend on any if it starts a process or reads
-their source. And every test may depend on a function whose work outlives the test that ran it.
+their source. And every test counts for a function whose work outlives the test that ran it, or that
+may read what an earlier test has left.
 """
 
 from __future__ import annotations
 
 import collections
 import linecache
+import os
 import re
 import sys
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from .lasting_state import LastingState
@@ -36,10 +38,12 @@ class Dependence:
         self._entered: collections.Counter[Function] = collections.Counter()
         self._shared: set[Function] = set()
         self._state: LastingState | None = None
-        self._tests_watched = 0
+        self._as_imported = LastingState(root)
+        self._modules_seen = self._tests_watched = 0
+        self._has_started_a_process = False
         self._is_in_a_test = self._has_begun = False
         self.shared_fixtures = 0
-        """How many fixtures that serve more than one test are being set up."""
+        """How many fixtures that serve more than one test are being set up or torn down."""
         self.shared_values: dict[str, Any] = {}
         """What those fixtures gave, by their names."""
         sys.addaudithook(self._audit)
@@ -48,12 +52,18 @@ class Dependence:
         self._is_in_a_test = self._has_begun = True
         for file in self._files:
             linecache.cache.pop(file, None)  # Or only the first test would be seen to read it.
+        if self._modules_seen != len(sys.modules):
+            self._modules_seen = len(sys.modules)
+            for module in list(sys.modules.values()):
+                if type(module) is ModuleType and str(vars(module).get("__file__")) in self._files:
+                    self._as_imported.add_module(module)
 
     def note(self, frame: FrameType, function: Function) -> None:
         if function not in self._functions or function in self._shared:
             return
         self._entered[function] += 1
-        if self._serves_others or self._tests_watched > _MOST_TESTS:
+        is_inherited = self._entered[function] == 1 and self._as_imported.has_changed()
+        if self._serves_others or is_inherited or self._tests_watched > _MOST_TESTS:
             self._shared.add(function)
         elif self._entered[function] <= _STACKS_READ:
             if self._state is None:
@@ -71,8 +81,10 @@ class Dependence:
         entered, self._is_in_a_test = sorted(self._entered), False
         if self._state and self._state.has_changed():
             self._shared.update(entered)
+        if self._has_started_a_process and _may_have_children():
+            self.give_up()  # Such as a pool's worker, which later tests will use unseen.
         self._entered.clear()
-        self._state = None
+        self._state, self._has_started_a_process = None, False
         return entered
 
     def shared(self) -> list[Function]:
@@ -86,6 +98,7 @@ class Dependence:
 
     def _audit(self, event: str, details: tuple[Any, ...]) -> None:
         if event in _STARTS:
+            self._has_started_a_process = self._is_in_a_test
             if self._is_in_a_test or not (details and _ASKED_ON_IMPORT.match(str(details[0]))):
                 self._depend_on_all()
         elif event == "open" and str(details[0]).replace("\\", "/").split("/")[-1] in self._names:
@@ -98,3 +111,12 @@ class Dependence:
         self._entered.update(dict.fromkeys(self._functions, 0))
         if self._serves_others:
             self.give_up()
+
+
+def _may_have_children() -> bool:
+    if sys.platform == "linux":
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+    return True

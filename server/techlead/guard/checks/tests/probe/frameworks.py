@@ -19,7 +19,7 @@ from typing import Any
 from .watch import Watcher, watcher
 
 _PLUGIN = f"{__package__}.pytest_plugin"
-_ABOUT_ASSERTIONS = re.compile(rb"AssertionError(, *match|\)? as )|Regex\(Assert|pytester|testdir")
+_ABOUT_ASSERTIONS = re.compile(rb"AssertionError|pytester|testdir")
 
 
 def main() -> None:

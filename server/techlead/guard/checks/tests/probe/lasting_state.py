@@ -7,15 +7,17 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import gc
 import operator
 import sys
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _MOST_OBJECTS = 1500
 """For each root, nearest first."""
 _CONTAINERS = (list, set, tuple, collections.deque)
+_WRAPPERS = (classmethod, staticmethod, property, functools.partial, MethodType)
 _ATOMS = frozenset((str, bytes, int, float, bool, type(None), ModuleType))
 _held_by = gc.get_referents
 
@@ -38,6 +40,12 @@ class LastingState:
                     if type(value) is ModuleType and self._is_ours(value):
                         self.add(vars(value))
             frame = frame.f_back
+
+    def add_module(self, module: ModuleType) -> None:
+        """Add it, and the project's modules that it imports."""
+        for value in (module, *vars(module).values()):
+            if self._is_ours(value):
+                self.add(vars(value))
 
     def add(self, root: Any) -> None:
         pending, room = collections.deque([root]), _MOST_OBJECTS
@@ -64,9 +72,12 @@ class LastingState:
         kind = type(value)
         if kind is FunctionType:
             cells = (part for cell in value.__closure__ or () for part in _held_by(cell))
-            return [value.__defaults__, value.__kwdefaults__, *cells]
+            return [value.__defaults__, value.__kwdefaults__, *cells, *_variables(vars(value))]
+        if issubclass(kind, _WRAPPERS):
+            return _held_by(value)
         if kind.__name__ == "_lru_cache_wrapper":
-            return [sys.intern(str(value.cache_info().currsize))]
+            held = sorted(_held_by(value), key=id)  # A hit alters only their order.
+            return [sys.intern(str(value.cache_info().currsize)), *held]
         if issubclass(kind, type):
             return _variables(vars(value)) if self._has_our_class(value) else []
         parts: list[Any] = []

@@ -33,14 +33,22 @@ def pytest_load_initial_conftests(early_config: Any) -> Generator[None, Any, Non
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: Any) -> Generator[None, Any, None]:
-    dependence = _watch.dependence if fixturedef.scope != "function" else None
-    if dependence:
-        dependence.shared_fixtures += 1
+    dependence = _watch.dependence
+    if not dependence or fixturedef.scope == "function":
+        yield
+        return
+
+    def count(more: int) -> None:
+        dependence.shared_fixtures += more
+
+    count(1)
+    # Finalizers run last to first, so these two enclose the fixture's own.
+    fixturedef.addfinalizer(lambda: count(-1))
     outcome = yield
-    if dependence:
-        dependence.shared_fixtures -= 1
-        if not outcome.excinfo:
-            dependence.shared_values[fixturedef.argname] = outcome.get_result()
+    fixturedef.addfinalizer(lambda: count(1))
+    count(-1)
+    if not outcome.excinfo:
+        dependence.shared_values[fixturedef.argname] = outcome.get_result()
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
