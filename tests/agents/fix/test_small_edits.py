@@ -109,3 +109,9 @@ def test_an_edit_that_would_lose_a_comment_is_known():
     stop = unit.text.index("\n", start)
     assert Edit(unit, start, stop, "total = 1  # so far", 1).keeps_comments
     assert not Edit(unit, start, stop, "total = '# so far'", 1).keeps_comments
+
+
+def test_a_statement_that_moves_takes_its_comment_along():
+    loop = "def last(rows):\n    for row in rows:\n        print(row)\n"
+    edits = small_edits(rank_sites(surveyed(f"{loop}        # Done.\n        return row\n"), None))
+    assert f"{loop}    # Done.\n    return row\n" in [edit.text for edit in edits]

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from techlead.guard.checks.tests.related import find_related
 from tests.support.cli import AREA, RIGHT_AREA, fenced
 
 pytestmark = pytest.mark.behavior("off")
@@ -224,3 +225,17 @@ def test_in_a_large_suite_the_other_tests_run_if_those_that_name_the_code_miss_i
     project.write("test_app.py", f"import app\n\n{many}{named}")
 
     assert "test_six" in project.check(RIGHT_AREA, AREA).check("tests")["detail"]
+
+
+@pytest.mark.parametrize("home", ["unit/conftest.py", "unit/test_many.py"])
+def test_in_a_large_suite_an_autouse_fixture_brings_in_its_tests(project, home):
+    many = "import app\n\n" + "".join(f"def test_{n}():\n    pass\n\n" for n in range(150))
+    fixture = "@pytest.fixture(autouse=True)\ndef ready():\n    app.area(2, 3)\n"
+    project.write("unit/test_many.py", many)
+    project.write(home, (many if "many" in home else "import app\n\n") + fixture)
+    project.write("test_app.py", f"{many}def test_area():\n    app.area(1, 1)\n")
+
+    found = find_related(project.root, {project.root / "app.py": frozenset(["area"])}, {})
+
+    only = {file.path.name: file.only for file in found}
+    assert only == {"test_app.py": ("test_area",), "test_many.py": ()}

@@ -72,8 +72,16 @@ def find_related(
     chosen = _in_the_suite(related, root, names)[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
-    narrowed = [RelatedFile(path, _tests_naming(texts[path], wanted)) for path in chosen]
-    return [file for file in narrowed if file.only] or [RelatedFile(path) for path in chosen]
+    conftests = [path for path in reach if path.name == "conftest.py" and path in texts]
+    served = [
+        path.parent if path in conftests else path
+        for path in (*conftests, *chosen)
+        if _reaches_unasked(texts[path], wanted)
+    ]
+    whole = {path for path in chosen if any(map(path.is_relative_to, served))}
+    found = (RelatedFile(p, () if p in whole else _tests_naming(texts[p], wanted)) for p in chosen)
+    narrowed = [file for file in found if file.only or file.path in whole]
+    return narrowed or [RelatedFile(path) for path in chosen]
 
 
 def find_suite(
@@ -117,6 +125,13 @@ def uses_of_tests(
         for test in filter(is_test, walk(outline(_text(file.path, overlay)).statements)):
             uses.setdefault(test.name or "", set()).update(_uses(test))
     return uses
+
+
+def _reaches_unasked(text: str, names: frozenset[str]) -> bool:
+    """Whether it has a fixture that writes one of `names`, and that tests get without naming it."""
+    functions = outline(text).statements if "autouse" in text else ()
+    used = (_uses(function) for function in functions if function.is_function)
+    return any("autouse" in own and own & names for own in used)
 
 
 def _tests_naming(text: str, names: frozenset[str]) -> tuple[str, ...]:
