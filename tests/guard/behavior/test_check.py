@@ -41,6 +41,20 @@ async def test_the_counterexample_is_a_test_that_only_the_old_code_passes(submit
     assert codes == [0, 1]
 
 
+async def test_methods_whose_types_are_costly_to_guess_do_not_use_up_the_search(submit):
+    names = [f"p{number}" for number in range(12)]
+    costly = "".join(
+        f"\n    def other_{number}(self, {', '.join(names)}):\n"
+        "        for _ in range(1400):\n            sum(range(200))\n"
+        f"        return {' + '.join(f'len({name})' for name in names)} + None\n"
+        for number in range(8)
+    )
+    before = f"class Shop:\n    def limit(self, n: int) -> int:\n        return n\n{costly}"
+    result = await check_behavior(submit(before, before.replace("return n\n", "return n or 1\n")))
+    assert result.status == "failed", result.detail
+    assert "limit(0) returned 0, now returns 1" in result.detail
+
+
 async def test_every_backend_gives_the_same_result(submit, monkeypatch):
     details = set()
     for name in BACKEND_NAMES * 2:

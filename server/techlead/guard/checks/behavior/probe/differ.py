@@ -82,7 +82,7 @@ def _search_each(
                 if subject.is_usable:
                     found = search.run(int(_INPUTS * scale * shares[index]), budget)
                 summary = search.summary()
-                report["is_cut_short"] |= search.is_cut_short
+                report["is_cut_short"] |= search.is_cut_short or whole.is_spent
                 report["is_late"] |= search.is_cut_short and budget.is_late and name in changed
                 report["doubtful"] += filter(None, [search.doubtful])
         except UnsettledError:
@@ -103,4 +103,5 @@ def _subject(
     if name == Suggestions.name:
         return Suggestions(orders, name, versions)
     # A caller with a dozen untyped parameters could cost more than all the rest.
-    return Subject(orders, name, versions, Budget(orders["patience"]) if is_a_caller else None)
+    budget = Budget(orders["patience"]) if is_a_caller else None
+    return Subject(orders, name, versions, budget, orders["seconds"])

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import keyword as keywords
+import math
 import re
 from typing import Any, Iterator, Sequence
 
 from .budget import Budget
 from .edits import mutate
 from .generate import Generator
-from .guess import settle
+from .guess import UnsettledError, settle
 from .shapes import (
     FRAME,
     INT,
@@ -41,10 +43,12 @@ class Subject:
         name: str,
         versions: Sequence[Version],
         budget: Budget | None = None,
+        seconds_for_others: float = math.inf,
     ) -> None:
         """The first of `versions` gives the signatures.
 
         All have a say in guessing types, which raises `UnsettledError` beyond `budget`.
+        An object's other methods are left out once theirs have taken `seconds_for_others`.
         """
         self._module, self._known, self._version = orders["module"], orders["known"], versions[0]
         known = self._known[name]
@@ -77,7 +81,7 @@ class Subject:
         self._makers = [maker for maker in self._makers if maker != UNKNOWN]
         self.is_usable = bool(self._makers if self._receiver else self._ways)
         if self.is_usable:
-            self._settle(versions, budget)
+            self._settle(versions, budget, seconds_for_others)
 
     def batches(self, count: int) -> Iterator[list[Node]]:
         """About `count` different inputs, examples first. `note` must hear what each did."""
@@ -260,7 +264,9 @@ class Subject:
         items += [keyword(key, read(source)) for key, source in named.items()]
         return Node("call", shape.name, tuple(items))
 
-    def _settle(self, versions: Sequence[Version], budget: Budget | None) -> None:
+    def _settle(
+        self, versions: Sequence[Version], budget: Budget | None, seconds_for_others: float
+    ) -> None:
         def settled(steps: list[Node]) -> list[Node]:
             shape = Node("chain", "", tuple(steps))
             return list(settle(shape, self._receiver, versions, self.generator, budget).items)
@@ -273,7 +279,11 @@ class Subject:
         elif self._receiver:
             self._makers = settled(self._makers)
         self._ways = [settled([*self._makers, way])[-1] for way in self._ways]
-        self._others = [settled([*self._makers, other])[-1] for other in self._others]
+        others, self._others = self._others, []
+        budget = budget or Budget(seconds_for_others)
+        with contextlib.suppress(UnsettledError):
+            for other in others:  # The most closely related come first.
+                self._others.append(settled([*self._makers, other])[-1])
 
 
 def generator_for(orders: dict[str, Any], constants: list[Any]) -> Generator:
