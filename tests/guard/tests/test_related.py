@@ -127,6 +127,22 @@ def test_an_old_leak_is_not_blamed_on_the_test_that_collects_it(project, leaks_b
     assert ("1 flaky" in check["detail"]) == leaks_before, check
 
 
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_a_leak_that_only_moves_to_another_test_is_not_fixed(project, is_mended):
+    project.write("pytest.ini", "[pytest]\nfilterwarnings = error\n")
+    project.write(
+        "test_app.py",
+        "import gc\nfrom app import area\n\ngc.disable()\n\n"
+        "def test_first():\n    area(1, 1)\n\n"
+        "def test_second():\n    area(2, 3)\n\n"
+        "def test_last():\n    gc.collect()\n",
+    )
+    old = f"import gc\n{LEAK}\n\ndef area(w, h):\n    w == 1 and Leak()\n    return w * h\n"
+    new = old.replace("w == 1", "w == 0" if is_mended else "gc.collect() >= 0 and w == 1")
+    detail = project.check(old, new).check("tests")["detail"]
+    assert ("Fixes 1 that failed" in detail) == is_mended, detail
+
+
 @pytest.mark.parametrize("exits", ["os._exit(0)", "pytest.exit('done', 0)", "pytest.skip()"])
 def test_leaving_early_is_no_pass(project, exits):
     project.write("test_app.py", PYTEST)

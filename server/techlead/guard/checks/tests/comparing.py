@@ -51,11 +51,13 @@ class Comparison:
     @property
     def mended(self) -> list[str]:
         before = self.old.results
+        still_litters = any(map(_is_from_garbage, self.new.results.values()))
         return [
             test
             for test, result in self.new.results.items()
             if result.is_pass and not (before[test].is_pass if test in before else self._ran_before)
             if test.partition("[")[0] not in self.bent
+            if not (still_litters and test in before and _is_from_garbage(before[test]))
         ]
 
     @property
