@@ -267,9 +267,9 @@ class Subject:
     def _settle(
         self, versions: Sequence[Version], budget: Budget | None, seconds_for_others: float
     ) -> None:
-        def settled(steps: list[Node]) -> list[Node]:
+        def settled(steps: list[Node], within: Budget | None = budget) -> list[Node]:
             shape = Node("chain", "", tuple(steps))
-            return list(settle(shape, self._receiver, versions, self.generator, budget).items)
+            return list(settle(shape, self._receiver, versions, self.generator, within).items)
 
         if self._then and self._ways and not self._receiver:
             self._ways = [of("chain", self._ways[0], self._then)]
@@ -280,10 +280,10 @@ class Subject:
             self._makers = settled(self._makers)
         self._ways = [settled([*self._makers, way])[-1] for way in self._ways]
         others, self._others = self._others, []
-        budget = budget or Budget(seconds_for_others)
+        for_others = budget or Budget(seconds_for_others)
         with contextlib.suppress(UnsettledError):
             for other in others:  # The most closely related come first.
-                self._others.append(settled([*self._makers, other])[-1])
+                self._others.append(settled([*self._makers, other], for_others)[-1])
 
 
 def generator_for(orders: dict[str, Any], constants: list[Any]) -> Generator:
