@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from techlead.guard.checks.tests import widening
 from techlead.guard.checks.tests.related import find_related
 from tests.support.cli import AREA, RIGHT_AREA, fenced
 
@@ -241,6 +242,23 @@ def test_in_a_large_suite_the_other_tests_run_if_those_that_name_the_code_miss_i
     project.write("test_app.py", f"import app\n\n{many}{named}")
 
     assert "test_six" in project.check(RIGHT_AREA, AREA).check("tests")["detail"]
+
+
+def test_of_a_slow_suite_the_changed_packages_tests_run_if_the_named_ones_miss_a_line(
+    project, monkeypatch
+):
+    monkeypatch.setattr(widening, "_START_SECONDS", 0)
+    named = "".join(f"def test_{n}():\n    assert app.area(0, 3) == 0\n\n" for n in range(151))
+    unnamed = "import app\n\ndef test_six():\n    assert getattr(app, 'ar' + 'ea')(2, 3) == 6\n"
+    project.write("test_app.py", f"import app\n\n{named}")
+    project.write("test_registry.py", unnamed)
+    project.write("test_far.py", "def test_far():\n    pass\n" * 20_000)
+    old = "def area(w, h):\n    if not w:\n        return 0\n    return w * h\n"
+
+    found = project.check(old, old.replace("not w", "w == 0").replace("*", "+")).check("tests")
+
+    assert found["status"] == "failed"
+    assert "test_six" in found["detail"]
 
 
 @pytest.mark.parametrize("home", ["unit/conftest.py", "unit/test_many.py"])

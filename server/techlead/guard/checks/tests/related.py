@@ -93,6 +93,13 @@ def find_suite(
     return {path: text.count("def test") for path in tests if (text := _text(path, files))}
 
 
+def imports_a_package(
+    test: Path, sources: Collection[Path], root: Path, files: Mapping[Path, str | None]
+) -> bool:
+    """Whether `test` imports from a top-level package that holds one of `sources`."""
+    return _imports_any(_text(test, files), {_top_package(source, root) for source in sources})
+
+
 def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None]) -> bool:
     """Whether a file of the project may take all the public names of `source`."""
     stem = re.escape(module_stem(source))
@@ -166,7 +173,14 @@ def _imports(text: str, source: Path, root: Path) -> bool:
     """Whether `text` may import `source`, or a package that offers its names again."""
     if not source.is_relative_to(root):
         return False
-    words = {module_stem(source), module_name(source, root).partition(".")[0]}
+    return _imports_any(text, {module_stem(source), _top_package(source, root)})
+
+
+def _top_package(source: Path, root: Path) -> str:
+    return module_name(source, root).partition(".")[0]
+
+
+def _imports_any(text: str, words: Collection[str]) -> bool:
     either = "|".join(re.escape(word) for word in words if word in text)
     return bool(
         either

@@ -1,4 +1,4 @@
-"""Running the whole suite, where the tests that seemed related miss some of the change.
+"""Running more of the suite, where the tests that seemed related miss some of the change.
 
 Tests also reach code through fixtures, registries and plugins, and then never name it.
 """
@@ -12,7 +12,7 @@ from techlead.core.tests_naming import is_test_file
 from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.reach import lines_to_watch, reached_by
-from techlead.guard.checks.tests.related import RelatedFile, find_suite
+from techlead.guard.checks.tests.related import RelatedFile, find_suite, imports_a_package
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
@@ -29,29 +29,40 @@ async def widen(
     sandbox: Sandbox,
     submission: Submission,
 ) -> Comparison | None:
-    """The whole suite's comparison, if it is worth its time and shows more.
+    """A comparison on more tests, if it is worth its time and shows more.
 
     The last of `so_far` is that of `tests`.
     """
     narrow, reached = so_far[-1], _reached(so_far, statements)
     if tests.command or narrow.new.trouble or reached == sum(map(len, statements.values())):
         return None
-    root = submission.project.root
-    counts = await asyncio.to_thread(find_suite, root, tests.sources, submission.new_files)
-    paths = dict.fromkeys((*(file.path for file in tests.files), *counts))
-    whole = replace(tests, files=tuple(map(RelatedFile, paths)))
-    ran = len({test.partition("[")[0] for test in (*narrow.new.results, *narrow.left_out)})
-    taken = (narrow.old if narrow.left_out else narrow.new).seconds
-    seconds = (taken - _START_SECONDS) * sum(counts.values()) / max(ran, 1)
     is_needed = not reached and _is_compared(submission)
-    if whole == tests or (seconds > _QUICK_SECONDS and not is_needed):
+    wider = await asyncio.to_thread(_wider, tests, narrow, is_needed, submission)
+    if wider == tests:
         return None
     watched = {path: lines_to_watch(own) for path, own in statements.items()}
-    wide = await compare(whole, sandbox, submission, watched)
+    wide = await compare(wider, sandbox, submission, watched)
     if not wide.broken and _reached([*so_far[:-1], wide], statements) <= reached:
         return None
     submission.cache.recorded_calls = wide.old.calls or submission.cache.recorded_calls
     return wide
+
+
+def _wider(tests: Tests, narrow: Comparison, is_needed: bool, submission: Submission) -> Tests:
+    """The whole suite; if that is too slow, the changed packages' part of it; or else `tests`."""
+    root, overlay = submission.project.root, submission.new_files
+    ran = len({test.partition("[")[0] for test in (*narrow.new.results, *narrow.left_out)})
+    taken = (narrow.old if narrow.left_out else narrow.new).seconds
+    seconds_each = (taken - _START_SECONDS) / max(ran, 1)
+    counts = find_suite(root, tests.sources, overlay)
+    if is_needed or seconds_each * sum(counts.values()) <= _QUICK_SECONDS:
+        whole = [*(file.path for file in tests.files), *counts]
+    else:
+        whole = [path for path in counts if imports_a_package(path, tests.sources, root, overlay)]
+        if seconds_each * sum(counts[path] for path in whole) > _QUICK_SECONDS:
+            return tests
+    files = {file.path: file for file in (*tests.files, *map(RelatedFile, whole))}
+    return replace(tests, files=tuple(files.values()))
 
 
 def _is_compared(submission: Submission) -> bool:
