@@ -68,7 +68,12 @@ def find_related(
         return score + 1 if is_beside or names_the_module else score
 
     scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
-    related = sorted(filter(scores.get, scores), key=lambda path: -scores[path])
+
+    def rank(path: Path) -> tuple[int, bool]:
+        """Another package may have a module of the same name, whose tests score as well."""
+        return -scores[path], not imports_a_package(path, names, root, texts)
+
+    related = sorted(filter(scores.get, scores), key=rank)
     chosen = _in_the_suite(related, root, names)[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
@@ -97,7 +102,8 @@ def imports_a_package(
     test: Path, sources: Collection[Path], root: Path, files: Mapping[Path, str | None]
 ) -> bool:
     """Whether `test` imports from a top-level package that holds one of `sources`."""
-    return _imports_any(_text(test, files), {_top_package(source, root) for source in sources})
+    packages = {_top_package(source, root) for source in sources if source.is_relative_to(root)}
+    return _imports_any(_text(test, files), packages)
 
 
 def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None]) -> bool:
