@@ -31,7 +31,7 @@ def test_a_finding_is_shown_on_its_quote_and_fixed(editor, model):
     hover = editor.page.locator(".monaco-hover:visible")
     expect(hover).to_contain_text(REASON)
     expect(hover).to_contain_text("Money is never a float.")
-    expect(hover.get_by_text("Quick Fix")).to_be_visible()
+    expect(hover.get_by_text("Quick Fix...")).to_be_visible()
     editor.screenshot("review")
 
     hover.get_by_text("Quick Fix...").click()
