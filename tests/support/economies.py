@@ -1,7 +1,6 @@
 """Work that most tests would repeat and none would notice. The mark `unabridged` keeps it all."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -9,8 +8,6 @@ from lsprotocol.converters import get_converter
 
 from techlead.analyzers.ty import client
 from techlead.cli import arguments
-from techlead.guard.checks.behavior import stages
-from techlead.guard.checks.behavior.depth import DEEP
 from techlead.guard.checks.tests import comparing
 from techlead.sandbox import Stage, saved_runs
 from techlead.workspace.interpreter import Interpreter
@@ -42,5 +39,3 @@ def economize(patch: Callable[[object, str, object], None]) -> None:
     patch(client, "get_converter", _one_converter)
     # A second confirmation only matters for a flaky test. The first also words the failure.
     patch(comparing, "_REPEATS", 1)
-    # A change that is only warned of uses up the whole deep search.
-    patch(stages, "DEEP", replace(DEEP, seconds=2.5, live_seconds=5))
