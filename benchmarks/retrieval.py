@@ -202,7 +202,7 @@ async def scale(root: Path) -> None:
     # A running server has these too.
     import techlead.llm.connection
     import techlead.llm.structured
-    import techlead.lsp.server  # noqa: F401
+    import techlead.lsp.dispatch  # noqa: F401
 
     await both.index()
     await time_queries(both, "Both, with a vector for every chunk")

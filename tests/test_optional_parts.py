@@ -26,7 +26,7 @@ def test_a_new_process_makes_a_checked_edit_without_them(project, endpoint):
     endpoint.script(fenced(RIGHT_AREA))
     code = (
         f"import sys; sys.modules.update(dict.fromkeys({MODULES}))\n"
-        "import techlead.lsp.server, techlead.cli.main\n"
+        "import techlead.lsp.server, techlead.lsp.dispatch, techlead.cli.main\n"
         "sys.exit(techlead.cli.main.main(['fix', 'app.py::area', '--apply']))"
     )
     variables = os.environ | {"TECHLEAD_EMBEDDING_MODEL": ""}

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.behavior("off")
 def test_initialize_is_answered_without_the_heavy_imports(spawn, app):
     client = spawn({"PYTHONPROFILEIMPORTTIME": "1"})
     capabilities = client.initialize(RICH)["capabilities"]
+    assert "techlead.core.results" not in client.log.read_text()
     target = {"textDocument": {"uri": client.open(app)}, "range": span(0, 0)}
     assert client.request("textDocument/codeAction", {**target, "context": {"diagnostics": []}})
 

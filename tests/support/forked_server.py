@@ -15,6 +15,7 @@ CAN_FORK = sys.platform == "linux"
 _PRELOADED = [
     "techlead.cli.main",
     "techlead.lsp.server",
+    "techlead.lsp.dispatch",
     "techlead.engine.facade",
     "techlead.analyzers.ty.client",
     "techlead.llm.connection",

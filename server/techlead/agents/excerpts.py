@@ -1,7 +1,6 @@
 """Parts of the project's files for a prompt, taken in order of use until there is no room."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +10,7 @@ from techlead.core.document import Document, Span
 from techlead.llm.messages import Message
 from techlead.llm.tokens import count_tokens
 from techlead.syntax.fences import fence
-from techlead.syntax.outline import Statement, outline, walk
+from techlead.syntax.outline import outline, overlapping
 
 _TOKENS_A_FILE = 20
 _TOKENS_A_GAP = 6
@@ -34,7 +33,7 @@ class Excerpts:
         They come with the heads of the blocks around them. Long docstrings are cut if they
         do not fit, or to be `brief`.
         """
-        statements = list(_overlapping(self._outline(document.text).statements, span))
+        statements = list(overlapping(self._outline(document.text).statements, span))
         lines = set(range(span.start, span.stop))
         lines.update(n for own in statements for n in range(own.span.start, own.head.stop))
         if not brief and self._take(document, lines, most):
@@ -84,13 +83,6 @@ class Excerpts:
         self.room -= cost
         self._lines.setdefault(document, set()).update(new)
         return True
-
-
-def _overlapping(statements: Sequence[Statement], span: Span) -> Iterator[Statement]:
-    """Those at any depth. It bisects, since a long file may be asked for each of its heads."""
-    first = bisect_left(statements, span.start, key=lambda own: own.span.stop)
-    stop = bisect_right(statements, span.stop, key=lambda own: own.span.start)
-    return (own for own in walk(statements[first:stop]) if own.span.overlaps(span))
 
 
 def _runs(document: Document, lines: set[int]) -> list[Span]:

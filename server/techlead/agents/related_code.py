@@ -14,7 +14,7 @@ from techlead.core.tests_naming import belongs_to_tests
 from techlead.guard.analysis.users import bare_name
 from techlead.syntax.imports import imports_of
 from techlead.syntax.outline import Statement, definitions, in_scope, names_in, outline
-from techlead.workspace.modules import find_module, module_name, module_stem
+from techlead.workspace.modules import find_module, module_stem, top_package
 from techlead.workspace.visible import visible_files
 
 Place = tuple[Document, Span]
@@ -89,7 +89,7 @@ class RelatedCode:
         )
         use = re.compile(rf"(?:{words})\b")
         homes = {module_stem(document.path), *(name.partition(".")[0] for name in names)}
-        package = module_name(document.path, self._root).partition(".")[0]
+        package = top_package(document.path, self._root)
         ranked: list[tuple[bool, bool, int, Document]] = []
         for path in islice(self.files, _MOST_FILES):
             other = self.read(path) if belongs_to_tests(path, self._root) == tests else None

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from techlead.core.errors import TechLeadError
-from techlead.core.results import Result
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -23,9 +22,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(words)
     except TechLeadError as error:
-        result = Result("error", str(error), error=error)
+        return _stop(words, error)
     except KeyboardInterrupt:
-        result = Result("cancelled", "Cancelled.")
+        return _stop(words, None)
+
+
+def _stop(words: list[str], error: TechLeadError | None) -> int:
+    """Report `error`; without one, that the command was cancelled."""
+    from techlead.core.results import Result
+
+    result = (
+        Result("error", str(error), error=error) if error else Result("cancelled", "Cancelled.")
+    )
     if words[:1] == ["hook"]:  # To an agent, status 2 means "go on" or "drop the user's prompt".
         print(f"Tech Lead checked nothing. {result.reason}", file=sys.stderr)
         return 1

@@ -1,7 +1,6 @@
 """The guard for an answer: its Python is sound as far as it goes. See `prose` for the rest."""
 
 import contextlib
-import doctest
 import re
 import sys
 from collections.abc import Sequence
@@ -100,6 +99,8 @@ def snippets_in(text: str) -> list[str]:
 def _completed(code: str) -> str:
     code = dedent(code)
     if code.lstrip().startswith(">>>"):
+        import doctest  # Imported late: it brings unittest and pdb.
+
         with contextlib.suppress(ValueError):
             code = "".join(example.source for example in doctest.DocTestParser().get_examples(code))
     parsed = outline(code)

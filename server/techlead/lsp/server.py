@@ -1,6 +1,6 @@
-"""The server's process: which handler answers what, and how it starts and ends.
+"""The server's process: how it starts, answers `initialize`, and ends.
 
-Nothing here may import the engine or pydantic, since an editor waits for `initialize`.
+An editor waits for that answer, so the handlers are imported after it, and the engine after them.
 """
 
 import asyncio
@@ -11,86 +11,22 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from techlead import __version__
-from techlead.core.errors import TechLeadError
+from techlead.lsp import routes
+from techlead.lsp.capabilities import resolve_capabilities
 from techlead.lsp.connection import Connection
-from techlead.lsp.editor import OUR_BUG
-from techlead.lsp.handlers import (
-    accept,
-    ask,
-    cancel,
-    check,
-    code_actions,
-    configuration,
-    discard,
-    do,
-    documents,
-    edit,
-    fix,
-    lifecycle,
-    models,
-    notebooks,
-    refine,
-    restore,
-    review,
-    revise,
-    show_diff,
-    tasks,
-    trust,
-    undo,
-)
-from techlead.lsp.session import Session
 from techlead.lsp.stdio import Stdio
+
+if TYPE_CHECKING:
+    from techlead.lsp.session import Session
 
 log = logging.getLogger(__name__)
 
-FEATURES: dict[str, Callable[[Session, Any], object]] = {
-    types.SHUTDOWN: lifecycle.shutdown,
-    types.TEXT_DOCUMENT_DID_OPEN: documents.did_open,
-    types.TEXT_DOCUMENT_DID_CHANGE: documents.did_change,
-    types.TEXT_DOCUMENT_DID_SAVE: documents.did_save,
-    types.TEXT_DOCUMENT_DID_CLOSE: documents.did_close,
-    types.NOTEBOOK_DOCUMENT_DID_OPEN: notebooks.did_open,
-    types.NOTEBOOK_DOCUMENT_DID_CHANGE: notebooks.did_change,
-    types.NOTEBOOK_DOCUMENT_DID_SAVE: notebooks.did_save,
-    types.NOTEBOOK_DOCUMENT_DID_CLOSE: notebooks.did_close,
-    types.TEXT_DOCUMENT_CODE_ACTION: notebooks.actions,
-    types.WORKSPACE_DID_CHANGE_CONFIGURATION: configuration.did_change_configuration,
-    types.WINDOW_WORK_DONE_PROGRESS_CANCEL: cancel.cancel_progress,
-}
-COMMANDS: dict[str, Callable[..., object]] = {
-    "techlead.edit": edit.edit,
-    "techlead.fixFailure": fix.fix_failure,
-    "techlead.refine": refine.refine,
-    "techlead.chooseIdea": refine.choose_idea,
-    "techlead.check": check.check,
-    "techlead.keepTest": check.keep_test,
-    "techlead.ask": ask.ask,
-    "techlead.applySnippet": ask.apply_snippet,
-    "techlead.conversations": ask.conversations,
-    "techlead.models": models.models,
-    "techlead.tasks": tasks.tasks,
-    "techlead.do": do.do,
-    "techlead.stopListening": do.stop_listening,
-    "techlead.review": review.review,
-    "techlead.explainFinding": review.explain,
-    "techlead.ignoreFinding": review.ignore,
-    "techlead.cancel": cancel.cancel,
-    "techlead.showDiff": show_diff.show_diff,
-    "techlead.accept": accept.accept,
-    "techlead.trust": trust.trust,
-    "techlead.revise": revise.revise,
-    "techlead.discard": discard.discard,
-    "techlead.undo": undo.undo,
-    "techlead.restore": restore.restore,
-}
-_OPTIONS = {types.TEXT_DOCUMENT_CODE_ACTION: code_actions.OPTIONS}
 _SECONDS_TO_EXIT = 5
 _THREAD_SWITCH_SECONDS = 0.0002
 """How long a busy thread keeps the others waiting. One reply needs several switches."""
@@ -113,9 +49,7 @@ async def _serve(flags: Mapping[str, Any]) -> int:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, ended.set)
 
-    server = _Server("techlead", __version__, types.TextDocumentSyncKind.Full, notebooks.SYNC)
-    session = Session(server, flags)
-    _register(server, session)
+    server = _Server(flags)
     connection = Connection(server.protocol, stdio)
     stdio.listen(connection.receive)
     await ended.wait()
@@ -125,51 +59,55 @@ async def _serve(flags: Mapping[str, Any]) -> int:
     deadline = threading.Timer(_SECONDS_TO_EXIT, os._exit, [status])
     deadline.daemon = True
     deadline.start()
-    await session.close()
+    await server.close()
     return status
 
 
-def _register(server: LanguageServer, session: Session) -> None:
-    def add(method: str, handler: Callable[[Session, Any], object]) -> None:
-        if method not in server.protocol.fm.features:
-            server.feature(method, _OPTIONS.get(method))(_answering(handler, session))
-
-    # pygls announces what is registered by the end of `initialize`. Any client may pull
-    # diagnostics, but only some are invited to, since the others would show each twice.
-    def initialize(session: Session, params: types.InitializeParams) -> None:
-        lifecycle.initialize(session, params)
-        if session.editor.capabilities.pulls:
-            add(types.TEXT_DOCUMENT_DIAGNOSTIC, notebooks.diagnostics)
-
-    def initialized(session: Session, params: types.InitializedParams) -> None:
-        add(types.TEXT_DOCUMENT_DIAGNOSTIC, notebooks.diagnostics)
-        lifecycle.initialized(session, params)
-
-    add(types.INITIALIZE, initialize)
-    add(types.INITIALIZED, initialized)
-    for method, handler in FEATURES.items():
-        add(method, handler)
-    for command, action in COMMANDS.items():
-        server.command(command)(_answering(notebooks.taking_cells(action), session))
-
-
 class _Server(LanguageServer):
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        super().__init__(
+            "techlead", __version__, types.TextDocumentSyncKind.Full, routes.NOTEBOOK_SYNC
+        )
+        self._flags = flags
+        self._params: types.InitializeParams | None = None
+        self._session: Session | None = None
+        self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
+        for method in routes.FEATURES.keys() - {types.TEXT_DOCUMENT_DIAGNOSTIC}:
+            self._offer(method)
+        for command in routes.COMMANDS:
+            self.command(command)(self._passing_on(command))
+
+    async def close(self) -> None:
+        if self._session is not None:
+            await self._session.close()
+
     def report_server_error(self, error: Exception, source: object) -> None:
         """Log only the error's type. pygls would show its text, which can quote a message."""
         log.debug("pygls reported %s", type(error).__name__)
 
+    def _initialize(self, params: types.InitializeParams) -> None:
+        self._params = params
+        # pygls announces what is registered by the end of `initialize`. Any client may pull
+        # diagnostics, but only some are invited to, since the others would show each twice.
+        if resolve_capabilities(params, self.workspace.position_encoding).pulls:
+            self._offer(types.TEXT_DOCUMENT_DIAGNOSTIC)
 
-def _answering(handler: Callable[..., object], session: Session) -> Callable[..., object]:
-    """`handler`, with its failures turned into errors that carry no traceback."""
+    def _start_session(self) -> "Session":
+        from techlead.lsp.handlers.lifecycle import start_session
 
-    def answer(*arguments: Any) -> object:
-        try:
-            return handler(session, *arguments)
-        except TechLeadError as error:
-            failure: JsonRpcException = JsonRpcInvalidParams(str(error))
-        except Exception:
-            log.exception("The handler %s failed", handler.__name__)
-            failure = JsonRpcInternalError(OUR_BUG)
-        raise failure
+        assert self._params is not None, "The connection lets nothing through before `initialize`."
+        self._offer(types.TEXT_DOCUMENT_DIAGNOSTIC)
+        return start_session(self, self._params, self._flags)
 
-    return answer
+    def _offer(self, method: str) -> None:
+        if method not in self.protocol.fm.features:
+            self.feature(method, routes.OPTIONS.get(method))(self._passing_on(method))
+
+    def _passing_on(self, name: str) -> Callable[..., object]:
+        def answer(*arguments: Any) -> object:
+            from techlead.lsp.dispatch import dispatch
+
+            self._session = self._session or self._start_session()
+            return dispatch(self._session, name, *arguments)
+
+        return answer

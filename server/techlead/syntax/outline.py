@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -185,6 +186,16 @@ def walk(statements: Iterable[Statement]) -> Iterator[Statement]:
     for statement in statements:
         yield statement
         yield from walk(statement.children)
+
+
+def overlapping(statements: Sequence[Statement], span: Span) -> Iterator[Statement]:
+    """Like `walk`, but only those that overlap `span`. It bisects, as files can be long."""
+    first = bisect_left(statements, span.start, key=lambda own: own.span.stop)
+    stop = bisect_right(statements, span.stop, key=lambda own: own.span.start)
+    for statement in statements[first:stop]:
+        if statement.span.overlaps(span):
+            yield statement
+        yield from overlapping(statement.children, span)
 
 
 def in_scope(statements: Iterable[Statement]) -> Iterator[Statement]:

@@ -11,6 +11,11 @@ def module_name(path: Path, root: Path) -> str:
     return ".".join(parts[:-1] if parts[-1] == "__init__" and len(parts) > 1 else parts)
 
 
+def top_package(path: Path, root: Path) -> str:
+    """The first part of the module's dotted name."""
+    return module_name(path, root).partition(".")[0]
+
+
 def module_stem(path: Path) -> str:
     """The last part of the module's dotted name."""
     return path.parent.name if path.stem == "__init__" else path.stem

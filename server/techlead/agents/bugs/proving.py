@@ -17,7 +17,7 @@ from techlead.guard.submission import Submission
 from techlead.syntax.errors import SpliceError
 from techlead.syntax.fences import fence
 from techlead.syntax.merge import whole_file_change
-from techlead.syntax.outline import outline, walk
+from techlead.syntax.outline import outline, overlapping, walk
 from techlead.syntax.splice.tests import splice_tests
 from techlead.syntax.target import target_at
 from techlead.workspace.modules import module_name
@@ -182,7 +182,7 @@ def _prose_about(piece: Piece) -> str:
     """Its own docstrings and comments, and the docstrings of the class and module around it."""
     text, span = piece.document.text, piece.span
     file = outline(text)
-    around = [s for s in walk(file.statements) if s.span.overlaps(span) and s.children]
+    around = [s for s in overlapping(file.statements, span) if s.children]
     firsts = [*file.statements[:1], *(statement.children[0] for statement in around)]
     lines = file.lines[span.start : span.stop]
     comments = (line.text[len(line.without_comment) :].replace("#", "") for line in lines)

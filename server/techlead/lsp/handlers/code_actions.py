@@ -19,7 +19,6 @@ _REWRITE = types.CodeActionKind.RefactorRewrite.value
 _SOURCE = types.CodeActionKind.Source.value
 _SPENDS_COMMENT = f"{_QUICK_FIX}.techlead.comment"
 """Choosing it takes out the comment that gave it, which would otherwise stand in a change's way."""
-OPTIONS = types.CodeActionOptions(code_action_kinds=[_QUICK_FIX, _REWRITE, _SOURCE])
 _TO_DO = re.compile(r"#\s*(?:TODO|FIXME)\b(?:\([^)]*\))?+\W*(\w.*)")
 _TASK_COMMANDS = (
     ("List tasks", "list"),

@@ -16,16 +16,6 @@ from techlead.lsp.notebook_editor import by_cell, moved
 from techlead.lsp.session import Session
 from techlead.lsp.uris import path_of
 
-SYNC = types.NotebookDocumentSyncOptions(
-    [
-        types.NotebookDocumentFilterWithNotebook(
-            types.NotebookDocumentFilterPattern(pattern="**/*.ipynb", scheme="file"),
-            [types.NotebookCellLanguage("python")],
-        )
-    ],
-    save=True,
-)
-
 
 def did_open(session: Session, params: types.DidOpenNotebookDocumentParams) -> None:
     notebook = params.notebook_document

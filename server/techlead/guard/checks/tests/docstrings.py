@@ -1,6 +1,5 @@
 """A file's docstring examples, read without running it."""
 
-import doctest
 import inspect
 import warnings
 import zlib
@@ -70,6 +69,8 @@ def docstrings_in(path: Path, source: Source) -> list[Docstring]:
 def _read(path: Path, name: str, owner: Statement, string: Statement) -> Docstring | None:
     if ">>>" not in string.source:
         return None
+    import doctest  # Imported late: it brings unittest and pdb.
+
     try:
         with warnings.catch_warnings(action="ignore"):
             text = inspect.cleandoc(parse_literal(string.source))

@@ -1,7 +1,7 @@
 """Finding the test files, and the tests in them, that may exercise a change."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from techlead.core.tests_naming import is_test_file
 from techlead.guard.analysis.users import with_possible_users
 from techlead.syntax.assertions import is_test
 from techlead.syntax.outline import Statement, names_in, outline, walk
-from techlead.workspace.modules import module_name, module_stem
+from techlead.workspace.modules import module_stem, top_package
 from techlead.workspace.tests_layout import configured_test_folders, find_python_files
 
 _MOST_FILES = 30
@@ -68,12 +68,9 @@ def find_related(
         return score + 1 if is_beside or names_the_module else score
 
     scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
-
-    def rank(path: Path) -> tuple[int, bool]:
-        """Another package may have a module of the same name, whose tests score as well."""
-        return -scores[path], not imports_a_package(path, names, root, texts)
-
-    related = sorted(filter(scores.get, scores), key=rank)
+    # Another package may have a module of the same name, whose tests score as well.
+    own = set(importing_packages_of(names, filter(scores.get, scores), root, texts))
+    related = sorted(filter(scores.get, scores), key=lambda path: (-scores[path], path not in own))
     chosen = _in_the_suite(related, root, names)[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
@@ -98,12 +95,12 @@ def find_suite(
     return {path: text.count("def test") for path in tests if (text := _text(path, files))}
 
 
-def imports_a_package(
-    test: Path, sources: Collection[Path], root: Path, files: Mapping[Path, str | None]
-) -> bool:
-    """Whether `test` imports from a top-level package that holds one of `sources`."""
-    packages = {_top_package(source, root) for source in sources if source.is_relative_to(root)}
-    return _imports_any(_text(test, files), packages)
+def importing_packages_of(
+    sources: Collection[Path], tests: Iterable[Path], root: Path, files: Mapping[Path, str | None]
+) -> list[Path]:
+    """The `tests` that import from a top-level package that holds one of `sources`."""
+    packages = {top_package(source, root) for source in sources if source.is_relative_to(root)}
+    return [test for test in tests if _imports_any(_text(test, files), packages)]
 
 
 def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None]) -> bool:
@@ -179,11 +176,7 @@ def _imports(text: str, source: Path, root: Path) -> bool:
     """Whether `text` may import `source`, or a package that offers its names again."""
     if not source.is_relative_to(root):
         return False
-    return _imports_any(text, {module_stem(source), _top_package(source, root)})
-
-
-def _top_package(source: Path, root: Path) -> str:
-    return module_name(source, root).partition(".")[0]
+    return _imports_any(text, {module_stem(source), top_package(source, root)})
 
 
 def _imports_any(text: str, words: Collection[str]) -> bool:

@@ -12,7 +12,7 @@ from techlead.core.tests_naming import is_test_file
 from techlead.guard.analysis.statements import ChangedStatement
 from techlead.guard.checks.tests.comparing import Comparison, compare
 from techlead.guard.checks.tests.reach import lines_to_watch, reached_by
-from techlead.guard.checks.tests.related import RelatedFile, find_suite, imports_a_package
+from techlead.guard.checks.tests.related import RelatedFile, find_suite, importing_packages_of
 from techlead.guard.checks.tests.suites import Tests
 from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox
@@ -58,7 +58,7 @@ def _wider(tests: Tests, narrow: Comparison, is_needed: bool, submission: Submis
     if is_needed or seconds_each * sum(counts.values()) <= _QUICK_SECONDS:
         whole = [*(file.path for file in tests.files), *counts]
     else:
-        whole = [path for path in counts if imports_a_package(path, tests.sources, root, overlay)]
+        whole = importing_packages_of(tests.sources, counts, root, overlay)
         if seconds_each * sum(counts[path] for path in whole) > _QUICK_SECONDS:
             return tests
     files = {file.path: file for file in (*tests.files, *map(RelatedFile, whole))}
