@@ -33,7 +33,7 @@ def with_coverage(checks: Sequence[CheckResult], submission: Submission) -> Evid
         if gap := next((check.gap for check in checks if check.gap), ""):
             detail = f"every changed statement ran, but {gap}. Add a test for that."
             return replace(evidence, coverage="partial", coverage_detail=detail)
-        if evidence.diff.rows and not any(check.tally.passed for check in checks):
+        if evidence.diff.rows and not any(check.tally.passed and check.ran for check in checks):
             detail = "old and new were compared, but no test says that the new behavior is right."
             return replace(evidence, coverage_detail=detail)
         return evidence

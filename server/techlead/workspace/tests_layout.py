@@ -1,16 +1,18 @@
 """Where a project keeps its tests."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from glob import glob
 from itertools import islice
 from pathlib import Path
 
 from techlead.core.errors import InputError
 from techlead.core.tests_naming import TEST_FOLDERS, is_test_file
-from techlead.core.validation import read_toml
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.modules import import_base, module_stem
+from techlead.workspace.pytest_settings import pytest_setting
 from techlead.workspace.walk import walk
 
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "__pycache__"}
@@ -83,12 +85,32 @@ def _likely_folders(source: Path, root: Path) -> Iterator[Path]:
 
 
 def configured_test_folders(root: Path) -> list[Path]:
-    """Pytest's `testpaths` in pyproject.toml."""
-    if not (root / "pyproject.toml").is_file():
-        return []
-    table = read_toml(root / "pyproject.toml").get("tool", {}).get("pytest", {})
-    paths = table.get("ini_options", table).get("testpaths", [])
-    folders = [root / str(path) for path in ([paths] if isinstance(paths, str) else paths)]
+    """Pytest's `testpaths`, with their wildcards filled in."""
+    folders = (
+        root / found
+        for path in pytest_setting(root, "testpaths")
+        for found in sorted(glob(path, root_dir=root, recursive=True)) or [path]  # noqa: PTH207
+    )
     return [
         folder for folder in folders if folder.resolve().is_relative_to(root) and folder != root
     ]
+
+
+def in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
+    """Without those that the project's own run leaves out, such as its examples' tests."""
+    options = " ".join(pytest_setting(root, "addopts"))
+    ignored = [root / path for path in re.findall(r"--ignore[= ](\S+)", options)]
+    tests = [
+        test for test in tests if test in changed or not any(map(test.is_relative_to, ignored))
+    ]
+    folders = configured_test_folders(root)
+    inside = {test for test in tests if any(map(test.is_relative_to, folders))}
+    # A change outside the suite's reach may have tests of its own beside it.
+    homes = {folder for file in changed for folder in file.parents} - {root}
+    taken = inside | {test for test in tests if _home_of(test) in homes or test in changed}
+    return [test for test in tests if test in taken] if inside else tests
+
+
+def _home_of(test: Path) -> Path:
+    """The folder of the code that `test` is kept with."""
+    return test.parents[1] if test.parent.name in TEST_FOLDERS else test.parent

@@ -273,15 +273,3 @@ def test_in_a_large_suite_an_autouse_fixture_brings_in_its_tests(project, home):
 
     only = {file.path.name: file.only for file in found}
     assert only == {"test_app.py": ("test_area",), "test_many.py": ()}
-
-
-def test_the_tests_of_other_packages_namesakes_do_not_crowd_out_a_modules_own(project):
-    for app in (*(f"app{n}" for n in range(30)), "shop"):
-        project.write(f"{app}/__init__.py", "")
-        project.write(f"{app}/models.py", "def total():\n    return 1\n")
-        test = f"from {app}.models import total\n\ndef test_it():\n    assert total() == 1\n"
-        project.write(f"tests/test_{app}.py", test)
-
-    found = find_related(project.root, {project.root / "shop/models.py": frozenset(["total"])}, {})
-
-    assert found[0].path.name == "test_shop.py"

@@ -81,8 +81,7 @@ async def _compare_all(
             return comparisons, findings
         comparisons.append(await compare(tests, sandbox, submission, watched))
     if not comparisons[-1].broken:
-        wide = await widen(tests, comparisons, statements, sandbox, submission)
-        comparisons[-1] = wide or comparisons[-1]
+        comparisons[-1] = await widen(tests, comparisons, statements, sandbox, submission)
     findings += await altered_expectations(comparisons[-1], tests, sandbox, submission)
     return comparisons, [*findings, *faults.of(comparisons)]
 

@@ -33,6 +33,8 @@ class Comparison:
     """Ran on the old code alone, where they never entered the code that changed."""
     is_narrowed: bool = False
     """Only some of the related files' tests ran at all."""
+    files_not_run: int = 0
+    """How many of the project's test files had no part in it."""
 
     def set_aside(self, tests: Iterable[str]) -> None:
         """Count these broken tests as flaky."""

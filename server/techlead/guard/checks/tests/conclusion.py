@@ -143,7 +143,10 @@ def _notes(comparisons: list[Comparison], tally: Tally) -> Iterator[str]:
     if tally.mended:
         yield f"Fixes {tally.mended} that failed."
     old = {
-        test: result for comparison in comparisons for test, result in comparison.failing.items()
+        test: result
+        for comparison in comparisons
+        for test, result in comparison.failing.items()
+        if not (comparison.new.timed_out and result.message in comparison.new.trouble)
     }
     if old:
         test, result = next(iter(old.items()))
@@ -151,6 +154,8 @@ def _notes(comparisons: list[Comparison], tally: Tally) -> Iterator[str]:
         yield f"{len(old)} failed before too{example}."
     if any(comparison.is_narrowed for comparison in comparisons):
         yield "Of many related tests, only those that name the code or its callers were run."
+    if files := sum(comparison.files_not_run for comparison in comparisons):
+        yield f"Not run: {counted(files, 'other test file')}."
     if others := sum(len(comparison.left_out) for comparison in comparisons):
         yield f"Not run again: {counted(others, 'test')} that never entered the changed code."
     if flaky := sum(len(comparison.flaky) for comparison in comparisons):

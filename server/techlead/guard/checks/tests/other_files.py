@@ -8,11 +8,11 @@ from pathlib import Path
 from techlead.core.document import Document
 from techlead.core.errors import InputError
 from techlead.workspace.git import differs
+from techlead.workspace.pytest_settings import SETTINGS_FILES
 from techlead.workspace.snapshot import PYTHON_SUFFIXES, Snapshot
 from techlead.workspace.tests_layout import find_python_files
 
 _PROSE = re.compile(r"(?:readme|changelog|changes|license)(?:\.(?:md|rst|txt))?", re.IGNORECASE)
-_PYTEST_FILES = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _PYTEST_SECTION = re.compile(r"(?m)^\[(?:tool[.:])?pytest\b.*(?:\n(?!\[).*)*")
 
 
@@ -50,7 +50,7 @@ def find_readers(
 def changed_pytest_settings(old: Mapping[Path, str | None], snapshot: Snapshot) -> list[Path]:
     """Those among `old` whose section for pytest is different now."""
     changed = []
-    for path in (path for path in old if path.name.removeprefix(".") in _PYTEST_FILES):
+    for path in (path for path in old if path.name.removeprefix(".") in SETTINGS_FILES):
         with contextlib.suppress(InputError):
             if _for_pytest(old[path] or "") != _for_pytest(snapshot.read_or_empty(path).text):
                 changed.append(path)

@@ -1,7 +1,7 @@
 """Finding the test files, and the tests in them, that may exercise a change."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +9,9 @@ from techlead.core.tests_naming import is_test_file
 from techlead.guard.analysis.users import with_possible_users
 from techlead.syntax.assertions import is_test
 from techlead.syntax.outline import Statement, names_in, outline, walk
-from techlead.workspace.modules import module_stem, top_package
-from techlead.workspace.tests_layout import configured_test_folders, find_python_files
+from techlead.workspace.modules import import_base, module_name, module_stem, top_package
+from techlead.workspace.pytest_settings import pytest_setting
+from techlead.workspace.tests_layout import find_python_files, in_the_suite
 
 _MOST_FILES = 30
 _HOPS = 3
@@ -47,13 +48,20 @@ def find_related(
             used = {
                 name
                 for source, own in sources.items()
-                if _imports(text, source, root)
+                if _imports(path, text, source, root)
                 for name in own
             }
             if used & names_in(text) and len(reach) + len(newest) < _MOST_USERS:
                 newest[path] = with_possible_users(used, outline(text).statements)
         reach |= newest
     wanted = frozenset[str]().union(*reach.values())
+    # A plugin's fixtures are used without an import.
+    fixtures = wanted & {
+        name
+        for path in reach
+        if not is_test_file(path) and path.name != "conftest.py"
+        for name in _fixtures_in(texts.get(path, ""))
+    }
 
     def closeness(path: Path) -> int:
         text = texts[path]
@@ -61,17 +69,21 @@ def find_related(
             return 4
         sources = [source for source in reach if not is_test_file(source)]
         is_beside = any(_is_named_for(path, source, root) for source in sources)
-        if not is_beside and not any(_imports(text, source, root) for source in sources):
-            return 0
+        if not is_beside and not any(_imports(path, text, source, root) for source in sources):
+            return 2 if fixtures and fixtures & names_in(text) else 0
         names_the_module = any(module_stem(source) in text for source in sources)
         score = 2 if wanted & names_in(text) else 0
         return score + 1 if is_beside or names_the_module else score
 
-    scores = {path: closeness(path) for path, text in texts.items() if text and is_test_file(path)}
-    # Another package may have a module of the same name, whose tests score as well.
-    own = set(importing_packages_of(names, filter(scores.get, scores), root, texts))
-    related = sorted(filter(scores.get, scores), key=lambda path: (-scores[path], path not in own))
-    chosen = _in_the_suite(related, root, names)[:_MOST_FILES]
+    def rank(path: Path) -> tuple[int, int, bool]:
+        """Another package may have a module of the same name, whose tests score as well."""
+        depth = shared_depth(path, names, root, texts)
+        is_named = depth > 0 and any(_is_named_for(path, source, root) for source in names)
+        return -scores[path], -depth - is_named, not is_named
+
+    scores = {path: closeness(path) for path in _test_files(texts, root, texts) if texts[path]}
+    related = sorted(filter(scores.get, scores), key=rank)
+    chosen = in_the_suite(related, root, names)[:_MOST_FILES]
     if sum(len(re.findall(r"def test", texts[path])) for path in chosen) <= _FEW_TESTS:
         return [RelatedFile(path) for path in chosen]
     conftests = [path for path in reach if path.name == "conftest.py" and path in texts]
@@ -91,16 +103,24 @@ def find_suite(
 ) -> dict[Path, int]:
     """Every test file that the project's own run takes, with its number of test functions."""
     paths = {*find_python_files(root), *(path for path in files if path.is_relative_to(root))}
-    tests = _in_the_suite(sorted(filter(is_test_file, paths)), root, changed)
+    tests = in_the_suite(sorted(_test_files(paths, root, files)), root, changed)
     return {path: text.count("def test") for path in tests if (text := _text(path, files))}
 
 
-def importing_packages_of(
-    sources: Collection[Path], tests: Iterable[Path], root: Path, files: Mapping[Path, str | None]
-) -> list[Path]:
-    """The `tests` that import from a top-level package that holds one of `sources`."""
-    packages = {top_package(source, root) for source in sources if source.is_relative_to(root)}
-    return [test for test in tests if _imports_any(_text(test, files), packages)]
+def shared_depth(
+    test: Path, sources: Collection[Path], root: Path, files: Mapping[Path, str | None]
+) -> int:
+    """How many parts of the dotted name of one of `sources` `test` imports, or is kept in."""
+    text, depth = _text(test, files), 0
+    for source in (source for source in sources if source.is_relative_to(root)):
+        base, parts = import_base(source, root), module_name(source, root).split(".")
+        for count in range(depth + 1, len(parts) + 1):
+            package = parts[:count]
+            if test.is_relative_to(base.joinpath(*package)) or _imports_any(
+                text, [".".join(package)]
+            ):
+                depth = count
+    return depth
 
 
 def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None]) -> bool:
@@ -111,19 +131,16 @@ def is_star_imported(source: Path, root: Path, files: Mapping[Path, str | None])
     return any(statement.search(_text(path, files)) for path in {*find_python_files(root), *files})
 
 
-def _in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
-    """Without those that the project's own run leaves out, such as its examples' tests."""
-    folders = configured_test_folders(root)
-    inside = {test for test in tests if any(map(test.is_relative_to, folders))}
-    # A change outside the suite's reach may have tests of its own beside it.
-    homes = {folder for file in changed for folder in file.parents} - {root}
-    near = {test for test in tests if _home_of(test) in homes}
-    return [test for test in tests if test in inside | near or test in changed] if inside else tests
-
-
-def _home_of(test: Path) -> Path:
-    """The folder of the code that `test` is kept with."""
-    return test.parents[1] if test.parent.name in ("tests", "test") else test.parent
+def _test_files(
+    paths: Iterable[Path], root: Path, files: Mapping[Path, str | None]
+) -> Iterator[Path]:
+    """Those with a usual name, or one from pytest's `python_files`."""
+    patterns = list(filter(None, pytest_setting(root, "python_files")))
+    for path in paths:
+        if is_test_file(path) or (
+            any(map(path.match, patterns)) and "def test" in _text(path, files)
+        ):
+            yield path
 
 
 def uses_of_tests(
@@ -135,6 +152,15 @@ def uses_of_tests(
         for test in filter(is_test, walk(outline(_text(file.path, overlay)).statements)):
             uses.setdefault(test.name or "", set()).update(_uses(test))
     return uses
+
+
+def _fixtures_in(text: str) -> set[str]:
+    functions = outline(text).statements if "fixture" in text else ()
+    return {
+        function.name
+        for function in functions
+        if function.name and any("fixture" in own.code for own in function.decorators)
+    }
 
 
 def _reaches_unasked(text: str, names: frozenset[str]) -> bool:
@@ -172,10 +198,14 @@ def _text(path: Path, files: Mapping[Path, str | None]) -> str:
         return ""
 
 
-def _imports(text: str, source: Path, root: Path) -> bool:
-    """Whether `text` may import `source`, or a package that offers its names again."""
+def _imports(path: Path, text: str, source: Path, root: Path) -> bool:
+    """Whether the file at `path` may import `source`, or a package that offers its names again."""
     if not source.is_relative_to(root):
         return False
+    if source.name == "__init__.py" and path.is_relative_to(source.parent):
+        dots = len(path.relative_to(source.parent).parts)
+        if re.search(rf"\bfrom\s+\.{{{dots}}}\s*import\b", text):
+            return True
     return _imports_any(text, {module_stem(source), top_package(source, root)})
 
 

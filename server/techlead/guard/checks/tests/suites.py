@@ -1,8 +1,6 @@
 """The two kinds of test, as things that can be run on the old code or on the new."""
 
 import asyncio
-import contextlib
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +20,7 @@ from techlead.guard.submission import Submission
 from techlead.sandbox import Sandbox, Stage
 from techlead.syntax.outline import outline
 from techlead.workspace.modules import import_base, module_name
+from techlead.workspace.pytest_settings import pytest_setting
 
 EXAMPLE_SECONDS = 10
 _REPLAY_SECONDS = 65
@@ -77,7 +76,7 @@ class Examples:
                 }
                 for path, found in self.docstrings
             ]
-            return {"modules": modules, "flags": _doctest_flags(root)}
+            return {"modules": modules, "flags": pytest_setting(root, "doctest_optionflags")}
 
         paths = [path for path, _ in self.docstrings]
         files = dict(submission.old_files if watched is None else submission.new_files)
@@ -278,16 +277,6 @@ def _names_to_seek(
         bound = filter(None, (found.bound_name for found in outline(reader.text).statements))
         names[reader.path] = names.get(reader.path, frozenset()).union(bound)
     return names
-
-
-def _doctest_flags(root: Path) -> list[str]:
-    """The doctest flags that the project gives to pytest, in any of its settings files."""
-    for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"):
-        with contextlib.suppress(OSError):
-            text = (root / name).read_text(encoding="utf-8", errors="replace")
-            if flags := re.search(r"(?m)^doctest_optionflags\s*=([\s\[\]\"',A-Z_]*)", text):
-                return re.findall(r"[A-Z_]{2,}", flags[1])
-    return []
 
 
 def import_folders(paths: Sequence[Path], root: Path) -> list[Path]:
