@@ -6,6 +6,7 @@ so that both draw on the budget, and so that no secret goes back inside a valida
 
 import json
 import logging
+import sys
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -124,5 +125,7 @@ def _describe(error: ValidationError) -> str:
     )
 
 
+# Below, instructor imports httpx, whose optional command line would bring rich, click and pygments.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 # The first use of a mode imports its handlers, which should happen here, off the event loop.
 patch(create=_ask_once, mode=Mode.JSON_SCHEMA)
