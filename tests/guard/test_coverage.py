@@ -63,7 +63,7 @@ def test_a_comparison_covers_what_the_tests_miss(project):
 @pytest.mark.parametrize("trouble", ["import not_installed_x\n", "import time\ntime.sleep(60)\n"])
 @pytest.mark.behavior("off")
 def test_a_related_test_file_that_cannot_run_is_no_pass(project, trouble):
-    project.settings('checks.types = "off"\ntests.seconds = 8')
+    project.settings('checks.types = "off"\ntests.seconds = 4')
     project.write("test_app.py", POSITIVE)
     stuck = NEGATIVE + "".join(f"    {line}\n" for line in trouble.splitlines())
     project.write("test_more.py", stuck if "sleep" in trouble else trouble + NEGATIVE)

@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from glob import glob
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from techlead.core.errors import InputError
 from techlead.core.tests_naming import TEST_FOLDERS, is_test_file
 from techlead.workspace.interpreter import is_environment
 from techlead.workspace.modules import import_base, module_stem
-from techlead.workspace.pytest_settings import pytest_setting
+from techlead.workspace.pytest_settings import matches, pytest_setting
 from techlead.workspace.walk import walk
 
 _NOT_THE_PROJECTS = {"node_modules", "site-packages", "__pycache__"}
@@ -79,31 +79,34 @@ def _likely_folders(source: Path, root: Path) -> Iterator[Path]:
         for name in TEST_FOLDERS
     ]
     packages = source.parent.relative_to(import_base(source, root)).parts
-    for home in (*configured_test_folders(root), *homes):
+    for home in (*(own for own in _test_paths(root) if own != root), *homes):
         for skipped in range(len(packages) + 1):
             yield home.joinpath(*packages[skipped:])
 
 
-def configured_test_folders(root: Path) -> list[Path]:
+def _test_paths(root: Path) -> list[Path]:
     """Pytest's `testpaths`, with their wildcards filled in."""
     folders = (
         root / found
         for path in pytest_setting(root, "testpaths")
         for found in sorted(glob(path, root_dir=root, recursive=True)) or [path]  # noqa: PTH207
     )
-    return [
-        folder for folder in folders if folder.resolve().is_relative_to(root) and folder != root
-    ]
+    return [folder for folder in folders if folder.resolve().is_relative_to(root)]
 
 
 def in_the_suite(tests: list[Path], root: Path, changed: Collection[Path]) -> list[Path]:
     """Without those that the project's own run leaves out, such as its examples' tests."""
+    folders, unvisited = _test_paths(root), pytest_setting(root, "norecursedirs")
     options = " ".join(pytest_setting(root, "addopts"))
-    ignored = [root / path for path in re.findall(r"--ignore[= ](\S+)", options)]
-    tests = [
-        test for test in tests if test in changed or not any(map(test.is_relative_to, ignored))
-    ]
-    folders = configured_test_folders(root)
+    ignored = {root / path for path in re.findall(r"--ignore[= ](\S+)", options)}
+
+    def is_left_out(test: Path) -> bool:
+        places = takewhile(lambda place: place not in (root, *folders), (test, *test.parents))
+        return any(
+            place in ignored or (place != test and matches(place, unvisited)) for place in places
+        )
+
+    tests = [test for test in tests if test in changed or not is_left_out(test)]
     inside = {test for test in tests if any(map(test.is_relative_to, folders))}
     # A change outside the suite's reach may have tests of its own beside it.
     homes = {folder for file in changed for folder in file.parents} - {root}

@@ -78,6 +78,31 @@ def test_pytests_settings_say_what_the_suite_is(project, name):
     assert list(find_suite(project.root, (), {})) == [project.root / path for path in taken]
 
 
+@pytest.mark.parametrize(
+    ("files", "is_taken"),
+    [
+        ({"pytest.ini": "", "tox.ini": "[pytest]\ntestpaths = tests"}, True),
+        ({".pytest.ini": "[pytest]", "setup.cfg": "[tool:pytest]\ntestpaths = tests"}, True),
+        ({"pyproject.toml": "[project]", "tox.ini": "[pytest]\ntestpaths = tests"}, False),
+        ({"pytest.ini": "[pytest]\ntestpaths = tests ."}, True),
+        ({"pytest.ini": "[pytest]\ntestpaths = tests more\naddopts = --ignore=more"}, True),
+        ({"pytest.ini": "[pytest]\nnorecursedirs = m*"}, False),
+        ({"pytest.ini": "no section"}, True),
+    ],
+)
+def test_the_settings_that_count_are_those_that_pytest_obeys(project, files, is_taken):
+    tests = dict.fromkeys(["tests/test_a.py", "more/test_b.py"], of_fee("shop"))
+    assert ("more/test_b.py" in related(project, tests | files)) == is_taken
+
+
+def test_an_old_failure_elsewhere_in_a_small_suite_is_not_passed_over_in_silence(project):
+    project.settings('checks.types = "off"')
+    project.write("test_app.py", WEAK)
+    project.write("test_far.py", "def test_far():\n    open('.git/HEAD')\n")
+    detail = project.check(RIGHT_AREA, AREA).check("tests")["detail"]
+    assert detail.endswith("1 other test failed, also without the change.")
+
+
 def test_a_small_suite_is_run_whole(project):
     project.settings('checks.types = "off"')
     project.write("test_app.py", WEAK)

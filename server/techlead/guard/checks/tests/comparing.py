@@ -35,6 +35,8 @@ class Comparison:
     """Only some of the related files' tests ran at all."""
     files_not_run: int = 0
     """How many of the project's test files had no part in it."""
+    others_failing: int = 0
+    """How many more tests failed in a wider run that showed nothing about the change."""
 
     def set_aside(self, tests: Iterable[str]) -> None:
         """Count these broken tests as flaky."""

@@ -154,6 +154,8 @@ def _notes(comparisons: list[Comparison], tally: Tally) -> Iterator[str]:
         yield f"{len(old)} failed before too{example}."
     if any(comparison.is_narrowed for comparison in comparisons):
         yield "Of many related tests, only those that name the code or its callers were run."
+    if failing := sum(comparison.others_failing for comparison in comparisons):
+        yield f"{counted(failing, 'other test')} failed, also without the change."
     if files := sum(comparison.files_not_run for comparison in comparisons):
         yield f"Not run: {counted(files, 'other test file')}."
     if others := sum(len(comparison.left_out) for comparison in comparisons):

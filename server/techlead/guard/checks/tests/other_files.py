@@ -50,7 +50,7 @@ def find_readers(
 def changed_pytest_settings(old: Mapping[Path, str | None], snapshot: Snapshot) -> list[Path]:
     """Those among `old` whose section for pytest is different now."""
     changed = []
-    for path in (path for path in old if path.name.removeprefix(".") in SETTINGS_FILES):
+    for path in (path for path in old if path.name in SETTINGS_FILES):
         with contextlib.suppress(InputError):
             if _for_pytest(old[path] or "") != _for_pytest(snapshot.read_or_empty(path).text):
                 changed.append(path)

@@ -10,7 +10,7 @@ from techlead.guard.analysis.users import with_possible_users
 from techlead.syntax.assertions import is_test
 from techlead.syntax.outline import Statement, names_in, outline, walk
 from techlead.workspace.modules import import_base, module_name, module_stem, top_package
-from techlead.workspace.pytest_settings import pytest_setting
+from techlead.workspace.pytest_settings import matches, pytest_setting
 from techlead.workspace.tests_layout import find_python_files, in_the_suite
 
 _MOST_FILES = 30
@@ -19,6 +19,7 @@ _MOST_USERS = 200
 _FEW_TESTS = 150
 """Up to this many, all the tests in the related files run, and not just those that name it."""
 _LARGEST_FILE = 2_000_000
+_TESTS = re.compile("def test|assert")
 
 
 @dataclass(frozen=True)
@@ -135,11 +136,10 @@ def _test_files(
     paths: Iterable[Path], root: Path, files: Mapping[Path, str | None]
 ) -> Iterator[Path]:
     """Those with a usual name, or one from pytest's `python_files`."""
-    patterns = list(filter(None, pytest_setting(root, "python_files")))
+    patterns = pytest_setting(root, "python_files")
     for path in paths:
-        if is_test_file(path) or (
-            any(map(path.match, patterns)) and "def test" in _text(path, files)
-        ):
+        # The pattern may be `*.py`.
+        if is_test_file(path) or (matches(path, patterns) and _TESTS.search(_text(path, files))):
             yield path
 
 

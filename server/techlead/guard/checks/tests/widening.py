@@ -54,7 +54,10 @@ async def widen(
     wide = await compare(wider, sandbox, submission, watched)
     wide = replace(wide, files_not_run=_files_not_run(wider, counts))
     if not wide.broken and _reached([*so_far[:-1], wide], statements) <= reached:
-        return narrow if wide.new.trouble else replace(narrow, files_not_run=wide.files_not_run)
+        if wide.new.trouble:
+            return narrow
+        failing = len({*wide.failing, *wide.flaky} - narrow.new.results.keys() - narrow.left_out)
+        return replace(narrow, files_not_run=wide.files_not_run, others_failing=failing)
     submission.cache.recorded_calls = wide.old.calls or submission.cache.recorded_calls
     return wide
 
@@ -90,7 +93,7 @@ def _with(tests: Tests, whole_files: Iterable[Path]) -> Tests:
 
 
 def _files_not_run(tests: Tests, counts: Counts) -> int:
-    return len(set(filter(counts.get, counts)) - {file.path for file in tests.files})
+    return len(counts.keys() - {file.path for file in tests.files})
 
 
 def _is_compared(submission: Submission) -> bool:
