@@ -173,3 +173,24 @@ def test_an_untried_condition_is_no_pass_when_the_first_stage_times_out(project,
 
     assert behavior["status"] == "warned"
     assert "`self.device` was never false" in behavior["detail"]
+
+
+def test_a_new_crash_is_not_hidden_by_the_test_s_own_error_of_that_kind(project):
+    old = (
+        "def check(get):\n"
+        "    if type(get).__name__[::-1] != 'noitcnuf':\n        raise TypeError\n"
+        "    data = get()\n"
+        "    return {'size': data['size']} if 'size' in data else {}\n"
+    )
+    project.write(
+        "test_app.py",
+        "from app import check\n\ndef test_it():\n    size = 5\n"
+        "    reply = check(lambda: {'size': size} if size == 5 else {})\n"
+        "    assert len(reply) == 1\n    assert reply['size'] == 5\n",
+    )
+    new = old.replace(" if 'size' in data else {}", "")
+
+    behavior = project.check(old, new, "--same-behavior").check("behavior")
+
+    assert behavior["status"] == "failed"
+    assert "an error before it" in behavior["detail"], behavior["detail"]

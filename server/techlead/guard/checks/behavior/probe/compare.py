@@ -15,6 +15,7 @@ from .version import Run
 _TOLERANCE = 1e-9
 _STATES = ("printed", "complained", "receiver", "files", "environment", "database", "mail")
 _UNCHANGED = Node("raw", "it was")
+_NEVER_REACHED = Node("raw", "an error before it")
 _LIKE_ITS_BASE = re.compile(
     r"OrderedDict|defaultdict|Counter|frozenset|InstrumentedList|QuerySet|_.*"
 )
@@ -138,6 +139,10 @@ def differences(old: Run, new: Run) -> Iterator[Difference]:
         for aspect, x, y, which in _parts(a, b):
             if found := _json_mismatch(x, y):
                 yield Difference(step, aspect, from_json(x), from_json(y), which, _doubt(found))
+        if "error" in a and "error" in b and len(a["asserted"]) > len(b["asserted"]):
+            # The errors may be of one kind, though the old code's came later, from the test.
+            source, x = a["asserted"][len(b["asserted"])]
+            yield Difference(step, "asserted", from_json(x), _NEVER_REACHED, source)
         yield from events
         if a["shared"] != b["shared"]:
             yield Difference(step, "shared", a["shared"], b["shared"])
